@@ -1,0 +1,11 @@
+target_sources(plugreg_core PRIVATE
+    exit.c
+    first_use.c
+    fork.c
+    grace.c
+    name_table.c
+    pins.c
+    reclaimer.c
+    sections.c
+    worker.c
+    writer_lock.c)

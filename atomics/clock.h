@@ -1,0 +1,28 @@
+/* Deadlines, in nanoseconds of CLOCK_MONOTONIC. */
+#ifndef ATOMICS_CLOCK_H
+#define ATOMICS_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_SECOND INT64_C(1000000000)
+
+static inline int64_t clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline int64_t clock_after_ms(int64_t milliseconds)
+{
+    return clock_now() + milliseconds * NS_PER_MS;
+}
+
+static inline int64_t clock_earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+#endif

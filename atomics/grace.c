@@ -1,0 +1,168 @@
+#include "atomics/grace.h"
+
+#include "atomics/reclaimer.h"
+#include "atomics/sections.h"
+#include "atomics/worker.h"
+
+#include <stdlib.h>
+
+/* A period interrupts every running thread twice, so writes that come close together share one. */
+#define BATCH_MS 2
+
+static bool step_locked(void);
+
+static struct worker worker = {.name = "plugreg-grace", .step_locked = step_locked};
+static uint64_t wanted, started, ended;
+static bool hurried, abandoned;
+static unsigned suspensions;
+static const char *obstacle;
+
+static struct retired_memory *oldest, *newest;
+static size_t retired_size;
+
+static void release_memory_locked(void)
+{
+    while (oldest && oldest->ticket <= ended) {
+        struct retired_memory *memory = oldest;
+        oldest = memory->next;
+        retired_size -= memory->size;
+        memory->release(memory);
+    }
+}
+
+static bool step_locked(void)
+{
+    if (ended >= wanted)
+        return false;
+    if (!hurried)
+        worker_pause_locked(&worker, clock_after_ms(BATCH_MS));
+    if (suspensions)
+        return false;
+    hurried = false;
+    started++;
+    writer_unlock();
+    bool synchronized = sections_synchronize();
+    writer_lock();
+    if (synchronized) {
+        ended = started;
+        obstacle = NULL;
+        release_memory_locked();
+        reclaimer_grace_ended_locked();
+    } else {
+        started = ended;
+        obstacle = "membarrier(2) has been denied since liburcu was loaded";
+    }
+    writer_wake_locked();
+    return synchronized;
+}
+
+static void start_locked(void)
+{
+    if (abandoned || suspensions || ended >= wanted)
+        return;
+    if (!worker.running)
+        obstacle = NULL;
+    if (worker_start_locked(&worker))
+        obstacle = "no thread could be started to wait for readers";
+}
+
+uint64_t grace_request_locked(void)
+{
+    /* A period that has begun may have missed a section that is open now. */
+    wanted = started + 1;
+    start_locked();
+    return wanted;
+}
+
+bool grace_passed_locked(uint64_t ticket)
+{
+    return ticket <= ended;
+}
+
+void grace_hurry_locked(void)
+{
+    if (obstacle && worker.running)
+        return;
+    hurried = wanted > started;
+    start_locked();
+    if (hurried)
+        worker_interrupt_locked(&worker);
+}
+
+const char *grace_obstacle_locked(void)
+{
+    return abandoned ? "this process was forked inside a read section or behind a stuck reader, "
+                       "so it never reclaims"
+                     : obstacle;
+}
+
+void grace_retire_locked(struct retired_memory *memory, size_t size,
+                         void (*release)(struct retired_memory *memory))
+{
+    *memory = (struct retired_memory){NULL, release, grace_request_locked(), size};
+    *(oldest ? &newest->next : &oldest) = memory;
+    newest = memory;
+    retired_size += size;
+}
+
+void grace_free(struct retired_memory *memory)
+{
+    free(memory);
+}
+
+static bool wait_locked(int64_t deadline)
+{
+    grace_hurry_locked();
+    return !grace_obstacle_locked() && writer_wait_locked(deadline);
+}
+
+bool grace_memory_wait_for_room_locked(int64_t deadline)
+{
+    while (retired_size >= GRACE_MEMORY_MAX)
+        if (!wait_locked(deadline))
+            return false;
+    return true;
+}
+
+bool grace_memory_flush_locked(int64_t deadline)
+{
+    uint64_t ticket = oldest ? newest->ticket : 0;
+    while (!grace_passed_locked(ticket))
+        if (!wait_locked(deadline))
+            return false;
+    return true;
+}
+
+bool grace_suspend_locked(int64_t deadline)
+{
+    suspensions++;
+    while (started != ended && writer_wait_locked(deadline))
+        continue;
+    return started == ended;
+}
+
+void grace_resume_locked(void)
+{
+    suspensions--;
+    start_locked();
+}
+
+void grace_reset_after_fork_locked(bool usable)
+{
+    worker_reset_after_fork_locked(&worker);
+    started = ended;
+    abandoned |= !usable;
+    if (abandoned)
+        sections_abandon();
+}
+
+/* No thread is started here: most children exec, and the rest start one with their first write. */
+void grace_finish_fork_locked(void)
+{
+    suspensions = 0;
+}
+
+bool grace_abandoned_locked(void)
+{
+    return abandoned;
+}

@@ -1,0 +1,154 @@
+#include "atomics/pins.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define SHARDS_SIZE (PINS_SHARDED_MAX * sizeof(struct plugreg_shard_))
+#define NO_INDEX SIZE_MAX
+
+/*
+ * One thread's shards. The counts must outlive the thread, whose pins another may drop, so a block
+ * is never freed: the next new thread takes it over and counts on.
+ */
+struct block {
+    struct block *next;
+    struct plugreg_shard_ *shards;
+    bool taken;
+};
+
+static struct block *blocks;
+static pthread_key_t block_key;
+static bool have_key;
+
+/* Under the writer lock. A free index sums to zero, so its next object needs no reset. */
+static uint16_t free_indices[PINS_SHARDED_MAX];
+static size_t free_count, next_index;
+
+static void block_give_back(void *argument)
+{
+    struct block *block = argument;
+    plugreg_this_thread_.shard_count = 0;
+    /* Pairs with the acquire in block_take: the next owner continues our counts. */
+    __atomic_store_n(&block->taken, false, __ATOMIC_RELEASE);
+}
+
+static struct block *block_take(void)
+{
+    /* Every acquire of `blocks` pairs with the release below. */
+    struct block *block = __atomic_load_n(&blocks, __ATOMIC_ACQUIRE);
+    for (; block; block = block->next)
+        if (!__atomic_load_n(&block->taken, __ATOMIC_RELAXED) &&
+            !__atomic_exchange_n(&block->taken, true, __ATOMIC_ACQUIRE))
+            return block;
+
+    block = malloc(sizeof *block);
+    if (!block)
+        return NULL;
+    /* Mapped, so that only the pages in use cost memory. */
+    block->shards =
+        mmap(NULL, SHARDS_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block->shards == MAP_FAILED) {
+        free(block);
+        return NULL;
+    }
+    madvise(block->shards, SHARDS_SIZE, MADV_NOHUGEPAGE);
+    block->taken = true;
+    block->next = __atomic_load_n(&blocks, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&blocks, &block->next, block, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
+    return block;
+}
+
+/* A thread that gets no block still counts correctly, on the shared counters. */
+static void thread_take_block(void)
+{
+    if (plugreg_this_thread_.shard_count || !have_key)
+        return;
+    struct block *block = block_take();
+    if (!block)
+        return;
+    if (pthread_setspecific(block_key, block)) {
+        block_give_back(block);
+        return;
+    }
+    plugreg_this_thread_.shards = block->shards;
+    plugreg_this_thread_.shard_count = PINS_SHARDED_MAX;
+}
+
+static struct plugreg_shard_ *shard_for_this_thread(struct plugreg_pins_ *pins)
+{
+    thread_take_block();
+    return pins->index < plugreg_this_thread_.shard_count
+               ? &plugreg_this_thread_.shards[pins->index]
+               : &pins->shared;
+}
+
+void plugreg_pins_take_slow_(struct plugreg_pins_ *pins)
+{
+    __atomic_fetch_add(&shard_for_this_thread(pins)->pins, 1, __ATOMIC_RELAXED);
+}
+
+void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins)
+{
+    __atomic_fetch_add(&shard_for_this_thread(pins)->unpins, 1, __ATOMIC_RELEASE);
+}
+
+void plugreg_thread_warm_up(void)
+{
+    plugreg_read_end(plugreg_read_begin());
+    thread_take_block();
+}
+
+void pins_init_locked(struct plugreg_pins_ *pins)
+{
+    *pins = (struct plugreg_pins_){.index = NO_INDEX};
+    if (free_count)
+        pins->index = free_indices[--free_count];
+    else if (next_index < PINS_SHARDED_MAX)
+        pins->index = next_index++;
+}
+
+void pins_release_locked(struct plugreg_pins_ *pins)
+{
+    /* A pin taken on the shared counter and dropped on a shard leaves the index unbalanced. */
+    if (pins->index != NO_INDEX && pins->shared.pins == pins->shared.unpins)
+        free_indices[free_count++] = (uint16_t)pins->index;
+}
+
+/* Each acquire pairs with the release in plugreg_pins_drop_. */
+static unsigned long shard_read(const struct plugreg_shard_ *shard, bool unpins)
+{
+    return __atomic_load_n(unpins ? &shard->unpins : &shard->pins, __ATOMIC_ACQUIRE);
+}
+
+static unsigned long sum(const struct plugreg_pins_ *pins, bool unpins)
+{
+    unsigned long total = shard_read(&pins->shared, unpins);
+    if (pins->index == NO_INDEX)
+        return total;
+    for (struct block *block = __atomic_load_n(&blocks, __ATOMIC_ACQUIRE); block;
+         block = block->next)
+        total += shard_read(&block->shards[pins->index], unpins);
+    return total;
+}
+
+unsigned long pins_count(const struct plugreg_pins_ *pins)
+{
+    /* Unpins first: seeing one shows us its pin, and every pin that was made from that pin. */
+    unsigned long unpins = sum(pins, true);
+    return sum(pins, false) - unpins;
+}
+
+void pins_reset_after_fork_locked(void)
+{
+    const struct block *own = have_key ? pthread_getspecific(block_key) : NULL;
+    for (struct block *block = blocks; block; block = block->next)
+        __atomic_store_n(&block->taken, block == own, __ATOMIC_RELAXED);
+}
+
+__attribute__((constructor(101))) static void pins_init(void)
+{
+    have_key = !pthread_key_create(&block_key, block_give_back);
+}

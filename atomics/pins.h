@@ -1,0 +1,23 @@
+/* The writer's side of pins: giving an object its shards, and summing them. */
+#ifndef ATOMICS_PINS_H
+#define ATOMICS_PINS_H
+
+#include <plugreg/pins.h>
+
+/* Objects past this many, in the whole process, count their pins on one shared cache line. */
+#define PINS_SHARDED_MAX 8192
+
+/* Cannot fail. */
+void pins_init_locked(struct plugreg_pins_ *pins);
+/* Only for an object that is not pinned and can no longer be reached. */
+void pins_release_locked(struct plugreg_pins_ *pins);
+
+/*
+ * Never less than the pins held throughout the call. Zero is final once a grace period has passed
+ * since the object was unpublished.
+ */
+unsigned long pins_count(const struct plugreg_pins_ *pins);
+
+void pins_reset_after_fork_locked(void);
+
+#endif

@@ -1,0 +1,39 @@
+/* What fork and exit must wait for, and what the rest of the library must know of them. */
+#ifndef ATOMICS_PROCESS_H
+#define ATOMICS_PROCESS_H
+
+#include <stdbool.h>
+
+/*
+ * Bracket each call into the dynamic loader, without the lock held; they nest. A fork waits for
+ * these, since glibc does not reset all of the loader's state in the child.
+ */
+void process_loader_enter(void);
+void process_loader_leave(void);
+/* False in a child that was forked while another thread was still inside such a call. */
+bool process_loader_usable(void);
+
+/* Changes in each forked child, so that work begun by a parent's other thread can be told. */
+unsigned process_generation_locked(void);
+
+/* `reset` runs in each forked child, with the lock held. Call this from a constructor. */
+struct fork_hook {
+    void (*reset_locked)(void);
+    struct fork_hook *next;
+};
+void process_on_fork(struct fork_hook *hook);
+
+/* Bracket work that must not overlap the plugins' own destructors; exit waits briefly for it. */
+void process_work_begin_locked(void);
+void process_work_end_locked(void);
+bool process_exiting_locked(void);
+
+/*
+ * Moves our exit hook ahead of all that were registered so far, a new plugin's destructors among
+ * them. Call it without the lock, after each load and retirement.
+ */
+void process_renew_exit_hook(void);
+
+void process_reset_work_after_fork_locked(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* A background thread that starts on demand and is gone when idle. Nobody ever joins it. */
+#ifndef ATOMICS_WORKER_H
+#define ATOMICS_WORKER_H
+
+#include "atomics/writer_lock.h"
+
+struct worker {
+    const char *name;
+    /* Does some work, with the lock held on entry and return. False when there was none. */
+    bool (*step_locked)(void);
+    pthread_cond_t wake;
+    bool running, idle;
+};
+
+/* Starts the thread, or wakes it if idle. Returns 0 or pthread_create's error. */
+int worker_start_locked(struct worker *worker);
+
+/* For a step: sleeps until the deadline or until worker_interrupt_locked. */
+void worker_pause_locked(struct worker *worker, int64_t deadline);
+void worker_interrupt_locked(struct worker *worker);
+
+void worker_reset_after_fork_locked(struct worker *worker);
+
+#endif

@@ -1,0 +1,57 @@
+#include "atomics/writer_lock.h"
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed;
+
+void writer_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+void writer_unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+void writer_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+bool writer_wait_on_locked(pthread_cond_t *condition, int64_t deadline)
+{
+    if (clock_now() >= deadline)
+        return false;
+    struct timespec until = {deadline / NS_PER_SECOND, deadline % NS_PER_SECOND};
+    /* A thread cancelled in the wait would die holding the lock. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_cond_timedwait(condition, &mutex, &until);
+    pthread_setcancelstate(cancel_state, NULL);
+    return true;
+}
+
+bool writer_wait_locked(int64_t deadline)
+{
+    return writer_wait_on_locked(&changed, deadline);
+}
+
+void writer_wake_locked(void)
+{
+    pthread_cond_broadcast(&changed);
+}
+
+/* The parent's waiters do not exist in the child, and a broadcast would wait for them. */
+void writer_reset_after_fork_locked(void)
+{
+    writer_condition_init(&changed);
+}
+
+__attribute__((constructor(101))) static void writer_lock_init(void)
+{
+    writer_condition_init(&changed);
+}

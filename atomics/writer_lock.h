@@ -1,0 +1,31 @@
+/*
+ * The one lock that all writers in the process share. It guards every writer-side structure in
+ * atomics/ and registry/, so there is no lock order to learn and a fork has one lock to take.
+ *
+ * It is a leaf. While holding it, never call the dynamic loader, a plugin, a hook or a log
+ * callback, never read a file, and never open a read section (a thread's first takes liburcu's
+ * locks, which a fork takes before this one). Functions named *_locked need it held.
+ */
+#ifndef ATOMICS_WRITER_LOCK_H
+#define ATOMICS_WRITER_LOCK_H
+
+#include "atomics/clock.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+void writer_lock(void);
+void writer_unlock(void);
+
+/* Releases the lock until a wake or the deadline. False once the deadline has passed. */
+bool writer_wait_locked(int64_t deadline);
+/* Wakes all who wait in writer_wait_locked; each checks its own condition again. */
+void writer_wake_locked(void);
+
+/* The same on a condition of one's own, for threads that most wakes do not concern. */
+void writer_condition_init(pthread_cond_t *condition);
+bool writer_wait_on_locked(pthread_cond_t *condition, int64_t deadline);
+
+void writer_reset_after_fork_locked(void);
+
+#endif

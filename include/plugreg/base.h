@@ -1,0 +1,42 @@
+/* What every plugreg header needs: the version, linkage and compiler hints. */
+#ifndef PLUGREG_BASE_H
+#define PLUGREG_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PLUGREG_VERSION "1.0.0"
+
+/* Names that end in an underscore serve the inline functions. Do not use them yourself. */
+
+#ifdef __cplusplus
+#define PLUGREG_BEGIN_DECLS extern "C" {
+#define PLUGREG_END_DECLS }
+#define PLUGREG_NULL_ nullptr
+#define PLUGREG_CAST_(type, value) reinterpret_cast<type>(value)
+#else
+#define PLUGREG_BEGIN_DECLS
+#define PLUGREG_END_DECLS
+#define PLUGREG_NULL_ NULL
+#define PLUGREG_CAST_(type, value) ((type)(value))
+#endif
+
+#define PLUGREG_API __attribute__((visibility("default")))
+#define PLUGREG_INLINE static inline __attribute__((always_inline, unused))
+#define PLUGREG_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define PLUGREG_COLD_ __attribute__((cold))
+#define PLUGREG_LIKELY_(condition) __builtin_expect(!!(condition), 1)
+
+/*
+ * An address inside the program or library that calls this. Functions whose names end in _from
+ * take one, to search as that library's own dlopen would and to keep it open while its hooks run.
+ * A return address would not do: a tail call gives the wrong one.
+ */
+PLUGREG_INLINE const void *plugreg_here(void)
+{
+    static char anchor;
+    return &anchor;
+}
+
+#endif

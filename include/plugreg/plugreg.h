@@ -1,0 +1,13 @@
+/* plugreg: plugins, vendor lists and parameters, read without a lock and replaced while in use. */
+#ifndef PLUGREG_PLUGREG_H
+#define PLUGREG_PLUGREG_H
+
+#include <plugreg/library.h>
+#include <plugreg/listing.h>
+#include <plugreg/log.h>
+#include <plugreg/read.h>
+#include <plugreg/registry.h>
+#include <plugreg/slot.h>
+#include <plugreg/status.h>
+
+#endif

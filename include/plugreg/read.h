@@ -1,0 +1,109 @@
+/*
+ * Read sections. Whatever a thread reads inside one stays valid until the section ends. Any thread
+ * may open one, with no registration. After a thread's first, a section takes no lock, makes no
+ * system call and writes only that thread's own counter.
+ */
+#ifndef PLUGREG_READ_H
+#define PLUGREG_READ_H
+
+#include <plugreg/base.h>
+
+PLUGREG_BEGIN_DECLS
+
+/* Proof of an open section. End it once, on the thread that began it. */
+struct plugreg_guard {
+    unsigned long *counter_; /* liburcu's counter for this thread; NULL on the slow path */
+};
+
+struct plugreg_shard_;
+struct plugreg_thread_ {
+    /* The address of liburcu's pointer, not its value: liburcu clears that at thread exit. */
+    unsigned long *const *reader;
+    struct plugreg_shard_ *shards;
+    size_t shard_count;
+};
+
+#ifdef PLUGREG_DYNAMIC_TLS
+#define PLUGREG_TLS_MODEL_
+#else
+#define PLUGREG_TLS_MODEL_ __attribute__((tls_model("initial-exec")))
+#endif
+
+PLUGREG_API extern __thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_;
+PLUGREG_API extern const unsigned long *const plugreg_grace_counter_;
+PLUGREG_API struct plugreg_guard plugreg_read_begin_slow_(void);
+PLUGREG_API void plugreg_read_end_slow_(void);
+PLUGREG_API void plugreg_read_refresh_slow_(void);
+
+/* The low half of a counter is the depth of nesting; the bit above it is the phase. */
+#define PLUGREG_DEPTH_MASK_ ((1UL << (sizeof(long) * 4)) - 1)
+
+/*
+ * A compiler barrier is enough on both sides of a section: a grace period begins and ends with
+ * membarrier(2), which runs a full fence on every thread. Without membarrier, no thread is ever
+ * given this path.
+ */
+#define PLUGREG_READ_FENCE_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* Opens a section. Sections on one thread may nest or overlap in any order. */
+PLUGREG_INLINE struct plugreg_guard plugreg_read_begin(void)
+{
+    struct plugreg_guard guard = {__atomic_load_n(plugreg_this_thread_.reader, __ATOMIC_RELAXED)};
+    if (!PLUGREG_LIKELY_(guard.counter_))
+        return plugreg_read_begin_slow_();
+    unsigned long count = __atomic_load_n(guard.counter_, __ATOMIC_RELAXED);
+    if (PLUGREG_LIKELY_(!(count & PLUGREG_DEPTH_MASK_)))
+        count = __atomic_load_n(plugreg_grace_counter_, __ATOMIC_RELAXED);
+    else
+        count++;
+    __atomic_store_n(guard.counter_, count, __ATOMIC_RELAXED);
+    PLUGREG_READ_FENCE_();
+    return guard;
+}
+
+/* Closes a section. With PLUGREG_DEBUG defined, a guard ended twice is reported and ignored. */
+PLUGREG_INLINE void plugreg_read_end(struct plugreg_guard guard)
+{
+#ifdef PLUGREG_DEBUG
+    guard.counter_ = PLUGREG_NULL_;
+#endif
+    if (!PLUGREG_LIKELY_(guard.counter_)) {
+        plugreg_read_end_slow_();
+        return;
+    }
+    PLUGREG_READ_FENCE_();
+    __atomic_store_n(guard.counter_, __atomic_load_n(guard.counter_, __ATOMIC_RELAXED) - 1,
+                     __ATOMIC_RELAXED);
+    PLUGREG_READ_FENCE_();
+}
+
+/*
+ * As if the section ended and began again: all that was read through it must be read again. It
+ * does nothing while the thread has another section open, whose pointers must stay valid.
+ */
+PLUGREG_INLINE void plugreg_read_refresh(struct plugreg_guard guard)
+{
+    if (!PLUGREG_LIKELY_(guard.counter_)) {
+        plugreg_read_refresh_slow_();
+        return;
+    }
+    PLUGREG_READ_FENCE_();
+    if (PLUGREG_LIKELY_((__atomic_load_n(guard.counter_, __ATOMIC_RELAXED) & PLUGREG_DEPTH_MASK_) ==
+                        1))
+        __atomic_store_n(guard.counter_, __atomic_load_n(plugreg_grace_counter_, __ATOMIC_RELAXED),
+                         __ATOMIC_RELAXED);
+    PLUGREG_READ_FENCE_();
+}
+
+/* Optional: does now what this thread's first read and first pin would, which lock and allocate. */
+PLUGREG_API void plugreg_thread_warm_up(void);
+
+/* NULL when sections take the inline path; otherwise a static text that says why they do not. */
+PLUGREG_API const char *plugreg_read_slow_reason(void);
+
+/* Call once, before any fork, in a host that installs liburcu-bp's fork handlers itself. */
+PLUGREG_API void plugreg_leave_urcu_fork_to_host(void);
+
+PLUGREG_END_DECLS
+
+#endif

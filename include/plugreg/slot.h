@@ -1,0 +1,154 @@
+/*
+ * Slots: a named place for one plugin. Reads take no lock. Writes may come from any thread, also
+ * inside a read section; they do not wait for readers, and one that fails leaves the published
+ * plugin serving.
+ */
+#ifndef PLUGREG_SLOT_H
+#define PLUGREG_SLOT_H
+
+#include <plugreg/registry.h>
+#include <plugreg/slot_spec.h>
+
+#include <string.h>
+
+PLUGREG_BEGIN_DECLS
+
+/* A slot never moves, and its pointer is valid until its registry is destroyed. */
+struct plugreg_slot;
+
+struct plugreg_slot_head_ {
+    const void *table; /* the plugin's, repeated here to save a load on every call */
+    struct plugreg_plugin *plugin;
+};
+
+#define PLUGREG_SLOT_HEAD_(slot) PLUGREG_CAST_(const struct plugreg_slot_head_ *, slot)
+
+/* Reading. Each acquire pairs with the release in slot_publish_locked. */
+
+/* The table, valid until the section ends; NULL if the slot is empty. */
+PLUGREG_INLINE const void *plugreg_slot_table(const struct plugreg_slot *slot,
+                                              struct plugreg_guard guard)
+{
+    (void)guard;
+    return __atomic_load_n(&PLUGREG_SLOT_HEAD_(slot)->table, __ATOMIC_ACQUIRE);
+}
+
+/*
+ * The plugin, valid until the section ends; NULL if the slot is empty. Take a table and a context
+ * that must match from one such plugin: two reads of a slot can fall on either side of a swap.
+ */
+PLUGREG_INLINE struct plugreg_plugin *plugreg_slot_plugin(const struct plugreg_slot *slot,
+                                                          struct plugreg_guard guard)
+{
+    (void)guard;
+    return __atomic_load_n(&PLUGREG_SLOT_HEAD_(slot)->plugin, __ATOMIC_ACQUIRE);
+}
+
+/* The plugin, valid until plugreg_plugin_unpin; NULL if the slot is empty. */
+PLUGREG_INLINE struct plugreg_plugin *plugreg_slot_pin(const struct plugreg_slot *slot)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    struct plugreg_plugin *plugin = plugreg_slot_plugin(slot, guard);
+    if (PLUGREG_LIKELY_(plugin))
+        plugreg_plugin_pin(plugin);
+    plugreg_read_end(guard);
+    return plugin;
+}
+
+/* Finds a slot by the first `length` bytes of `name`; NULL if absent. */
+PLUGREG_API struct plugreg_slot *plugreg_slot_find_n(const struct plugreg *registry,
+                                                     const char *name, size_t length);
+
+PLUGREG_INLINE struct plugreg_slot *plugreg_slot_find(const struct plugreg *registry,
+                                                      const char *name)
+{
+    return name ? plugreg_slot_find_n(registry, name, strlen(name)) : PLUGREG_NULL_;
+}
+
+PLUGREG_API const char *plugreg_slot_name(const struct plugreg_slot *slot);
+
+/* Making and removing. */
+
+PLUGREG_API enum plugreg_status plugreg_slot_create_from(const void *caller,
+                                                         struct plugreg *registry,
+                                                         const struct plugreg_slot_spec *spec,
+                                                         struct plugreg_slot **slot, char **why);
+
+/* Makes an empty slot. Its bare names are searched as this caller's own dlopen would search. */
+PLUGREG_INLINE enum plugreg_status plugreg_slot_create(struct plugreg *registry,
+                                                       const struct plugreg_slot_spec *spec,
+                                                       struct plugreg_slot **slot, char **why)
+{
+    return plugreg_slot_create_from(plugreg_here(), registry, spec, slot, why);
+}
+
+/*
+ * Unloads the slot and frees its name. Its pointer reads as an empty slot from then on, until a
+ * slot of the same name is created, which gets the same pointer.
+ */
+PLUGREG_API void plugreg_slot_remove(struct plugreg_slot *slot);
+
+/* Loading. */
+
+/*
+ * Loads `name`, or swaps to it in a live slot. The name is a built-in's, a path, a library's file
+ * name, a short name for the slot's prefixes, or PLUGREG_HOST_PROGRAM. NULL means the default
+ * choice: the variable, else the candidates, then the built-ins. When a plugin that was named here
+ * or in the variable fails, the call logs and returns that failure, even if a later name or a
+ * built-in then fills an empty slot.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_load(struct plugreg_slot *slot, const char *name,
+                                                  char **why);
+
+/*
+ * First use: loads the default choice unless the slot is occupied, which it tells without a lock.
+ * Threads that arrive together wait for the first, and all get one plugin.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_ensure(struct plugreg_slot *slot, char **why);
+
+/*
+ * The half of a load that can go wrong: opens, binds and initialises `name`, and publishes
+ * nothing. It does not fall back past a named plugin. Hand *plugin to commit or to discard. It is
+ * NULL when an optional slot finds no default.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_prepare(struct plugreg_slot *slot, const char *name,
+                                                     struct plugreg_plugin **plugin, char **why);
+
+/* The same from an open library, such as another plugin's. Both then share one image. */
+PLUGREG_API enum plugreg_status plugreg_slot_prepare_library(struct plugreg_slot *slot,
+                                                             struct plugreg_library *library,
+                                                             struct plugreg_plugin **plugin,
+                                                             char **why);
+
+/*
+ * Publishes a prepared plugin and retires the old one. It allocates nothing, and fails only if the
+ * slot was removed, or is fixed and was filled, since the prepare; then it discards the plugin.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot,
+                                                    struct plugreg_plugin *plugin, char **why);
+
+/* Gives up a prepared plugin. If nothing else uses it, its fini runs here. NULL is ignored. */
+PLUGREG_API void plugreg_slot_discard(struct plugreg_plugin *plugin);
+
+/* Empties the slot. The plugin is closed later, after its last reader and pin. */
+PLUGREG_API void plugreg_slot_unload(struct plugreg_slot *slot);
+
+/*
+ * Empties the slot, waits for the plugin's readers and pins, then runs its fini and closes it on
+ * this thread. After PLUGREG_TIMEOUT or PLUGREG_WOULD_DEADLOCK the effect is that of an unload.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, unsigned timeout_ms,
+                                                   char **why);
+
+/*
+ * Makes a live slot load `name` whenever a complete new file appears there; NULL means the file
+ * that it serves now. Failures are logged, and leave the old plugin serving. The watch lasts until
+ * the next watch, unwatch, unload or remove, and does not pass to a forked child.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_watch(struct plugreg_slot *slot, const char *name,
+                                                   char **why);
+PLUGREG_API void plugreg_slot_unwatch(struct plugreg_slot *slot);
+
+PLUGREG_END_DECLS
+
+#endif

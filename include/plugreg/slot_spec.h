@@ -1,0 +1,75 @@
+/* How a host describes a slot. The spec, its lists and their strings are copied. */
+#ifndef PLUGREG_SLOT_SPEC_H
+#define PLUGREG_SLOT_SPEC_H
+
+#include <plugreg/plugin.h>
+
+PLUGREG_BEGIN_DECLS
+
+/* One pointer member of the table, to a function or to data, and the symbol that fills it. */
+struct plugreg_symbol {
+    const char *name;
+    size_t offset;
+    bool optional; /* left NULL when the plugin lacks it */
+};
+
+/* clang-format off */
+#define PLUGREG_SYMBOL(type, member, name) {(name), offsetof(type, member), false}
+#define PLUGREG_OPTIONAL_SYMBOL(type, member, name) {(name), offsetof(type, member), true}
+#define PLUGREG_SYMBOLS_END {PLUGREG_NULL_, 0, false}
+/* clang-format on */
+
+/* A data symbol that is a whole table, such as {"ncclNetPlugin_v12", 12}. */
+struct plugreg_version {
+    const char *symbol;
+    int number;
+};
+
+/* A table inside the host, which must outlive the slot. */
+struct plugreg_builtin {
+    const char *name;
+    const void *table;
+};
+
+/*
+ * A zero field means the safe default. Each list ends with an entry whose string is NULL. Hooks
+ * run with no lock of ours held and may call plugreg; one that fails says why with plugreg_fail.
+ */
+struct plugreg_slot_spec {
+    size_t size; /* sizeof this struct */
+    const char *name;
+
+    /* The interface: `symbols` or `versions`, not both. */
+    size_t table_size;
+    const struct plugreg_symbol *symbols;
+    const struct plugreg_version *versions; /* newest first */
+    /*
+     * Fills the zeroed `table` from the `exported` table of any version but the first. Without
+     * this hook, and for the first version, the plugin's own table is published.
+     */
+    enum plugreg_status (*adapt)(void *user, int version, const void *exported, void *table,
+                                 char **why);
+
+    /* The choice. */
+    const char *const *prefixes;   /* with "libcodec-", the name `fast` finds libcodec-fast.so */
+    const char *variable;          /* a comma list of names, or `none`; it replaces `candidates` */
+    const char *const *candidates; /* the defaults, tried in order; an absent one is quiet */
+    const struct plugreg_builtin *builtins; /* the fallbacks, tried in order; loadable by name */
+
+    /* Init runs before a plugin is published. Fini follows its last reader and pin, on any thread.
+     */
+    enum plugreg_status (*init)(void *user, const struct plugreg_plugin *plugin, void **context,
+                                char **why);
+    void (*fini)(void *user, const struct plugreg_plugin *plugin);
+    void *user;
+
+    unsigned library_flags; /* enum plugreg_library_flag */
+    bool live;              /* may be swapped while occupied; runs a private copy of the file */
+    bool optional;          /* finding no default is not an error */
+    bool own_symbols;       /* ignore symbols that only the plugin's dependencies define */
+    bool quiet;             /* log failures at debug level only: the caller reports them itself */
+};
+
+PLUGREG_END_DECLS
+
+#endif
