@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.21)
+file(STRINGS include/plugreg/base.h version_line REGEX "define PLUGREG_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(plugreg VERSION ${version} LANGUAGES C
+    DESCRIPTION "Plugins, vendor lists and parameters: lock-free to read, replaceable while in use")
+
+option(PLUGREG_ADAPTERS "Build the NCCL, MPI and OpenCL adapters" ${PROJECT_IS_TOP_LEVEL})
+option(PLUGREG_CLI "Build the plugreg command" ${PROJECT_IS_TOP_LEVEL})
+option(PLUGREG_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PLUGREG_EXAMPLES "Build the examples even without the tests" OFF)
+option(PLUGREG_DYNAMIC_TLS "Use ordinary TLS, for musl and for hosts short of static TLS" OFF)
+option(PLUGREG_WERROR "Treat warnings as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+    option(BUILD_TESTING "Build the tests and the examples" ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The build type" FORCE)
+    endif()
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PLUGREG_URCU REQUIRED IMPORTED_TARGET liburcu-bp>=0.13)
+pkg_check_modules(PLUGREG_XXHASH REQUIRED libxxhash>=0.8)
+
+add_library(plugreg_headers INTERFACE)
+set_target_properties(plugreg_headers PROPERTIES EXPORT_NAME headers)
+target_include_directories(plugreg_headers INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_definitions(plugreg_headers INTERFACE
+    $<$<BOOL:${PLUGREG_DYNAMIC_TLS}>:PLUGREG_DYNAMIC_TLS> $<$<CONFIG:Debug>:PLUGREG_DEBUG>)
+install(TARGETS plugreg_headers EXPORT plugreg)
+
+# The core's objects, apart from the library so that tests can reach what it hides.
+add_library(plugreg_core OBJECT)
+plugreg_target_defaults(plugreg_core)
+set_target_properties(plugreg_core PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_compile_options(plugreg_core PRIVATE -fno-plt)
+target_include_directories(plugreg_core SYSTEM PUBLIC ${PLUGREG_XXHASH_INCLUDE_DIRS})
+target_link_libraries(plugreg_core PUBLIC
+    plugreg_headers PkgConfig::PLUGREG_URCU Threads::Threads ${CMAKE_DL_LIBS})
+add_subdirectory(atomics)
+add_subdirectory(registry)
+
+# Shared only: a second copy in a process would install liburcu's fork handlers twice.
+add_library(plugreg SHARED)
+target_link_libraries(plugreg PUBLIC plugreg_headers PRIVATE $<BUILD_INTERFACE:plugreg_core>)
+plugreg_public_library(plugreg "${PROJECT_DESCRIPTION}")
+include(cmake/Install.cmake)
+
+if(PLUGREG_ADAPTERS)
+    add_subdirectory(adapters)
+endif()
+if(PLUGREG_CLI)
+    add_subdirectory(cli)
+endif()
+if(PLUGREG_EXAMPLES OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
+    add_subdirectory(examples)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(PLUGREG_BENCH)
+    add_subdirectory(bench)
+endif()

@@ -1,0 +1,17 @@
+pkg_check_modules(PLUGREG_JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+add_executable(plugreg_cli
+    main.c
+    output.c)
+plugreg_target_defaults(plugreg_cli)
+target_link_libraries(plugreg_cli PRIVATE plugreg PkgConfig::PLUGREG_JANSSON)
+file(RELATIVE_PATH to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(plugreg_cli PROPERTIES
+    OUTPUT_NAME plugreg
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    INSTALL_RPATH "$ORIGIN/${to_libdir}")
+install(TARGETS plugreg_cli)
+
+if(PLUGREG_ADAPTERS)
+    target_compile_definitions(plugreg_cli PRIVATE WITH_ADAPTERS)
+endif()

@@ -1,0 +1,35 @@
+/* What the subcommands share. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <plugreg/status.h>
+
+#include <jansson.h>
+
+enum answer {
+    ANSWER_YES,
+    ANSWER_NO,
+    ANSWER_USAGE
+};
+
+struct command {
+    const char *name;
+    const char *summary; /* one line, for plugreg --help */
+    const char *help;    /* the usage and the options, for plugreg NAME --help */
+    /* argv[0] is the subcommand's name. --help has been dealt with. */
+    enum answer (*run)(int argc, char **argv);
+};
+
+/* Says what is wrong, unless `problem` is NULL because getopt has, and where help is. */
+enum answer cli_usage(const char *command, const char *problem);
+
+/* Prints a failed call's message, as {"ok": false, "status", "error"} with `json`; frees `why`. */
+enum answer cli_fail(bool json, enum plugreg_status status, char *why);
+
+/* A JSON string of any bytes, with U+FFFD for those that are not UTF-8; null for NULL. */
+json_t *cli_json_text(const char *text);
+
+/* Prints a document on stdout and releases it. */
+void cli_json_print(json_t *document);
+
+#endif

@@ -1,0 +1,63 @@
+#include "cli/cli.h"
+
+#include <string.h>
+
+static const struct command *const commands[] = {
+    NULL,
+};
+
+static bool is_help(const char *argument)
+{
+    return !strcmp(argument, "--help") || !strcmp(argument, "-h");
+}
+
+static void print_help(FILE *stream)
+{
+    fputs("usage: plugreg COMMAND [OPTIONS]\n\n", stream);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
+    fputs("\nEach command has --help and --json.\n"
+          "The exit status is 0 for yes, 1 for no and 2 for wrong usage.\n",
+          stream);
+}
+
+static enum answer run(const struct command *command, int argc, char **argv)
+{
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        if (is_help(argv[i])) {
+            fputs(command->help, stdout);
+            return ANSWER_YES;
+        }
+    }
+    return command->run(argc, argv);
+}
+
+static enum answer dispatch(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    if (is_help(name)) {
+        print_help(stdout);
+        return ANSWER_YES;
+    }
+    if (!strcmp(name, "--version")) {
+        puts("plugreg " PLUGREG_VERSION);
+        return ANSWER_YES;
+    }
+    for (const struct command *const *command = commands; *command; command++)
+        if (!strcmp(name, (*command)->name))
+            return run(*command, argc - 1, argv + 1);
+    if (*name)
+        fprintf(stderr, "plugreg: there is no command '%s'\n", name);
+    print_help(stderr);
+    return ANSWER_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    enum answer answer = dispatch(argc, argv);
+    if (fflush(stdout) || ferror(stdout)) {
+        perror("plugreg: cannot write the output");
+        return ANSWER_NO;
+    }
+    return (int)answer;
+}

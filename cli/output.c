@@ -1,0 +1,66 @@
+#include "cli/cli.h"
+
+#include <plugreg/text.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum answer cli_usage(const char *command, const char *problem)
+{
+    if (problem)
+        fprintf(stderr, "plugreg %s: %s\n", command, problem);
+    fprintf(stderr, "Try 'plugreg %s --help'.\n", command);
+    return ANSWER_USAGE;
+}
+
+enum answer cli_fail(bool json, enum plugreg_status status, char *why)
+{
+    const char *message = why ? why : plugreg_status_text(status);
+    if (json) {
+        cli_json_print(json_pack("{s:b, s:s, s:o}", "ok", false, "status",
+                                 plugreg_status_name(status), "error", cli_json_text(message)));
+    } else {
+        fputs("plugreg: ", stderr);
+        plugreg_text_print(message, stderr);
+        putc('\n', stderr);
+    }
+    free(why);
+    return ANSWER_NO;
+}
+
+/* The length of the UTF-8 character at `text`, or 0 if there is none. Jansson is the judge. */
+static size_t character_length(const char *text)
+{
+    for (size_t length = 1; length <= 4 && text[length - 1]; length++) {
+        json_t *character = json_stringn(text, length);
+        json_decref(character);
+        if (character)
+            return length;
+    }
+    return 0;
+}
+
+json_t *cli_json_text(const char *text)
+{
+    static const char replacement[] = "\xef\xbf\xbd";
+    json_t *string = text ? json_string(text) : json_null();
+    char *clean = string || !text ? NULL : malloc(strlen(text) * strlen(replacement) + 1);
+    if (!clean)
+        return string;
+    char *end = clean;
+    while (*text) {
+        size_t length = character_length(text);
+        end = length ? mempcpy(end, text, length) : stpcpy(end, replacement);
+        text += length ? length : 1;
+    }
+    string = json_stringn(clean, (size_t)(end - clean));
+    free(clean);
+    return string;
+}
+
+void cli_json_print(json_t *document)
+{
+    json_dumpf(document, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(document);
+}

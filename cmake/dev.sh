@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What ./dev and the scripts that it runs share. They are sourced, with $root set.
+: "${root:?}"
+
+build_packages=(gcc libc6-dev cmake ninja-build pkgconf liburcu-dev libxxhash-dev)
+demo_packages=(zlib1g-dev liblz4-dev libzstd-dev)
+adapter_packages=(libjansson-dev opencl-c-headers)
+test_packages=(
+    g++ libcmocka-dev
+    libblas3 libopenblas0-serial
+)
+
+# need PACKAGE...: installs the missing ones with apt, or lists them where that cannot be done.
+need() {
+    if ! command -v apt-get >/dev/null; then
+        echo "dev: this needs your system's equivalents of these Debian packages: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "dev: as root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "dev: installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_for_tests [PACKAGE...]
+need_for_tests() {
+    need "${build_packages[@]}" "${demo_packages[@]}" "${adapter_packages[@]}" \
+        "${test_packages[@]}" "$@"
+}
+
+# build NAME 'TARGET...' [CMAKE ARGS]: configures and builds in build/NAME.
+build() {
+    local folder=$root/build/$1 targets
+    read -ra targets <<<"$2"
+    shift 2
+    cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+        -DPLUGREG_BENCH=OFF -DPLUGREG_WERROR="${CI:-OFF}" "$@" >/dev/null
+    NINJA_STATUS='[%f/%t] ' cmake --build "$folder" --target "${targets[@]}" | show_progress
+}
+
+# Shows a build's progress on one line of a terminal, and its diagnostics anywhere.
+show_progress() {
+    local line
+    while IFS= read -r line; do
+        if [[ $line != \[* && $line != 'ninja: no work'* ]]; then
+            printf '%s\n' "$line"
+        elif [[ -t 1 ]]; then
+            printf '%.78s\e[K\r' "$line"
+        fi
+    done
+    [[ ! -t 1 ]] || printf '\e[K'
+}
+
+# run_tests NAME [CTEST ARGS]
+run_tests() {
+    local folder=$root/build/$1
+    shift
+    ctest --test-dir "$folder" --output-on-failure --no-tests=error -j "$(nproc)" "$@"
+}

@@ -1,0 +1,8 @@
+target_sources(plugreg_core PRIVATE
+    backlog.c
+    log.c
+    registry.c
+    status.c
+    text.c)
+
+add_subdirectory(loading)

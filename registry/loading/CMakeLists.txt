@@ -1,0 +1,3 @@
+target_sources(plugreg_core PRIVATE
+    hosts.c
+    loader.c)

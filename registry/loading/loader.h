@@ -1,0 +1,26 @@
+/* Every call into the dynamic loader, each bracketed for fork. Never call these with the lock. */
+#ifndef REGISTRY_LOADING_LOADER_H
+#define REGISTRY_LOADING_LOADER_H
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdbool.h>
+
+/* ISO C has no cast from a function pointer to void *; POSIX requires it to work. */
+#define CODE_ADDRESS(function) (__extension__(const void *)(function))
+
+/* As dlopen. On failure *error, unless `error` is NULL, gets a copy of dlerror's text or NULL. */
+void *loader_open(const char *name, int mode, char **error);
+void loader_close(void *handle);
+void *loader_symbol(void *handle, const char *name);
+
+/* Describes the loaded object that holds `address`. Valid while that object stays loaded. */
+bool loader_find_object(const void *address, struct dl_phdr_info *object);
+
+/* As dl_iterate_phdr: `visit` runs under one of the loader's locks, and non-zero stops the walk. */
+int loader_visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, void *user),
+                         void *user);
+
+bool object_contains(const struct dl_phdr_info *object, const void *address);
+
+#endif

@@ -1,0 +1,58 @@
+enable_language(CXX)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(test_support STATIC
+    support/checks.c
+    support/command.c
+    support/files.c
+    support/log_capture.c
+    support/process.c
+    support/threads.c)
+plugreg_target_defaults(test_support)
+set_target_properties(test_support PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(test_support PUBLIC
+    plugreg_headers PkgConfig::CMOCKA Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(test_support PUBLIC
+    BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# plugreg_test(NAME [INTERNAL] [SOURCES ...] [LIBRARIES ...] [NEEDS targets...] [TIMEOUT s])
+# Builds NAME.c of this folder as the test FOLDER.NAME, labelled FOLDER. INTERNAL links the core's
+# objects in place of the library. Exit status 77 means skipped.
+function(plugreg_test name)
+    cmake_parse_arguments(ARG "INTERNAL" "TIMEOUT" "SOURCES;LIBRARIES;NEEDS" ${ARGN})
+    get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+    set(target ${folder}.${name})
+    if(NOT ARG_SOURCES)
+        set(ARG_SOURCES ${name}.c)
+    endif()
+    if(NOT ARG_TIMEOUT)
+        set(ARG_TIMEOUT 180)
+    endif()
+    add_executable(${target} ${ARG_SOURCES})
+    plugreg_target_defaults(${target})
+    target_link_libraries(${target} PRIVATE test_support ${ARG_LIBRARIES}
+        $<IF:$<BOOL:${ARG_INTERNAL}>,plugreg_core,plugreg>)
+    if(ARG_NEEDS)
+        add_dependencies(${target} ${ARG_NEEDS})
+    endif()
+    add_test(NAME ${target} COMMAND ${target})
+    set_tests_properties(${target} PROPERTIES
+        LABELS ${folder} TIMEOUT ${ARG_TIMEOUT} SKIP_RETURN_CODE 77)
+endfunction()
+
+# plugreg_test_plugin(NAME SOURCES ... [DEFINES ...] [LIBRARIES ...])
+# Builds the target NAME as the file that PLUGIN("NAME") names.
+function(plugreg_test_plugin name)
+    cmake_parse_arguments(ARG "" "" "SOURCES;DEFINES;LIBRARIES" ${ARGN})
+    add_library(${name} SHARED ${ARG_SOURCES})
+    plugreg_target_defaults(${name})
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C>:-Wno-missing-prototypes>)
+    target_compile_definitions(${name} PRIVATE ${ARG_DEFINES})
+    target_link_libraries(${name} PRIVATE plugreg_headers ${ARG_LIBRARIES})
+    target_link_options(${name} PRIVATE LINKER:--build-id)
+    set_target_properties(${name} PROPERTIES
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
+endfunction()
+
+add_subdirectory(atomics)
+add_subdirectory(fuzz)

@@ -1,0 +1,3 @@
+plugreg_test(name_table INTERNAL)
+plugreg_test(pins INTERNAL)
+plugreg_test(sections INTERNAL)

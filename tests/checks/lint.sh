@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# [FILE...] clang-format, clang-tidy and shellcheck
+cd "${root:?}" || exit
+need_for_tests clang clang-format clang-tidy shellcheck git
+
+if (($#)); then
+    files=("$@")
+else
+    mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+fi
+matching() {
+    printf '%s\n' "${files[@]}" | { grep -E "$1" || true; }
+}
+
+matching '\.(c|h|cpp|hpp)$' | xargs -r clang-format --dry-run -Werror
+matching '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
+
+# One command for each file: a plugin that is built ten ways is still checked once.
+CC=clang CXX=clang++ cmake -S . -B build/lint -G Ninja -DPLUGREG_BENCH=ON >/dev/null
+cmake -DDATABASE=build/lint/compile_commands.json -P cmake/FirstCommands.cmake
+matching '\.(c|cpp)$' | xargs -r -P "$(nproc)" -n 4 clang-tidy -p build/lint --quiet 2>&1 |
+    { grep -Ev '^[0-9]+ warnings? generated' || true; }
+echo "lint: clean"

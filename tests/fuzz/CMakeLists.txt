@@ -1,0 +1,15 @@
+# Compiled in every build, so that the targets keep up; linked with libFuzzer by ./dev fuzz.
+function(plugreg_fuzzer name)
+    if(PLUGREG_FUZZ)
+        add_executable(fuzz.${name} ${name}.c)
+        target_link_options(fuzz.${name} PRIVATE -fsanitize=fuzzer)
+        add_dependencies(fuzzers fuzz.${name})
+    else()
+        add_library(fuzz.${name} OBJECT ${name}.c)
+    endif()
+    plugreg_target_defaults(fuzz.${name})
+    target_compile_options(fuzz.${name} PRIVATE -Wno-missing-prototypes)
+    target_link_libraries(fuzz.${name} PRIVATE plugreg_core ${ARGN})
+endfunction()
+
+add_custom_target(fuzzers)

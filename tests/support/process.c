@@ -1,0 +1,44 @@
+#include "tests/support/support.h"
+
+#include <dirent.h>
+#include <time.h>
+
+void sleep_ms(unsigned milliseconds)
+{
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+}
+
+static size_t count_entries(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        abort();
+    size_t count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += entry->d_name[0] != '.';
+    closedir(folder);
+    return count;
+}
+
+size_t count_descriptors(void)
+{
+    return count_entries("/proc/self/fd") - 1; /* less the one that reads them */
+}
+
+size_t count_threads(void)
+{
+    return count_entries("/proc/self/task");
+}
+
+size_t count_mappings(const char *part)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    assert_non_null(maps);
+    char *line = NULL;
+    size_t capacity = 0, count = 0;
+    while (getline(&line, &capacity, maps) > 0)
+        count += strstr(line, part) != NULL;
+    free(line);
+    fclose(maps);
+    return count;
+}
