@@ -9,6 +9,10 @@ test_packages=(
     g++ libcmocka-dev
     libblas3 libopenblas0-serial
 )
+bench_packages=(
+    g++ libbenchmark-dev valgrind
+    libck-dev libtbb-dev libabsl-dev libglib2.0-dev
+)
 
 # need PACKAGE...: installs the missing ones with apt, or lists them where that cannot be done.
 need() {
@@ -39,6 +43,11 @@ need() {
 need_for_tests() {
     need "${build_packages[@]}" "${demo_packages[@]}" "${adapter_packages[@]}" \
         "${test_packages[@]}" "$@"
+}
+
+# need_for_bench [PACKAGE...]
+need_for_bench() {
+    need "${build_packages[@]}" "${adapter_packages[@]}" "${bench_packages[@]}" "$@"
 }
 
 # build NAME 'TARGET...' [CMAKE ARGS]: configures and builds in build/NAME.

@@ -2,6 +2,7 @@
 # [FILE...] clang-format, clang-tidy and shellcheck
 cd "${root:?}" || exit
 need_for_tests clang clang-format clang-tidy shellcheck git
+need_for_bench
 
 if (($#)); then
     files=("$@")

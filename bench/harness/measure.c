@@ -1,0 +1,127 @@
+#include "bench/harness/measure.h"
+
+#include "atomics/clock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <valgrind/callgrind.h>
+
+#define WARM_UP_ITERATIONS 16
+#define COUNTED_ITERATIONS 4096
+
+static int64_t now(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+void bench_resume(struct bench_run *run)
+{
+    struct measurement *measurement = (struct measurement *)run;
+    measurement->started = now(measurement->clock);
+}
+
+void bench_pause(struct bench_run *run)
+{
+    struct measurement *measurement = (struct measurement *)run;
+    measurement->elapsed += now(measurement->clock) - measurement->started;
+}
+
+void bench_counter(struct bench_run *run, const char *name, double value)
+{
+    struct measurement *measurement = (struct measurement *)run;
+    if (measurement->report)
+        measurement->report(measurement->sink, name, value);
+}
+
+static void run_copies(struct measurement *measurement, int64_t iterations)
+{
+    for (int copy = 0; copy < BENCH_COPIES; copy++) {
+        measurement->run.iterations = (iterations + copy) / BENCH_COPIES;
+        if (measurement->run.iterations)
+            measurement->point->copies[copy](&measurement->run);
+    }
+}
+
+static int64_t time_copy(struct measurement *measurement, bench_loop *copy)
+{
+    measurement->elapsed = 0;
+    bench_resume(&measurement->run);
+    copy(&measurement->run);
+    bench_pause(&measurement->run);
+    return measurement->elapsed;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void measure_latency(struct measurement *measurement, int64_t iterations)
+{
+    struct bench_run *run = &measurement->run;
+    int64_t *samples = malloc((size_t)iterations * sizeof *samples);
+    BENCH_CHECK(samples);
+    run->iterations = 1;
+    for (int64_t i = 0; i < iterations; i++)
+        samples[i] = time_copy(measurement, measurement->point->copies[i % BENCH_COPIES]);
+    qsort(samples, (size_t)iterations, sizeof *samples, by_value);
+    int64_t p50 = samples[iterations / 2], p99 = samples[iterations * 99 / 100],
+            p999 = samples[iterations * 999 / 1000];
+    bench_counter(run, "p50", (double)p50);
+    bench_counter(run, "p99", (double)p99);
+    bench_counter(run, "p999", (double)p999);
+    free(samples);
+}
+
+void measure_begin(struct measurement *measurement)
+{
+    static size_t measurements;
+    const struct point *point = measurement->point;
+    bool read = point->spec->flags & BENCH_READ;
+    measurement->clock = read && !point->latency ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+    measurement->run.size = point->size;
+    measurement->run.cursor = __atomic_fetch_add(&measurements, 1, __ATOMIC_RELAXED) * 7919;
+    if (read) {
+        cores_pin(measurement->run.thread);
+        run_copies(measurement, WARM_UP_ITERATIONS);
+    }
+}
+
+void measure(struct measurement *measurement, int64_t iterations)
+{
+    if (measurement->point->latency) {
+        measure_latency(measurement, iterations);
+        return;
+    }
+    measurement->elapsed = 0;
+    bench_resume(&measurement->run);
+    run_copies(measurement, iterations);
+    bench_pause(&measurement->run);
+    bench_counter(&measurement->run, "ns", (double)measurement->elapsed / (double)iterations);
+}
+
+void measure_end(void)
+{
+    cores_unpin();
+}
+
+void measure_instructions(const struct point *point)
+{
+    const char *skipped;
+    struct measurement measurement = {.run.fixture = fixture_get(point, &skipped), .point = point};
+    if (skipped)
+        return;
+    char label[256];
+    snprintf(label, sizeof label, "%d %s", COUNTED_ITERATIONS, point->spec->name);
+    measure_begin(&measurement);
+    CALLGRIND_START_INSTRUMENTATION;
+    CALLGRIND_ZERO_STATS;
+    run_copies(&measurement, COUNTED_ITERATIONS);
+    CALLGRIND_DUMP_STATS_AT(label);
+    CALLGRIND_STOP_INSTRUMENTATION;
+    measure_end();
+}
