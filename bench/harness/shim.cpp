@@ -127,6 +127,15 @@ struct Silent : benchmark::BenchmarkReporter {
     }
 };
 
+// Without the aggregates, which hold NaN where a counter is zero: that is not JSON.
+struct Repetitions : benchmark::JSONReporter {
+    void ReportRuns(const std::vector<Run> &runs) override
+    {
+        if (!runs.empty() && runs[0].run_type == Run::RT_Iteration)
+            JSONReporter::ReportRuns(runs);
+    }
+};
+
 } // namespace
 
 void bench_add_case(const bench_case *spec, bench_loop *const copies[BENCH_COPIES])
@@ -150,7 +159,7 @@ int bench_main(int argc, char **argv)
     benchmark::Initialize(&argc, argv);
     std::string mode = argc > 1 ? argv[1] : "";
     if (argc > 2 || (argc > 1 && mode != "--other-build" && mode != "--instructions")) {
-        fputs("usage: [--other-build | --instructions] [Google Benchmark's options]\n", stderr);
+        fputs("usage: --instructions, or [--other-build] --benchmark_out=FILE [options]\n", stderr);
         return 2;
     }
     if (mode == "--instructions") {
@@ -163,7 +172,8 @@ int bench_main(int argc, char **argv)
         register_point(at);
     benchmark::AddCustomContext("cores", std::to_string(cores_count()));
     Silent silent;
-    benchmark::RunSpecifiedBenchmarks(&silent);
+    Repetitions file;
+    benchmark::RunSpecifiedBenchmarks(&silent, &file);
     show_progress("");
     benchmark::Shutdown();
     return 0;
