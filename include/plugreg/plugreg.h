@@ -5,6 +5,7 @@
 #include <plugreg/library.h>
 #include <plugreg/listing.h>
 #include <plugreg/log.h>
+#include <plugreg/params.h>
 #include <plugreg/read.h>
 #include <plugreg/registry.h>
 #include <plugreg/slot.h>

@@ -1,0 +1,208 @@
+/* What the macros of params_declare.h expand to. Nothing here is for callers. */
+#ifndef PLUGREG_PARAMS_INLINE_H
+#define PLUGREG_PARAMS_INLINE_H
+
+#include <plugreg/params_info.h>
+
+PLUGREG_BEGIN_DECLS
+
+/* The order is part of the ABI: add to the end. */
+enum plugreg_option_kind_ {
+    PLUGREG_OPTION_END_,
+    PLUGREG_OPTION_TEXT_, /* always the first: a parameter's help, or a set's prefix */
+    PLUGREG_OPTION_RANGE_,
+    PLUGREG_OPTION_LIVE_,
+    PLUGREG_OPTION_HIDDEN_,
+    PLUGREG_OPTION_PER_HOST_,
+    PLUGREG_OPTION_DEPRECATED_,
+    PLUGREG_OPTION_ALIAS_,
+    PLUGREG_OPTION_DEPRECATED_ALIAS_,
+    PLUGREG_OPTION_CHOICE_,
+    PLUGREG_OPTION_CHECK_,
+    PLUGREG_OPTION_SYSTEM_FILE_,
+    PLUGREG_OPTION_USER_FILE_,
+    PLUGREG_OPTION_NCCL_ORDER_,
+    PLUGREG_OPTION_IGNORE_,
+};
+
+/* Options are rows of an array, since C++17 has no designated initialisers. */
+struct plugreg_option_ {
+    enum plugreg_option_kind_ kind;
+    const char *text;
+    const char *(*check)(const struct plugreg_scope *values);
+    long double low, high; /* exact for every 64-bit integer and every double */
+};
+
+/* A line of its own, so that no write to the host's variables slows a read. */
+struct __attribute__((aligned(64))) plugreg_param {
+    uint64_t word_; /* the value, or PLUGREG_UNREAD_ */
+    uint32_t index_;
+    enum plugreg_param_type type_;
+    struct plugreg_params *set_;
+    const char *name_;
+    uint64_t default_integer_;
+    double default_real_;
+    const char *default_text_;
+    const struct plugreg_option_ *options_;
+};
+
+struct plugreg_params {
+    const char *name_;
+    const struct plugreg_option_ *options_;
+    struct plugreg_param **first_, **end_; /* with repeats and NULLs */
+    void *private_[4];
+};
+
+/*
+ * No pointer, no number as a double, and short enough for one compare instruction. An integer that
+ * really has this value is read correctly, through the slow path.
+ */
+#define PLUGREG_UNREAD_ UINT64_C(0xffffffff80c0ffee)
+
+PLUGREG_API void plugreg_params_loaded_(struct plugreg_params *set);
+PLUGREG_API void plugreg_params_unloading_(struct plugreg_params *set);
+PLUGREG_API PLUGREG_COLD_ uint64_t plugreg_param_read_slow_(struct plugreg_param *param);
+PLUGREG_API PLUGREG_COLD_ uint64_t plugreg_scope_read_slow_(const struct plugreg_scope *scope,
+                                                            struct plugreg_param *param);
+
+/* A number needs no ordering. For a pointer, the acquire pairs with the release in word_store. */
+#define PLUGREG_LOAD_WORD_(address, is_pointer)                \
+    ((is_pointer) ? __atomic_load_n(address, __ATOMIC_ACQUIRE) \
+                  : __atomic_load_n(address, __ATOMIC_RELAXED))
+
+PLUGREG_INLINE uint64_t plugreg_param_word_(struct plugreg_param *param, bool is_pointer)
+{
+    uint64_t word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
+    return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_param_read_slow_(param);
+}
+
+/* A scope's address is that of its array of words. */
+PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
+                                            struct plugreg_param *param, bool is_pointer)
+{
+    uint64_t word =
+        PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, scope) + param->index_, is_pointer);
+    return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
+}
+
+PLUGREG_INLINE double plugreg_word_real_(uint64_t word)
+{
+    double real;
+    __builtin_memcpy(&real, &word, sizeof real);
+    return real;
+}
+
+PLUGREG_END_DECLS
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier) */
+
+#ifdef __cplusplus
+#define PLUGREG_CONVERT_(type, value) static_cast<type>(value)
+#else
+#define PLUGREG_CONVERT_(type, value) ((type)+(value)) /* the plus refuses a pointer */
+#endif
+
+/* Every file that declares something defines it; the linker keeps one for each library. */
+#define PLUGREG_OWN_ __attribute__((visibility("hidden")))
+#define PLUGREG_ONCE_ __attribute__((weak, visibility("hidden")))
+
+/* The linker gathers a set's parameters, also those that no code reads. */
+#if __has_attribute(retain)
+#define PLUGREG_GATHER_(set) __attribute__((used, retain, section("plugreg_params_" #set)))
+#else
+#define PLUGREG_GATHER_(set) __attribute__((used, section("plugreg_params_" #set)))
+#endif
+
+#define PLUGREG_OPTION_(kind, text) {PLUGREG_OPTION_##kind##_, text, PLUGREG_NULL_, 0, 0}
+#define PLUGREG_NUMBER_OPTION_(kind, text, low, high)                                   \
+    {PLUGREG_OPTION_##kind##_, text, PLUGREG_NULL_, PLUGREG_CONVERT_(long double, low), \
+     PLUGREG_CONVERT_(long double, high)}
+/* The text is part of the callers' `...`, which ISO C does not allow to be empty. */
+#define PLUGREG_OPTIONS_(...) PLUGREG_OPTION_ROWS_(__VA_ARGS__, PLUGREG_OPTION_(END, PLUGREG_NULL_))
+#define PLUGREG_OPTION_ROWS_(text, ...) {PLUGREG_OPTION_(TEXT, text), __VA_ARGS__}
+
+/* Priority 101 puts these before the library's own constructors, and after its destructors. */
+#define PLUGREG_DEFINE_SET_(set, ...)                                                           \
+    PLUGREG_BEGIN_DECLS                                                                         \
+    PLUGREG_OWN_ extern struct plugreg_param *__start_plugreg_params_##set[];                   \
+    PLUGREG_OWN_ extern struct plugreg_param *__stop_plugreg_params_##set[];                    \
+    PLUGREG_OWN_ extern struct plugreg_params set##_params;                                     \
+    static const struct plugreg_option_ set##_params_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__);\
+    PLUGREG_ONCE_ struct plugreg_params set##_params = {                                        \
+        #set, set##_params_options_, __start_plugreg_params_##set, __stop_plugreg_params_##set, \
+        {PLUGREG_NULL_}};                                                                       \
+    PLUGREG_END_DECLS                                                                           \
+    __attribute__((constructor(101))) static void set##_params_loaded_(void)                    \
+    {                                                                                           \
+        plugreg_params_loaded_(&set##_params);                                                  \
+    }                                                                                           \
+    __attribute__((destructor(101))) static void set##_params_unloading_(void)                  \
+    {                                                                                           \
+        plugreg_params_unloading_(&set##_params);                                               \
+    }                                                                                           \
+    PLUGREG_GATHER_(set) static struct plugreg_param *set##_params_entry_ = PLUGREG_NULL_
+
+#define PLUGREG_DEFINE_(set, id, type, name, integer, real, text, ...)                         \
+    PLUGREG_BEGIN_DECLS                                                                        \
+    PLUGREG_OWN_ extern struct plugreg_param id##_param;                                       \
+    static const struct plugreg_option_ id##_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__);       \
+    PLUGREG_ONCE_ struct plugreg_param id##_param = {                                          \
+        PLUGREG_UNREAD_, 0, PLUGREG_TYPE_##type, &set##_params, name,                          \
+        PLUGREG_CONVERT_(uint64_t, integer), PLUGREG_CONVERT_(double, real), text,             \
+        id##_options_};                                                                        \
+    PLUGREG_END_DECLS
+
+/* Comes last, to take the caller's semicolon. */
+#define PLUGREG_ENTER_(set, id) \
+    PLUGREG_GATHER_(set) static struct plugreg_param *id##_entry_ = &id##_param
+
+#define PLUGREG_AS_NUMBER_(type, word) PLUGREG_CONVERT_(type, word)
+#define PLUGREG_AS_AUTO_(type, word) PLUGREG_CONVERT_(type, PLUGREG_CONVERT_(int, word))
+#define PLUGREG_AS_REAL_(type, word) plugreg_word_real_(word)
+#define PLUGREG_AS_POINTER_(type, word) PLUGREG_CAST_(type, word)
+
+#define PLUGREG_GETTERS_(id, type, as, is_pointer)                            \
+    PLUGREG_INLINE type id(void)                                              \
+    {                                                                         \
+        return as(type, plugreg_param_word_(&id##_param, is_pointer));        \
+    }                                                                         \
+    PLUGREG_INLINE type id##_in(const struct plugreg_scope *scope_)           \
+    {                                                                         \
+        return as(type, plugreg_scope_word_(scope_, &id##_param, is_pointer));\
+    }
+
+#define PLUGREG_INTEGER_(set, id, kind, type, as, name, value, ...)                   \
+    PLUGREG_DEFINE_(set, id, kind, name, value, 0, PLUGREG_NULL_, __VA_ARGS__)        \
+    PLUGREG_GETTERS_(id, type, as, false)                                             \
+    PLUGREG_ENTER_(set, id)
+
+#define PLUGREG_FIXED_TEXT_(set, id, kind, type, name, value, ...)  \
+    PLUGREG_DEFINE_(set, id, kind, name, 0, 0, value, __VA_ARGS__)  \
+    PLUGREG_GETTERS_(id, type, PLUGREG_AS_POINTER_, true)           \
+    PLUGREG_ENTER_(set, id)
+
+/* Its default integer, 1, is what makes a text live: PLUGREG_LIVE alone would leave no guard. */
+#define PLUGREG_LIVE_TEXT_(set, id, kind, type, name, value, ...)                                \
+    PLUGREG_DEFINE_(set, id, kind, name, 1, 0, value, __VA_ARGS__)                               \
+    PLUGREG_INLINE type id(struct plugreg_guard guard_)                                          \
+    {                                                                                            \
+        (void)guard_;                                                                            \
+        return PLUGREG_CAST_(type, plugreg_param_word_(&id##_param, true));                      \
+    }                                                                                            \
+    PLUGREG_INLINE type id##_in(const struct plugreg_scope *scope_, struct plugreg_guard guard_) \
+    {                                                                                            \
+        (void)guard_;                                                                            \
+        return PLUGREG_CAST_(type, plugreg_scope_word_(scope_, &id##_param, true));              \
+    }                                                                                            \
+    PLUGREG_ENTER_(set, id)
+
+#define PLUGREG_DEFINE_CHECK_(set, id, function)                               \
+    PLUGREG_DEFINE_(set, id, CHECK_, #id, 0, 0, PLUGREG_NULL_, "",             \
+                    {PLUGREG_OPTION_CHECK_, PLUGREG_NULL_, function, 0, 0})    \
+    PLUGREG_ENTER_(set, id)
+
+/* NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier) */
+/* clang-format on */
+
+#endif
