@@ -1,7 +1,9 @@
 #include "registry/loading/loader.h"
 
 #include "atomics/process.h"
+#include "registry/loading/elf.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void *loader_open(const char *name, int mode, char **error)
@@ -55,7 +57,7 @@ bool object_contains(const struct dl_phdr_info *object, const void *address)
     return false;
 }
 
-struct search {
+struct address_search {
     const void *address;
     struct dl_phdr_info *found;
 };
@@ -63,7 +65,7 @@ struct search {
 static int match_address(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
-    const struct search *search = user;
+    const struct address_search *search = user;
     if (!object_contains(object, search->address))
         return 0;
     *search->found = *object;
@@ -72,5 +74,56 @@ static int match_address(struct dl_phdr_info *object, size_t size, void *user)
 
 bool loader_find_object(const void *address, struct dl_phdr_info *object)
 {
-    return loader_visit_objects(match_address, &(struct search){address, object});
+    return loader_visit_objects(match_address, &(struct address_search){address, object});
+}
+
+const void *loader_describe(void *handle, struct dl_phdr_info *object)
+{
+    struct link_map *map;
+    process_loader_enter();
+    dlinfo(handle, RTLD_DI_LINKMAP, &map);
+    loader_find_object(map->l_ld, object);
+    process_loader_leave();
+    return map->l_ld;
+}
+
+Dl_serinfo *loader_search_folders(const void *caller)
+{
+    Dl_info unused;
+    Dl_serinfo size, *folders = NULL;
+    void *map; /* which is what glibc's handles are */
+    process_loader_enter();
+    if (!caller || !dladdr1(caller, &unused, &map, RTLD_DL_LINKMAP))
+        map = dlopen(NULL, RTLD_LAZY);
+    if (map && !dlinfo(map, RTLD_DI_SERINFOSIZE, &size))
+        folders = calloc(1, sizeof size + size.dls_size);
+    if (folders) {
+        *folders = size;
+        dlinfo(map, RTLD_DI_SERINFO, folders);
+        /* Another thread's dlopen may have dropped folders that do not exist since we counted. */
+        const Dl_serpath *folder = folders->dls_serpath;
+        while (folders->dls_cnt && !folder[folders->dls_cnt - 1].dls_name)
+            folders->dls_cnt--;
+    }
+    process_loader_leave();
+    return folders;
+}
+
+static int match_name(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    const char *name = user, *slash = strrchr(object->dlpi_name, '/');
+    if (!strcmp(object->dlpi_name, name) || (slash && !strcmp(slash + 1, name)))
+        return 1;
+    struct elf elf = elf_of_object(object);
+    const char *soname = elf_text(&elf, DT_SONAME);
+    return soname && !strcmp(soname, name);
+}
+
+/* Even with RTLD_NOLOAD dlopen searches the disk, so it is asked only when a match is likely. */
+void *loader_open_loaded(const char *name)
+{
+    if (!loader_visit_objects(match_name, (void *)name))
+        return NULL;
+    return loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL);
 }

@@ -14,6 +14,18 @@ void *loader_open(const char *name, int mode, char **error);
 void loader_close(void *handle);
 void *loader_symbol(void *handle, const char *name);
 
+/* Describes what a handle from loader_open stands for, and returns an address inside it. */
+const void *loader_describe(void *handle, struct dl_phdr_info *object);
+
+/*
+ * The folders that a dlopen at `caller` would search, in order; the program's if `caller` is in no
+ * library. The caller frees them. NULL if memory ran out.
+ */
+Dl_serinfo *loader_search_folders(const void *caller);
+
+/* A handle on the loaded library that dlopen would give for `name` without searching, or NULL. */
+void *loader_open_loaded(const char *name);
+
 /* Describes the loaded object that holds `address`. Valid while that object stays loaded. */
 bool loader_find_object(const void *address, struct dl_phdr_info *object);
 

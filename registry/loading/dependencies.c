@@ -1,0 +1,126 @@
+/*
+ * A dependency is never unloaded: we cannot see what it leaves in the process, and it is often a
+ * runtime with threads of its own, such as libgomp.
+ */
+#include "registry/loading/dependencies.h"
+
+#include "atomics/writer_lock.h"
+#include "registry/loading/loader.h"
+
+#include <plugreg/log.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct dependency {
+    struct dependency *next;
+    void *handle;
+    char *path, *reason; /* NULL if the process had it before */
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
+    char name[]; /* as in DT_NEEDED */
+};
+
+static struct dependency *kept; /* under the writer lock; it only grows */
+
+static bool is_kept_locked(const char *name, const void *handle)
+{
+    const struct dependency *dependency = kept;
+    while (dependency && dependency->handle != handle && strcmp(dependency->name, name) != 0)
+        dependency = dependency->next;
+    return dependency;
+}
+
+bool dependency_is_kept(const char *name)
+{
+    writer_lock();
+    bool found = is_kept_locked(name, NULL);
+    writer_unlock();
+    return found;
+}
+
+struct pair {
+    const void *first, *second;
+};
+
+static int compare_age(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    const struct pair *pair = user;
+    return object_contains(object, pair->first) ? -1 : object_contains(object, pair->second);
+}
+
+/* False if it is on the list already, or if memory ran out, which costs only the listing. */
+static bool record(const char *name, void *handle, const struct dl_phdr_info *object,
+                   const char *needed_by)
+{
+    struct dependency *dependency = calloc(1, sizeof *dependency + strlen(name) + 1);
+    if (!dependency)
+        return false;
+    dependency->handle = handle;
+    stpcpy(dependency->name, name);
+    if (needed_by) {
+        struct elf elf = elf_of_object(object);
+        elf_build_id(&elf, dependency->build_id);
+        dependency->path = realpath(object->dlpi_name, NULL);
+        if (asprintf(&dependency->reason, "it is a dependency of %s", needed_by) < 0)
+            dependency->reason = NULL;
+    }
+    writer_lock();
+    bool added = !is_kept_locked(name, handle);
+    if (added) {
+        dependency->next = kept;
+        kept = dependency;
+    }
+    writer_unlock();
+    if (!added) {
+        free(dependency->reason);
+        free(dependency->path);
+        free(dependency);
+    }
+    return added;
+}
+
+static void keep_needed(const struct plugreg_library *root, const struct dl_phdr_info *object);
+
+static void keep(const struct plugreg_library *root, const char *name)
+{
+    /* The handle is never closed. */
+    void *handle =
+        dependency_is_kept(name) ? NULL : loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL);
+    if (!handle)
+        return;
+    struct dl_phdr_info object;
+    struct pair pair = {root->address, loader_describe(handle, &object)};
+    bool came_with_root = loader_visit_objects(compare_age, &pair) < 0;
+    if (record(name, handle, &object, came_with_root ? root->path : NULL) && came_with_root) {
+        plugreg_log(NULL, PLUGREG_LOG_DEBUG, "", "keeping %s, a dependency of %s", object.dlpi_name,
+                    root->path);
+        keep_needed(root, &object);
+    }
+}
+
+static void keep_needed(const struct plugreg_library *root, const struct dl_phdr_info *object)
+{
+    struct elf elf = elf_of_object(object);
+    size_t cursor = 0;
+    for (const char *name; (name = elf_next_needed(&elf, &cursor));) {
+        char *expanded = path_has_origin(name) ? path_expand_origin(name, object->dlpi_name) : NULL;
+        keep(root, expanded ? expanded : name);
+        free(expanded);
+    }
+}
+
+void dependencies_keep(const struct plugreg_library *image)
+{
+    keep_needed(image, &image->object);
+}
+
+void dependencies_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info,
+                                                  void *user),
+                                    void *user)
+{
+    for (const struct dependency *item = kept; item; item = item->next)
+        if (item->path && item->reason)
+            visit(&(struct plugreg_library_info){item->path, item->build_id, item->reason}, user);
+}

@@ -1,0 +1,191 @@
+#include "registry/loading/elf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct elf_piece {
+    struct elf_piece *next;
+    size_t offset, size;
+    _Alignas(ElfW(Xword)) unsigned char bytes[];
+};
+
+/* Whole blocks, so that walking a list in the file does not take a system call for each step. */
+static const struct elf_piece *read_piece(struct elf *elf, size_t offset, size_t size)
+{
+    enum {
+        BLOCK = 1024
+    };
+    size_t start = offset / BLOCK * BLOCK, end = (offset + size + BLOCK) / BLOCK * BLOCK;
+    size = (end < elf->size ? end : elf->size) - start;
+    struct elf_piece *piece = malloc(sizeof *piece + size);
+    ssize_t got = piece ? pread(elf->descriptor, piece->bytes, size, (off_t)start) : -1;
+    if (got != (ssize_t)size) {
+        elf->error = got < 0 ? errno : ENODATA;
+        free(piece);
+        return NULL;
+    }
+    *piece = (struct elf_piece){elf->pieces, start, size};
+    return elf->pieces = piece;
+}
+
+static bool is_within(size_t offset, size_t size, size_t limit)
+{
+    return offset <= limit && size <= limit - offset;
+}
+
+const void *elf_at_offset(struct elf *elf, size_t offset, size_t size, size_t alignment)
+{
+    if (offset % alignment || !is_within(offset, size, elf->size))
+        return NULL;
+    if (is_within(offset, size, elf->held))
+        return elf->bytes + offset;
+    const struct elf_piece *piece = elf->pieces;
+    while (piece && !is_within(offset - piece->offset, size, piece->size))
+        piece = piece->next;
+    if (!piece)
+        piece = read_piece(elf, offset, size);
+    return piece ? piece->bytes + (offset - piece->offset) : NULL;
+}
+
+static const ElfW(Phdr) * find_segment(const struct elf *elf, ElfW(Addr) address, size_t size)
+{
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        const ElfW(Phdr) *segment = &elf->segments[i];
+        if (segment->p_type == PT_LOAD &&
+            is_within(address - segment->p_vaddr, size, segment->p_filesz))
+            return segment;
+    }
+    return NULL;
+}
+
+const void *elf_at_address(struct elf *elf, ElfW(Addr) address, size_t count, size_t size,
+                           size_t alignment)
+{
+    if (!address || __builtin_mul_overflow(count, size, &size))
+        return NULL;
+    const ElfW(Phdr) *segment = find_segment(elf, address, size);
+    if (!segment)
+        return NULL;
+    if (elf->loaded)
+        return (const void *)(elf->base + address);
+    return elf_at_offset(elf, segment->p_offset + (address - segment->p_vaddr), size, alignment);
+}
+
+ElfW(Addr) elf_value(const struct elf *elf, long tag)
+{
+    /* The last of its kind, as the loader takes it. */
+    for (size_t i = elf->dynamic_count; i--;)
+        if (elf->dynamic[i].d_tag == tag)
+            return elf->dynamic[i].d_un.d_val;
+    return 0;
+}
+
+/* The loader adds the base to some tags, in some objects. */
+ElfW(Addr) elf_pointer(const struct elf *elf, long tag)
+{
+    ElfW(Addr) value = elf_value(elf, tag);
+    return value && elf->base && find_segment(elf, value - elf->base, 1) ? value - elf->base
+                                                                         : value;
+}
+
+const char *elf_text(const struct elf *elf, long tag)
+{
+    size_t offset = elf_value(elf, tag);
+    return offset ? elf_string(elf, offset) : NULL;
+}
+
+const char *elf_string(const struct elf *elf, size_t offset)
+{
+    /* The strings that we add to a private copy lie beyond its table. */
+    return offset < elf->strings_size || elf->loaded ? elf->strings + offset : "";
+}
+
+const char *elf_next_needed(const struct elf *elf, size_t *cursor)
+{
+    while (*cursor < elf->dynamic_count) {
+        const ElfW(Dyn) *entry = &elf->dynamic[(*cursor)++];
+        if (entry->d_tag == DT_NEEDED)
+            return elf_string(elf, entry->d_un.d_val);
+    }
+    return NULL;
+}
+
+bool elf_find_dynamic(struct elf *elf)
+{
+    size_t room = 0;
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        if (elf->segments[i].p_type == PT_DYNAMIC) {
+            room = elf->segments[i].p_filesz / sizeof *elf->dynamic;
+            elf->dynamic = ELF_ARRAY(elf, ElfW(Dyn), elf->segments[i].p_vaddr, room);
+        }
+    }
+    if (!elf->dynamic)
+        return false;
+    elf->dynamic_count = 0;
+    while (elf->dynamic_count < room && elf->dynamic[elf->dynamic_count].d_tag != DT_NULL)
+        elf->dynamic_count++;
+    elf->strings_size = elf_value(elf, DT_STRSZ);
+    elf->strings = ELF_ARRAY(elf, char, elf_pointer(elf, DT_STRTAB), elf->strings_size);
+    /* Not in a loaded object, where looking would page in the end of the table. */
+    return elf->dynamic_count < room && elf->strings && elf->strings_size &&
+           (elf->loaded || !elf->strings[elf->strings_size - 1]);
+}
+
+struct elf elf_of_object(const struct dl_phdr_info *object)
+{
+    struct elf elf = {.loaded = true,
+                      .base = object->dlpi_addr,
+                      .segments = object->dlpi_phdr,
+                      .segment_count = object->dlpi_phnum};
+    if (!elf_find_dynamic(&elf))
+        elf.dynamic_count = 0;
+    return elf;
+}
+
+void elf_release(struct elf *elf)
+{
+    while (elf->pieces) {
+        struct elf_piece *piece = elf->pieces;
+        elf->pieces = piece->next;
+        free(piece);
+    }
+}
+
+static bool find_build_id(const unsigned char *notes, size_t size, size_t alignment, char *text)
+{
+    ElfW(Nhdr) note;
+    for (size_t at = 0; is_within(at, sizeof note, size);) {
+        memcpy(&note, notes + at, sizeof note);
+        size_t name = at + sizeof note;
+        size_t value = (name + note.n_namesz + alignment - 1) & -alignment;
+        if (value < name || !is_within(value, note.n_descsz, size))
+            break;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz <= ELF_BUILD_ID_MAX &&
+            note.n_namesz == sizeof "GNU" && !memcmp(notes + name, "GNU", sizeof "GNU")) {
+            for (size_t i = 0; i < note.n_descsz; i++) {
+                *text++ = "0123456789abcdef"[notes[value + i] >> 4];
+                *text++ = "0123456789abcdef"[notes[value + i] & 15];
+            }
+            *text = '\0';
+            return true;
+        }
+        at = (value + note.n_descsz + alignment - 1) & -alignment;
+    }
+    return false;
+}
+
+void elf_build_id(struct elf *elf, char text[ELF_BUILD_ID_TEXT_SIZE])
+{
+    *text = '\0';
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        const ElfW(Phdr) *segment = &elf->segments[i];
+        if (segment->p_type != PT_NOTE)
+            continue;
+        const unsigned char *notes =
+            ELF_ARRAY(elf, unsigned char, segment->p_vaddr, segment->p_filesz);
+        if (notes && find_build_id(notes, segment->p_filesz, segment->p_align == 8 ? 8 : 4, text))
+            return;
+    }
+}

@@ -1,0 +1,86 @@
+/*
+ * A view of an ELF library: in a buffer, in a file or loaded. Every access is checked against its
+ * bounds. A file is read and never mapped, since another process may truncate it at any time.
+ */
+#ifndef REGISTRY_LOADING_ELF_H
+#define REGISTRY_LOADING_ELF_H
+
+#include <plugreg/status.h>
+
+#include <link.h>
+
+/* Longer build ids are shown as none. Linkers make 8 to 32 bytes. */
+#define ELF_BUILD_ID_MAX 64
+#define ELF_BUILD_ID_TEXT_SIZE (2 * ELF_BUILD_ID_MAX + 1)
+
+struct elf {
+    /* Unless it is loaded: the first `held` of its `size` bytes, and where to read the rest. */
+    unsigned char *bytes;
+    size_t held, size;
+    int descriptor;
+    struct elf_piece *pieces;
+    int error; /* the errno of a read or an allocation that failed */
+
+    bool loaded;
+    ElfW(Addr) base;
+
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    const ElfW(Dyn) * dynamic;
+    size_t dynamic_count; /* without the closing DT_NULL */
+    const char *strings;
+    size_t strings_size;
+};
+
+/* elf_check.c */
+
+/* Fills in the view from the first four fields, or says why `path` must not be given to dlopen. */
+enum plugreg_status elf_check(struct elf *elf, const char *path, char **why);
+
+/* elf.c */
+
+/* Needs no release, and lasts while the object stays loaded. */
+struct elf elf_of_object(const struct dl_phdr_info *object);
+void elf_release(struct elf *elf);
+bool elf_find_dynamic(struct elf *elf);
+
+/* An array by its place in the file or in memory. NULL if it is out of bounds or misaligned. */
+const void *elf_at_offset(struct elf *elf, size_t offset, size_t size, size_t alignment);
+const void *elf_at_address(struct elf *elf, ElfW(Addr) address, size_t count, size_t size,
+                           size_t alignment);
+#define ELF_ARRAY(elf, type, address, count) \
+    ((const type *)elf_at_address(elf, address, count, sizeof(type), _Alignof(type)))
+
+/* The value of a dynamic tag; 0 or NULL if there is none. */
+ElfW(Addr) elf_value(const struct elf *elf, long tag);
+ElfW(Addr) elf_pointer(const struct elf *elf, long tag);
+const char *elf_text(const struct elf *elf, long tag);
+
+/* "" if the offset is out of bounds. */
+const char *elf_string(const struct elf *elf, size_t offset);
+
+/* The next DT_NEEDED name, or NULL. *cursor starts at 0. */
+const char *elf_next_needed(const struct elf *elf, size_t *cursor);
+
+void elf_build_id(struct elf *elf, char text[ELF_BUILD_ID_TEXT_SIZE]);
+
+/* elf_symbols.c */
+
+struct elf_symbols {
+    const ElfW(Sym) * at;
+    size_t count;
+};
+
+struct elf_symbols elf_symbols(struct elf *elf);
+/* The start of the same table, far enough to include every undefined symbol. */
+struct elf_symbols elf_imports(struct elf *elf);
+bool elf_symbol_is_export(const ElfW(Sym) * symbol);
+
+/* Visits each version that the library needs of a dependency, until `visit` returns true. */
+bool elf_visit_needed_versions(struct elf *elf,
+                               bool (*visit)(void *user, const ElfW(Verneed) * dependency,
+                                             const ElfW(Vernaux) * version),
+                               void *user);
+bool elf_defines_version(struct elf *elf, const char *version);
+
+#endif

@@ -1,0 +1,99 @@
+/* The dynamic symbols and their versions, found without section headers. */
+#include "registry/loading/elf.h"
+
+#include <string.h>
+
+struct gnu_hash {
+    uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+};
+
+static size_t count_by_gnu_hash(struct elf *elf, ElfW(Addr) address, bool imports_only)
+{
+    const struct gnu_hash *hash = ELF_ARRAY(elf, struct gnu_hash, address, 1);
+    if (!hash)
+        return 0;
+    /* Undefined symbols come before the hashed ones. GNU ld writes 1 here if none is hashed. */
+    if (imports_only && hash->first_symbol > 1)
+        return hash->first_symbol;
+    address += sizeof *hash + hash->filter_words * sizeof(ElfW(Addr));
+    const uint32_t *buckets = ELF_ARRAY(elf, uint32_t, address, hash->bucket_count);
+    size_t last = 0;
+    for (size_t i = 0; buckets && i < hash->bucket_count; i++)
+        last = buckets[i] > last ? buckets[i] : last;
+    if (!last && hash->first_symbol > 1)
+        return hash->first_symbol;
+    if (!last) /* then only its layout tells: the strings follow the symbols */
+        return (elf_pointer(elf, DT_STRTAB) - elf_pointer(elf, DT_SYMTAB)) / sizeof(ElfW(Sym));
+    ElfW(Addr) chains = address + hash->bucket_count * sizeof *buckets;
+    for (const uint32_t *link;; last++) {
+        link = ELF_ARRAY(elf, uint32_t, chains + (last - hash->first_symbol) * sizeof *link, 1);
+        if (!link || *link & 1)
+            return last + 1;
+    }
+}
+
+static struct elf_symbols find_symbols(struct elf *elf, bool imports_only)
+{
+    size_t count;
+    ElfW(Addr) gnu_hash = elf_pointer(elf, DT_GNU_HASH);
+    if (gnu_hash) {
+        count = count_by_gnu_hash(elf, gnu_hash, imports_only);
+    } else {
+        const Elf_Symndx *hash = ELF_ARRAY(elf, Elf_Symndx, elf_pointer(elf, DT_HASH), 2);
+        count = hash ? hash[1] : 0;
+    }
+    const ElfW(Sym) *symbols = ELF_ARRAY(elf, ElfW(Sym), elf_pointer(elf, DT_SYMTAB), count);
+    return (struct elf_symbols){symbols, symbols ? count : 0};
+}
+
+struct elf_symbols elf_symbols(struct elf *elf)
+{
+    return find_symbols(elf, false);
+}
+
+struct elf_symbols elf_imports(struct elf *elf)
+{
+    return find_symbols(elf, true);
+}
+
+/* The name of each version is in the table too, as an absolute zero. */
+bool elf_symbol_is_export(const ElfW(Sym) * symbol)
+{
+    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+           (symbol->st_shndx != SHN_ABS || symbol->st_value);
+}
+
+static ElfW(Addr) follow(ElfW(Addr) address, ElfW(Word) step)
+{
+    return step && address + step > address ? address + step : 0;
+}
+
+bool elf_visit_needed_versions(struct elf *elf,
+                               bool (*visit)(void *user, const ElfW(Verneed) * dependency,
+                                             const ElfW(Vernaux) * version),
+                               void *user)
+{
+    size_t left = UINT16_MAX; /* versions have 16-bit numbers; more means lists that overlap */
+    const ElfW(Verneed) * dependency;
+    const ElfW(Vernaux) * version;
+    for (ElfW(Addr) at = elf_pointer(elf, DT_VERNEED);
+         (dependency = ELF_ARRAY(elf, ElfW(Verneed), at, 1)); at = follow(at, dependency->vn_next))
+        for (ElfW(Addr) item = follow(at, dependency->vn_aux);
+             left && (version = ELF_ARRAY(elf, ElfW(Vernaux), item, 1));
+             item = follow(item, version->vna_next), left--)
+            if (visit(user, dependency, version))
+                return true;
+    return false;
+}
+
+bool elf_defines_version(struct elf *elf, const char *version)
+{
+    const ElfW(Verdef) * defined;
+    for (ElfW(Addr) at = elf_pointer(elf, DT_VERDEF);
+         (defined = ELF_ARRAY(elf, ElfW(Verdef), at, 1)); at = follow(at, defined->vd_next)) {
+        const ElfW(Verdaux) *name = ELF_ARRAY(elf, ElfW(Verdaux), at + defined->vd_aux, 1);
+        if (name && !strcmp(elf_string(elf, name->vda_name), version))
+            return true;
+    }
+    return false;
+}

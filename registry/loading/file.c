@@ -1,0 +1,102 @@
+#include "registry/loading/file.h"
+
+#include "registry/failure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A small file is read with one call; of a larger one, the start and then only what is needed. */
+#define SMALL_FILE_MAX (64 * 1024)
+#define HEAD_SIZE 4096
+
+enum plugreg_status file_fail(const char *path, int error, char **why)
+{
+    switch (error) {
+    case ENOMEM:
+        return fail_no_memory(why);
+    case ENOENT:
+    case ENOTDIR:
+        return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s was not found", path);
+    case ENXIO:
+        return plugreg_fail(why, PLUGREG_NOT_A_FILE, "%s is a socket or a device, not a file",
+                            path);
+    case ENODATA:
+        return plugreg_fail(why, PLUGREG_TRUNCATED,
+                            "%s changed while it was being read; try again once it is complete",
+                            path);
+    case ENAMETOOLONG:
+        return plugreg_fail(why, PLUGREG_LIMIT, "%s is longer than a path may be", path);
+    case EMFILE:
+    case ENFILE:
+        return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be opened: %s", path, strerror(error));
+    default:
+        return plugreg_fail(why, PLUGREG_UNREADABLE, "%s cannot be read: %s", path,
+                            strerror(error));
+    }
+}
+
+static enum plugreg_status read_and_check(struct file *file, char **why)
+{
+    struct elf *elf = &file->elf;
+    if (fstat(elf->descriptor, &file->info))
+        return file_fail(file->path, errno, why);
+    mode_t mode = file->info.st_mode;
+    if (!S_ISREG(mode))
+        return plugreg_fail(why, PLUGREG_NOT_A_FILE, "%s is a %s, not a file", file->path,
+                            S_ISDIR(mode)    ? "folder"
+                            : S_ISFIFO(mode) ? "FIFO"
+                                             : "device");
+    elf->size = (size_t)file->info.st_size;
+    elf->held = elf->size <= SMALL_FILE_MAX ? elf->size : HEAD_SIZE;
+    elf->bytes = malloc(elf->held + 1);
+    ssize_t got = elf->bytes ? pread(elf->descriptor, elf->bytes, elf->held, 0) : -1;
+    if (got != (ssize_t)elf->held)
+        return file_fail(file->path, got < 0 ? errno : ENODATA, why);
+    enum plugreg_status status = elf_check(elf, file->path, why);
+    if (!status || !elf->error)
+        return status;
+    /* What could not be read is not thereby damaged. */
+    if (why)
+        free(*why);
+    return file_fail(file->path, elf->error, why);
+}
+
+enum plugreg_status file_open(struct file *file, const char *path, char **why)
+{
+    *file = (struct file){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0)
+        return file_fail(path, errno, why);
+    file->elf.descriptor = descriptor;
+    file->path = path_absolute(path);
+    if (!file->path) {
+        int error = errno;
+        close(descriptor);
+        return file_fail(path, error, why);
+    }
+    enum plugreg_status status = read_and_check(file, why);
+    if (status)
+        file_close(file);
+    return status;
+}
+
+void file_close(struct file *file)
+{
+    if (!file->path)
+        return;
+    close(file->elf.descriptor);
+    elf_release(&file->elf);
+    free(file->elf.bytes);
+    free(file->path);
+    *file = (struct file){0};
+}
+
+/* Not by ctime alone, which also moves when another file is renamed over this one. */
+bool file_unchanged(const struct stat *before, const struct stat *after)
+{
+    return before->st_dev == after->st_dev && before->st_ino == after->st_ino &&
+           before->st_size == after->st_size && before->st_mtim.tv_sec == after->st_mtim.tv_sec &&
+           before->st_mtim.tv_nsec == after->st_mtim.tv_nsec;
+}

@@ -1,0 +1,209 @@
+#include "registry/loading/image.h"
+
+#include "atomics/process.h"
+#include "atomics/writer_lock.h"
+#include "registry/loading/dependencies.h"
+#include "registry/loading/loader.h"
+
+#include <plugreg/log.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LINGERS                                                                                 \
+    "the dynamic loader kept it: other code holds it or uses its symbols, or a thread has yet " \
+    "to run its thread_local destructors"
+
+/* Under the writer lock. */
+static CDS_LIST_HEAD(images);
+static uint64_t sweeps;
+
+struct plugreg_library *image_create(const char *path)
+{
+    struct plugreg_library *image = malloc(sizeof *image);
+    if (!image)
+        return NULL;
+    *image = (struct plugreg_library){.uses = 1, .copy = -1, .path = realpath(path, NULL)};
+    if (!image->path && errno != ENOMEM) /* a loaded library's file may be gone */
+        image->path = strdup(path);
+    if (image->path)
+        return image;
+    free(image);
+    return NULL;
+}
+
+void image_destroy(struct plugreg_library *image)
+{
+    if (image->copy >= 0)
+        close(image->copy);
+    free((char *)image->object.dlpi_name);
+    free(image->source);
+    free(image->path);
+    free(image);
+}
+
+bool image_attach(struct plugreg_library *image, void *handle)
+{
+    image->handle = handle;
+    image->address = loader_describe(handle, &image->object);
+    image->object.dlpi_name = strdup(image->object.dlpi_name);
+    return image->object.dlpi_name;
+}
+
+static bool is_object(const struct plugreg_library *image, const struct dl_phdr_info *object)
+{
+    return image->object.dlpi_addr == object->dlpi_addr &&
+           !strcmp(image->object.dlpi_name, object->dlpi_name);
+}
+
+static struct plugreg_library *find_locked(const struct dl_phdr_info *object)
+{
+    struct plugreg_library *image;
+    cds_list_for_each_entry (image, &images, link)
+        if (is_object(image, object))
+            return image;
+    return NULL;
+}
+
+static void keep_locked(struct plugreg_library *image, const char *reason)
+{
+    if (!image->stays)
+        __atomic_store_n(&image->stays, reason, __ATOMIC_RELAXED);
+}
+
+struct plugreg_library *image_publish(struct plugreg_library *image)
+{
+    writer_lock();
+    struct plugreg_library *known = find_locked(&image->object);
+    if (known && known->state == IMAGE_HELD) {
+        known->uses++;
+        keep_locked(known, image->stays);
+        writer_unlock();
+        loader_close(image->handle);
+        image_destroy(image);
+        return known;
+    }
+    /* A lingering record may be of an image that has gone since, so it is not trusted. */
+    if (known)
+        cds_list_del(&known->link);
+    cds_list_add_tail(&image->link, &images);
+    writer_unlock();
+    if (known)
+        image_destroy(known);
+    return image;
+}
+
+void plugreg_library_retain(struct plugreg_library *library)
+{
+    writer_lock();
+    library->uses++;
+    writer_unlock();
+}
+
+static int match_image(struct dl_phdr_info *object, size_t size, void *image)
+{
+    (void)size;
+    return is_object(image, object);
+}
+
+static void unload(struct plugreg_library *image)
+{
+    loader_close(image->handle);
+    bool lingers = loader_visit_objects(match_image, image);
+    plugreg_log(NULL, PLUGREG_LOG_DEBUG, "", "closed %s%s", image->path,
+                lingers ? ", but " LINGERS : "");
+    if (lingers) {
+        library_forget_unmapped();
+        writer_lock();
+        lingers = !find_locked(&image->object); /* or an open raced with us and has it now */
+        if (lingers) {
+            image->state = IMAGE_LINGERING;
+            image->last_seen = sweeps;
+            cds_list_add_tail(&image->link, &images);
+        }
+        writer_unlock();
+    }
+    if (!lingers)
+        image_destroy(image);
+}
+
+void plugreg_library_close(struct plugreg_library *library)
+{
+    if (!library)
+        return;
+    writer_lock();
+    if (!process_loader_usable())
+        keep_locked(library, "this process was forked while the dynamic loader was busy");
+    bool last = !--library->uses && !library->stays;
+    if (last)
+        cds_list_del(&library->link);
+    writer_unlock();
+    if (last)
+        unload(library);
+}
+
+static int mark_seen(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    const uint64_t *sweep = user;
+    writer_lock();
+    struct plugreg_library *image = find_locked(object);
+    if (image && image->last_seen < *sweep)
+        image->last_seen = *sweep;
+    writer_unlock();
+    return 0;
+}
+
+void library_forget_unmapped(void)
+{
+    if (!process_loader_usable())
+        return;
+    writer_lock();
+    uint64_t sweep = ++sweeps;
+    writer_unlock();
+    loader_visit_objects(mark_seen, &sweep);
+
+    CDS_LIST_HEAD(gone);
+    struct plugreg_library *image, *next;
+    writer_lock();
+    cds_list_for_each_entry_safe (image, next, &images, link)
+        if (image->state == IMAGE_LINGERING && image->last_seen < sweep)
+            cds_list_move(&image->link, &gone);
+    writer_unlock();
+    cds_list_for_each_entry_safe (image, next, &gone, link)
+        image_destroy(image);
+}
+
+struct plugreg_library_info plugreg_library_describe(const struct plugreg_library *library)
+{
+    return (struct plugreg_library_info){library->path, library->build_id,
+                                         __atomic_load_n(&library->stays, __ATOMIC_RELAXED)};
+}
+
+void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info, void *user),
+                               void *user)
+{
+    const struct plugreg_library *image;
+    cds_list_for_each_entry (image, &images, link) {
+        bool is_program = !*image->object.dlpi_name;
+        if (image->uses || is_program)
+            continue;
+        struct plugreg_library_info info = plugreg_library_describe(image);
+        if (!info.stays)
+            info.stays = LINGERS;
+        visit(&info, user);
+    }
+    dependencies_visit_kept_locked(visit, user);
+}
+
+const void *library_address(const struct plugreg_library *library)
+{
+    return library->address;
+}
+
+bool library_contains(const struct plugreg_library *library, const void *address)
+{
+    return object_contains(&library->object, address);
+}

@@ -1,0 +1,49 @@
+/* The process's one record for each mapped image that we opened. */
+#ifndef REGISTRY_LOADING_IMAGE_H
+#define REGISTRY_LOADING_IMAGE_H
+
+#include "registry/loading/file.h"
+#include "registry/loading/library.h"
+
+#include <urcu/list.h>
+
+enum image_state {
+    IMAGE_HELD,     /* we hold its handle: it is in use, or we keep it */
+    IMAGE_LINGERING /* we closed it and the loader kept it, perhaps not for good */
+};
+
+struct plugreg_library {
+    /* Under the writer lock. */
+    struct cds_list_head link;
+    enum image_state state;
+    size_t uses;
+    uint64_t last_seen; /* the newest sweep that found it lingering */
+    bool counted;       /* towards PLUGREG_KEPT_MAX */
+    const char *stays;  /* a literal; also read without the lock */
+
+    /* Fixed once it is listed. */
+    void *handle;
+    struct dl_phdr_info object; /* its name is our own copy, or NULL */
+    const void *address;
+    char *path;
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
+    struct stat file; /* all zero unless we loaded it from a file */
+
+    /* For a private copy; otherwise -1, NULL and 0. */
+    int copy;
+    char *source; /* the path that was copied, with its links */
+    int mode;     /* dlopen's */
+};
+
+/* A record with one use, for the file at `path`. NULL if memory ran out. */
+struct plugreg_library *image_create(const char *path);
+/* For a record that is not listed. It does not close the handle. */
+void image_destroy(struct plugreg_library *image);
+
+/* Notes where the loader put it. False if memory ran out. */
+bool image_attach(struct plugreg_library *image, void *handle);
+
+/* Lists an attached record; or, if its image has one already, drops it and returns that one. */
+struct plugreg_library *image_publish(struct plugreg_library *image);
+
+#endif

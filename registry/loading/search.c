@@ -1,0 +1,179 @@
+#include "registry/loading/search.h"
+
+#include "registry/failure.h"
+#include "registry/loading/hwcaps.h"
+#include "registry/loading/ld_cache.h"
+#include "registry/loading/loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gnu/libc-version.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Each try_ function returns true once the search is over. */
+struct attempt {
+    const char *name;
+    struct file *file;
+    enum plugreg_status status; /* the outcome, or else why the first file was passed over */
+    char *why;
+};
+
+static bool end_with_error(struct attempt *attempt, const char *path, int error)
+{
+    free(attempt->why);
+    attempt->status = file_fail(path, error, &attempt->why);
+    return true;
+}
+
+static bool try_path(struct attempt *attempt, const char *path)
+{
+    char *why = NULL;
+    enum plugreg_status status = file_open(attempt->file, path, &why);
+    /* A folder that we may not enter does not show that the file is there. */
+    bool absent =
+        status == PLUGREG_NOT_FOUND || (status == PLUGREG_UNREADABLE && access(path, F_OK));
+    bool over = !absent && status != PLUGREG_WRONG_ARCHITECTURE && status != PLUGREG_UNREADABLE;
+    plugreg_log(NULL, PLUGREG_LOG_DEBUG, attempt->name, "trying %s: %s", path,
+                plugreg_status_text(status));
+    if (over || (!absent && attempt->status == PLUGREG_NOT_FOUND)) {
+        free(attempt->why);
+        attempt->why = why;
+        attempt->status = status;
+    } else {
+        free(why);
+    }
+    return over;
+}
+
+static bool try_folder(struct attempt *attempt, const char *folder)
+{
+    char path[PATH_MAX + sizeof "/glibc-hwcaps/x86-64-v4/" + NAME_MAX];
+    if (strlen(folder) >= PATH_MAX)
+        return false;
+    char *end = stpcpy(stpcpy(path, *folder ? folder : "."), "/");
+    char *level_start = stpcpy(end, "glibc-hwcaps/");
+    const char *const *level = hwcaps_levels();
+    for (bool present = *level && !access(path, F_OK); present && *level; level++) {
+        stpcpy(stpcpy(stpcpy(level_start, *level), "/"), attempt->name);
+        if (try_path(attempt, path))
+            return true;
+    }
+    stpcpy(end, attempt->name);
+    return try_path(attempt, path);
+}
+
+static bool try_list(struct attempt *attempt, const char *list)
+{
+    if (!list || !*list)
+        return false;
+    char *copy = strdup(list), *rest = copy;
+    bool over = !copy && end_with_error(attempt, list, ENOMEM);
+    while (rest && !over)
+        over = try_folder(attempt, strsep(&rest, ":"));
+    free(copy);
+    return over;
+}
+
+static bool try_cache_entries(struct attempt *attempt, const char *cache, size_t size)
+{
+    for (const char *const *level = hwcaps_levels();; level++) {
+        size_t cursor = 0;
+        for (const char *path; (path = ld_cache_next(cache, size, attempt->name, *level, &cursor));)
+            if (try_path(attempt, path))
+                return true;
+        if (!*level)
+            return false;
+    }
+}
+
+/* Mapped, as the loader does it: ldconfig replaces the file and never rewrites it. */
+static bool try_cache(struct attempt *attempt)
+{
+    int descriptor = open(LD_CACHE_PATH, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno != ENOENT && errno != EACCES && end_with_error(attempt, LD_CACHE_PATH, errno);
+    struct stat info;
+    bool over = fstat(descriptor, &info) && end_with_error(attempt, LD_CACHE_PATH, errno);
+    if (!over && info.st_size) {
+        size_t size = (size_t)info.st_size;
+        char *cache = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (cache == MAP_FAILED) {
+            over = end_with_error(attempt, LD_CACHE_PATH, errno);
+        } else {
+            over = try_cache_entries(attempt, cache, size);
+            munmap(cache, size);
+        }
+    }
+    close(descriptor);
+    return over;
+}
+
+static bool try_folders(struct attempt *attempt, const Dl_serinfo *folders, size_t from, size_t to)
+{
+    const Dl_serpath *folder = folders->dls_serpath;
+    for (size_t i = from; i < to; i++)
+        if (try_folder(attempt, folder[i].dls_name))
+            return true;
+    return false;
+}
+
+const void *search_plain_caller(void)
+{
+    return gnu_get_libc_version();
+}
+
+/* dlinfo does not say which folders are the defaults. They come last, the C library's first. */
+static size_t find_defaults(const Dl_serinfo *folders)
+{
+    struct dl_phdr_info libc;
+    if (!loader_find_object(search_plain_caller(), &libc))
+        return folders->dls_cnt;
+    size_t length = path_folder_length(libc.dlpi_name);
+    const Dl_serpath *folder = folders->dls_serpath;
+    for (size_t i = folders->dls_cnt; i--;)
+        if (!strncmp(folder[i].dls_name, libc.dlpi_name, length) && !folder[i].dls_name[length])
+            return i;
+    return folders->dls_cnt;
+}
+
+static void say_not_found(const struct search *search, const Dl_serinfo *folders, size_t defaults,
+                          char **why)
+{
+    plugreg_fail(why, PLUGREG_NOT_FOUND, "%s was not found in ", search->name);
+    if (search->rpath && *search->rpath)
+        plugreg_why_append(why, "%s, ", search->rpath);
+    const Dl_serpath *folder = folders->dls_serpath;
+    for (size_t i = 0; i < defaults; i++)
+        plugreg_why_append(why, "%s, ", folder[i].dls_name);
+    if (search->runpath && *search->runpath)
+        plugreg_why_append(why, "%s, ", search->runpath);
+    plugreg_why_append(why, "ld.so.cache or the system's folders");
+}
+
+enum plugreg_status search_folders(const struct search *search, struct file *file, char **why)
+{
+    *file = (struct file){0};
+    if (strlen(search->name) > NAME_MAX)
+        return plugreg_fail(why, PLUGREG_LIMIT, "%s is longer than the %d bytes of a file name",
+                            search->name, NAME_MAX);
+    Dl_serinfo *folders = loader_search_folders(search->caller);
+    if (!folders)
+        return fail_no_memory(why);
+    size_t defaults = find_defaults(folders);
+    struct attempt attempt = {search->name, file, PLUGREG_NOT_FOUND, NULL};
+    bool over = try_list(&attempt, search->rpath) || try_folders(&attempt, folders, 0, defaults) ||
+                try_list(&attempt, search->runpath) || try_cache(&attempt) ||
+                try_folders(&attempt, folders, defaults, folders->dls_cnt);
+    if (!over && attempt.status == PLUGREG_NOT_FOUND)
+        say_not_found(search, folders, defaults, why);
+    else if (attempt.status && why)
+        *why = attempt.why;
+    else
+        free(attempt.why);
+    free(folders);
+    return attempt.status;
+}
