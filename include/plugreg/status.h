@@ -36,7 +36,8 @@ PLUGREG_BEGIN_DECLS
     X(TIMEOUT, "the time ran out")                              \
     X(WOULD_DEADLOCK, "the call would wait for its own thread") \
     X(UNAVAILABLE, "this process can no longer do that")        \
-    X(BAD_VALUE, "a setting was refused")
+    X(BAD_VALUE, "a setting was refused")                       \
+    X(UNDEFINED_SYMBOL, "it needs a symbol that nothing defines")
 
 enum plugreg_status {
 #define PLUGREG_STATUS_CONSTANT_(name, text) PLUGREG_##name,
