@@ -3,6 +3,7 @@ target_sources(plugreg_core PRIVATE
     log.c
     registry.c
     status.c
-    text.c)
+    text.c
+    turn.c)
 
 add_subdirectory(loading)

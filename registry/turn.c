@@ -1,0 +1,32 @@
+#include "atomics/first_use.h"
+#include "registry/failure.h"
+
+#include <plugreg/turn.h>
+
+static bool never_done_locked(const void *object)
+{
+    (void)object;
+    return false;
+}
+
+enum plugreg_status plugreg_take_turn(const void *object, enum plugreg_turn kind,
+                                      enum plugreg_status (*work)(void *user, char **why),
+                                      void *user, char **why)
+{
+    if (!work)
+        return fail_null(why, __func__);
+    struct first_use_turn turn;
+    writer_lock();
+    bool taken = first_use_begin_locked(&turn, object, never_done_locked);
+    if (taken && kind == PLUGREG_TURN_HOOK)
+        turn.hooks++;
+    writer_unlock();
+    if (!taken)
+        return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
+                            "a constructor or hook asked for what this thread is still setting up");
+    enum plugreg_status status = work(user, why);
+    writer_lock();
+    first_use_end_locked(&turn);
+    writer_unlock();
+    return status;
+}
