@@ -10,7 +10,7 @@
 
 /* How long to wait for a thread that is loading, and for one that is inside a host's hook. */
 #define FIRST_USE_WAIT_MS 1000
-#define FIRST_USE_HOOK_WAIT_MS 30000
+#define FIRST_USE_HOOK_WAIT_MS 10000
 
 /* On the stack of a thread that does the work. */
 struct first_use_turn {

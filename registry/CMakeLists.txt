@@ -7,3 +7,5 @@ target_sources(plugreg_core PRIVATE
     turn.c)
 
 add_subdirectory(loading)
+add_subdirectory(slots)
+add_subdirectory(watch)

@@ -2,6 +2,8 @@
 
 #include "atomics/sections.h"
 #include "registry/loading/hosts.h"
+#include "registry/slots/slot.h"
+#include "registry/watch.h"
 
 #include <stdlib.h>
 
@@ -34,6 +36,7 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
 static void registry_free(struct retired_memory *memory)
 {
     struct plugreg *registry = caa_container_of(memory, struct plugreg, memory);
+    slots_free_all_locked(registry);
     free(registry);
 }
 
@@ -86,6 +89,8 @@ void plugreg_destroy(struct plugreg *registry)
     registry->destroying = true;
     bool can_wait = !registry_cannot_wait_locked(registry);
     int64_t deadline = clock_after_ms(can_wait ? PLUGREG_WAIT_MS : 0);
+    slots_remove_all_locked(registry);
+    watch_settle_locked(registry, deadline);
 
     char *held = NULL;
     if (!reclaimer_drain_locked(&registry->owner, deadline))

@@ -27,7 +27,7 @@ struct plugreg {
     bool destroying;   /* nothing more may be published */
 
     struct cds_list_head slot_list; /* all ever made, oldest first */
-    struct name_table removed_slots;
+    struct name_table all_slots;    /* the same by name, for writers */
 };
 
 void registry_retain_locked(struct plugreg *registry);

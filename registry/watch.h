@@ -18,6 +18,9 @@ enum plugreg_status watch_start(struct plugreg *registry, const struct hosts *ho
 /* Does not wait: one call may still be under way, so `user` must live as long as the registry. */
 void watch_stop_locked(struct watch *watch);
 
+/* False in a forked child, where the watch must be stopped and started anew. */
+bool watch_is_running_locked(const struct watch *watch);
+
 /* For plugreg_destroy, after the stops: waits for a call that is under way on another thread. */
 void watch_settle_locked(const struct plugreg *registry, int64_t deadline);
 

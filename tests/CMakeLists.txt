@@ -56,3 +56,4 @@ endfunction()
 
 add_subdirectory(atomics)
 add_subdirectory(fuzz)
+add_subdirectory(slots)

@@ -121,8 +121,8 @@ PLUGREG_API enum plugreg_status plugreg_slot_prepare_library(struct plugreg_slot
                                                              char **why);
 
 /*
- * Publishes a prepared plugin and retires the old one. It allocates nothing, and fails only if the
- * slot was removed, or is fixed and was filled, since the prepare; then it discards the plugin.
+ * Publishes a prepared plugin and retires the old one. It fails only if the slot was removed, or
+ * is fixed and was filled, since the prepare; then it discards the plugin. NULL changes nothing.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot,
                                                     struct plugreg_plugin *plugin, char **why);
@@ -141,12 +141,11 @@ PLUGREG_API enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, un
                                                    char **why);
 
 /*
- * Makes a live slot load `name` whenever a complete new file appears there; NULL means the file
- * that it serves now. Failures are logged, and leave the old plugin serving. The watch lasts until
- * the next watch, unwatch, unload or remove, and does not pass to a forked child.
+ * Makes a live slot load its plugin's file again whenever a complete new one appears there. The
+ * watch follows later loads to their files. Failures are logged, and leave the old plugin serving.
+ * A forked child watches only after calling this again.
  */
-PLUGREG_API enum plugreg_status plugreg_slot_watch(struct plugreg_slot *slot, const char *name,
-                                                   char **why);
+PLUGREG_API enum plugreg_status plugreg_slot_watch(struct plugreg_slot *slot, char **why);
 PLUGREG_API void plugreg_slot_unwatch(struct plugreg_slot *slot);
 
 PLUGREG_END_DECLS

@@ -1,0 +1,10 @@
+target_sources(plugreg_core PRIVATE
+    bind.c
+    choice.c
+    config.c
+    listing.c
+    load.c
+    plugin.c
+    slot.c
+    unload.c
+    watching.c)

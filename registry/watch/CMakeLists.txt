@@ -1,0 +1,4 @@
+target_sources(plugreg_core PRIVATE
+    notify.c
+    route.c
+    watcher.c)
