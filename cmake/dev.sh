@@ -8,6 +8,7 @@ adapter_packages=(libjansson-dev opencl-c-headers)
 test_packages=(
     g++ libcmocka-dev
     libblas3 libopenblas0-serial
+    openmpi-bin libopenmpi-dev mpich libmpich-dev
 )
 bench_packages=(
     g++ libbenchmark-dev valgrind
@@ -37,6 +38,26 @@ need() {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda NAME PACKAGE...: installs conda-forge's packages into build/conda/NAME. Where it
+# cannot, it says so and goes on: whatever uses that folder must then skip.
+need_conda() {
+    local folder=$root/build/conda/$1
+    shift
+    [[ $(cat "$folder/.installed" 2>/dev/null) != "$*" ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "dev: no micromamba on PATH; skipping what needs conda-forge's $*" >&2
+        return
+    fi
+    echo "dev: installing $* from conda-forge" >&2
+    rm -rf "$folder"
+    if micromamba create -q -y -p "$folder" -c conda-forge "$@" >/dev/null; then
+        echo "$*" >"$folder/.installed"
+    else
+        rm -rf "$folder"
+        echo "dev: that failed; skipping what needs conda-forge's $*" >&2
+    fi
 }
 
 # need_for_tests [PACKAGE...]

@@ -11,33 +11,37 @@
 PLUGREG_BEGIN_DECLS
 
 /* The order is part of the ABI: add to the end. */
-#define PLUGREG_STATUSES(X)                                     \
-    X(OK, "success")                                            \
-    X(INVALID, "an argument is not valid")                      \
-    X(NO_MEMORY, "out of memory")                               \
-    X(SYSTEM, "a system call failed")                           \
-    X(LIMIT, "a stated limit was passed")                       \
-    X(NOT_FOUND, "not found")                                   \
-    X(UNREADABLE, "the file cannot be read")                    \
-    X(NOT_A_FILE, "not a regular file")                         \
-    X(EMPTY_FILE, "the file is empty")                          \
-    X(TRUNCATED, "the file is truncated")                       \
-    X(NOT_ELF, "not an ELF shared library")                     \
-    X(WRONG_ARCHITECTURE, "built for another architecture")     \
-    X(MISSING_DEPENDENCY, "a dependency is missing or too old") \
-    X(LOAD_FAILED, "the dynamic loader refused the file")       \
-    X(MISSING_SYMBOL, "a symbol is missing")                    \
-    X(WRONG_VERSION, "no accepted interface version")           \
-    X(INIT_FAILED, "initialisation failed")                     \
-    X(REFUSED, "the host refused it")                           \
-    X(EXISTS, "the name is taken")                              \
-    X(FIXED, "it is fixed and cannot change now")               \
-    X(BACKLOG_FULL, "too much is waiting for readers or pins")  \
-    X(TIMEOUT, "the time ran out")                              \
-    X(WOULD_DEADLOCK, "the call would wait for its own thread") \
-    X(UNAVAILABLE, "this process can no longer do that")        \
-    X(BAD_VALUE, "a setting was refused")                       \
-    X(UNDEFINED_SYMBOL, "it needs a symbol that nothing defines")
+#define PLUGREG_STATUSES(X)                                       \
+    X(OK, "success")                                              \
+    X(INVALID, "an argument is not valid")                        \
+    X(NO_MEMORY, "out of memory")                                 \
+    X(SYSTEM, "a system call failed")                             \
+    X(LIMIT, "a stated limit was passed")                         \
+    X(NOT_FOUND, "not found")                                     \
+    X(UNREADABLE, "the file cannot be read")                      \
+    X(NOT_A_FILE, "not a regular file")                           \
+    X(EMPTY_FILE, "the file is empty")                            \
+    X(TRUNCATED, "the file is truncated")                         \
+    X(NOT_ELF, "not an ELF shared library")                       \
+    X(WRONG_ARCHITECTURE, "built for another architecture")       \
+    X(MISSING_DEPENDENCY, "a dependency is missing or too old")   \
+    X(LOAD_FAILED, "the dynamic loader refused the file")         \
+    X(MISSING_SYMBOL, "a symbol is missing")                      \
+    X(WRONG_VERSION, "no accepted interface version")             \
+    X(INIT_FAILED, "initialisation failed")                       \
+    X(REFUSED, "the host refused it")                             \
+    X(EXISTS, "the name is taken")                                \
+    X(FIXED, "it is fixed and cannot change now")                 \
+    X(BACKLOG_FULL, "too much is waiting for readers or pins")    \
+    X(TIMEOUT, "the time ran out")                                \
+    X(WOULD_DEADLOCK, "the call would wait for its own thread")   \
+    X(UNAVAILABLE, "this process can no longer do that")          \
+    X(BAD_VALUE, "a setting was refused")                         \
+    X(UNDEFINED_SYMBOL, "it needs a symbol that nothing defines") \
+    X(WRONG_LAUNCHER, "the MPI does not fit the launcher")        \
+    X(COMMUNICATION, "the ranks could not communicate")           \
+    X(DISAGREE, "the ranks differ")                               \
+    X(DIVERGED, "some ranks did not commit")
 
 enum plugreg_status {
 #define PLUGREG_STATUS_CONSTANT_(name, text) PLUGREG_##name,
