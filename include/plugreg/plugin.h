@@ -49,6 +49,9 @@ PLUGREG_INLINE void plugreg_plugin_unpin(struct plugreg_plugin *plugin)
 /* The file's real path, or a built-in's name. */
 PLUGREG_API const char *plugreg_plugin_path(const struct plugreg_plugin *plugin);
 
+/* What to load to get its file again. Unlike the path, it keeps a live plugin's symbolic links. */
+PLUGREG_API const char *plugreg_plugin_name(const struct plugreg_plugin *plugin);
+
 /* In hex; "" for a built-in and for a file that has none. */
 PLUGREG_API const char *plugreg_plugin_build_id(const struct plugreg_plugin *plugin);
 

@@ -114,11 +114,13 @@ PLUGREG_API enum plugreg_status plugreg_slot_ensure(struct plugreg_slot *slot, c
 PLUGREG_API enum plugreg_status plugreg_slot_prepare(struct plugreg_slot *slot, const char *name,
                                                      struct plugreg_plugin **plugin, char **why);
 
-/* The same from an open library, such as another plugin's. Both then share one image. */
-PLUGREG_API enum plugreg_status plugreg_slot_prepare_library(struct plugreg_slot *slot,
-                                                             struct plugreg_library *library,
-                                                             struct plugreg_plugin **plugin,
-                                                             char **why);
+/*
+ * The same from an open library, such as another plugin's. Both then share one image. `name` is
+ * what the library was opened as, for a watch to load again; NULL for one that is borrowed.
+ */
+PLUGREG_API enum plugreg_status
+plugreg_slot_prepare_library(struct plugreg_slot *slot, struct plugreg_library *library,
+                             const char *name, struct plugreg_plugin **plugin, char **why);
 
 /*
  * Publishes a prepared plugin and retires the old one. It fails only if the slot was removed, or
@@ -139,6 +141,18 @@ PLUGREG_API void plugreg_slot_unload(struct plugreg_slot *slot);
  */
 PLUGREG_API enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, unsigned timeout_ms,
                                                    char **why);
+
+/*
+ * A pin that is counted, for a plugin that should stay loaded only while it has users. NULL if the
+ * slot is empty. Only a plugin's first hold and last release take a lock.
+ */
+PLUGREG_API struct plugreg_plugin *plugreg_slot_hold(struct plugreg_slot *slot);
+
+/*
+ * Any thread may release. The last release empties the slot, unless that has another plugin by
+ * now, and closes the plugin as plugreg_slot_close does with PLUGREG_WAIT_MS. NULL is ignored.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_release(struct plugreg_plugin *plugin, char **why);
 
 /*
  * Makes a live slot load its plugin's file again whenever a complete new one appears there. The

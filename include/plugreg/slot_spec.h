@@ -67,7 +67,7 @@ struct plugreg_slot_spec {
     bool live;              /* may be swapped while occupied; runs a private copy of the file */
     bool optional;          /* finding no default is not an error */
     bool own_symbols;       /* ignore symbols that only the plugin's dependencies define */
-    bool quiet;             /* log failures at debug level only: the caller reports them itself */
+    bool quiet;             /* log at debug level the failures that a caller gets and reports */
 };
 
 PLUGREG_END_DECLS

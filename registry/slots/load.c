@@ -37,7 +37,7 @@ static enum plugreg_status check_writable_locked(const struct plugreg_slot *slot
 static enum plugreg_status load_begin(struct load *load, struct plugreg_slot *slot, char **why)
 {
     writer_lock();
-    *load = (struct load){slot, slot->config, slot->head.plugin != NULL};
+    *load = (struct load){slot, slot->config, slot->head.plugin != NULL, false};
     if (load->config)
         load->config->references++;
     enum plugreg_status status = check_writable_locked(slot, load->config, why);
@@ -62,7 +62,7 @@ static enum plugreg_status load_end(struct load *load, enum plugreg_status statu
                                     char **why)
 {
     writer_lock();
-    bool quiet = load->config && load->config->spec.quiet;
+    bool quiet = load->config && load->config->spec.quiet && !load->watched;
     config_release_locked(load->config);
     writer_unlock();
     return report(load->slot, quiet, status, message, why);
@@ -119,6 +119,7 @@ enum plugreg_status slot_load(struct plugreg_slot *slot, const char *name,
     struct plugreg_plugin *plugin = NULL;
     char *message = NULL;
     enum plugreg_status status = load_begin(&load, slot, &message);
+    load.watched = condition == COMMIT_IF_WATCHED;
     if (load.occupied && condition == COMMIT_IF_EMPTY)
         status = PLUGREG_OK;
     else if (!status)
@@ -193,7 +194,8 @@ static enum plugreg_status prepare(struct plugreg_slot *slot, const char *name,
     enum plugreg_status status = load_begin(&load, slot, &message);
     if (!status && library) {
         plugreg_library_retain(library);
-        status = plugin_prepare(&load, library, NULL, NULL, plugin, &message);
+        status = plugin_prepare(&load, library, load.config->spec.live ? name : NULL, NULL, plugin,
+                                &message);
     } else if (!status) {
         status = slot_choose(&load, name, false, plugin, &message);
     }
@@ -210,10 +212,10 @@ enum plugreg_status plugreg_slot_prepare(struct plugreg_slot *slot, const char *
 }
 
 enum plugreg_status plugreg_slot_prepare_library(struct plugreg_slot *slot,
-                                                 struct plugreg_library *library,
+                                                 struct plugreg_library *library, const char *name,
                                                  struct plugreg_plugin **plugin, char **why)
 {
-    return slot && library && plugin ? prepare(slot, NULL, library, plugin, why)
+    return slot && library && plugin ? prepare(slot, name, library, plugin, why)
                                      : fail_null(why, __func__);
 }
 

@@ -11,6 +11,11 @@ const char *plugreg_plugin_path(const struct plugreg_plugin *plugin)
     return plugin->path;
 }
 
+const char *plugreg_plugin_name(const struct plugreg_plugin *plugin)
+{
+    return plugin->name ? plugin->name : plugin->path;
+}
+
 const char *plugreg_plugin_build_id(const struct plugreg_plugin *plugin)
 {
     return plugin->build_id;
@@ -166,6 +171,8 @@ enum plugreg_status plugin_fail_hook(const struct plugreg_plugin *plugin, const 
                                      enum plugreg_status status, enum plugreg_status hook_status,
                                      char *reason, char **why)
 {
+    if (hook_status == PLUGREG_NO_MEMORY) /* which is not the plugin's fault */
+        status = hook_status;
     plugreg_fail(why, status, "%s %s: %s", plugin->path, what,
                  reason ? reason : plugreg_status_text(hook_status));
     free(reason);

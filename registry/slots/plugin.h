@@ -18,7 +18,8 @@ struct plugreg_plugin {
     /* Under the writer lock. */
     _Alignas(64) struct retired retired;
     struct cds_list_head link;
-    size_t uses; /* the slot's, and one for each prepare; the last retires it */
+    size_t uses;  /* the slot's, and one for each prepare; the last retires it */
+    size_t holds; /* all share one pin; atomic, and changed to or from 0 only under the lock */
     bool was_published;
     struct plugreg_plugin *twin; /* lost a race to initialise the same image; closed with us */
 

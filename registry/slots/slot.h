@@ -28,6 +28,7 @@ struct load {
     struct plugreg_slot *slot;
     struct slot_config *config;
     bool occupied; /* at that time */
+    bool watched;  /* no caller gets its failure, so even a quiet slot logs it */
 };
 
 /* When a finished load may publish. */

@@ -73,8 +73,8 @@ static void a_borrower_shares_the_copy_and_keeps_it_open(void **state)
     struct plugreg_slot *lender = SLOT(.live = true), *borrower = SLOT(.name = "b", .live = true);
     assert_loads(lender, PLUGIN("codec-two"));
     struct plugreg_plugin *lent = plugreg_slot_pin(lender), *borrowed;
-    assert_ok(
-        plugreg_slot_prepare_library(borrower, plugreg_plugin_library(lent), &borrowed, &last_why));
+    assert_ok(plugreg_slot_prepare_library(borrower, plugreg_plugin_library(lent), NULL, &borrowed,
+                                           &last_why));
     assert_ptr_equal(plugreg_plugin_symbol(borrowed, "codec_id"),
                      plugreg_plugin_symbol(lent, "codec_id"));
     assert_ok(plugreg_slot_commit(borrower, borrowed, &last_why));
