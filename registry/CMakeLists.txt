@@ -9,3 +9,4 @@ target_sources(plugreg_core PRIVATE
 add_subdirectory(loading)
 add_subdirectory(slots)
 add_subdirectory(watch)
+add_subdirectory(vendors)

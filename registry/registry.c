@@ -3,6 +3,7 @@
 #include "atomics/sections.h"
 #include "registry/loading/hosts.h"
 #include "registry/slots/slot.h"
+#include "registry/vendors/list.h"
 #include "registry/watch.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static void registry_free(struct retired_memory *memory)
 {
     struct plugreg *registry = caa_container_of(memory, struct plugreg, memory);
     slots_free_all_locked(registry);
+    vendors_free_all(registry);
     free(registry);
 }
 
@@ -87,6 +89,7 @@ void plugreg_destroy(struct plugreg *registry)
         return;
     writer_lock();
     registry->destroying = true;
+    vendors_retire_all_locked(registry);
     bool can_wait = !registry_cannot_wait_locked(registry);
     int64_t deadline = clock_after_ms(can_wait ? PLUGREG_WAIT_MS : 0);
     slots_remove_all_locked(registry);

@@ -28,6 +28,7 @@ struct plugreg {
 
     struct cds_list_head slot_list; /* all ever made, oldest first */
     struct name_table all_slots;    /* the same by name, for writers */
+    struct plugreg_vendors *vendor_lists;
 };
 
 void registry_retain_locked(struct plugreg *registry);

@@ -10,5 +10,6 @@
 #include <plugreg/registry.h>
 #include <plugreg/slot.h>
 #include <plugreg/status.h>
+#include <plugreg/vendors.h>
 
 #endif

@@ -13,3 +13,4 @@ function(plugreg_fuzzer name)
 endfunction()
 
 add_custom_target(fuzzers)
+plugreg_fuzzer(manifest)
