@@ -1,15 +1,21 @@
 target_sources(plugreg_core PRIVATE
+    copy.c
     dependencies.c
+    diagnosis.c
     elf.c
     elf_check.c
+    elf_edit.c
     elf_symbols.c
     file.c
     hosts.c
     hwcaps.c
     image.c
+    kept_copies.c
     ld_cache.c
     leftovers.c
+    load.c
     loader.c
+    needs.c
     open.c
     path.c
     search.c

@@ -49,7 +49,15 @@ const void *elf_at_offset(struct elf *elf, size_t offset, size_t size, size_t al
     return piece ? piece->bytes + (offset - piece->offset) : NULL;
 }
 
-static const ElfW(Phdr) * find_segment(const struct elf *elf, ElfW(Addr) address, size_t size)
+size_t elf_offset_of(const struct elf *elf, const void *pointer)
+{
+    for (const struct elf_piece *piece = elf->pieces; piece; piece = piece->next)
+        if ((uintptr_t)pointer - (uintptr_t)piece->bytes < piece->size)
+            return piece->offset + ((uintptr_t)pointer - (uintptr_t)piece->bytes);
+    return (uintptr_t)pointer - (uintptr_t)elf->bytes;
+}
+
+static const ElfW(Phdr) *find_segment(const struct elf *elf, ElfW(Addr) address, size_t size)
 {
     for (size_t i = 0; i < elf->segment_count; i++) {
         const ElfW(Phdr) *segment = &elf->segments[i];

@@ -24,9 +24,9 @@ struct elf {
     bool loaded;
     ElfW(Addr) base;
 
-    const ElfW(Phdr) * segments;
+    const ElfW(Phdr) *segments;
     size_t segment_count;
-    const ElfW(Dyn) * dynamic;
+    const ElfW(Dyn) *dynamic;
     size_t dynamic_count; /* without the closing DT_NULL */
     const char *strings;
     size_t strings_size;
@@ -51,6 +51,9 @@ const void *elf_at_address(struct elf *elf, ElfW(Addr) address, size_t count, si
 #define ELF_ARRAY(elf, type, address, count) \
     ((const type *)elf_at_address(elf, address, count, sizeof(type), _Alignof(type)))
 
+/* Where in the file something lies that one of those returned. */
+size_t elf_offset_of(const struct elf *elf, const void *pointer);
+
 /* The value of a dynamic tag; 0 or NULL if there is none. */
 ElfW(Addr) elf_value(const struct elf *elf, long tag);
 ElfW(Addr) elf_pointer(const struct elf *elf, long tag);
@@ -67,19 +70,19 @@ void elf_build_id(struct elf *elf, char text[ELF_BUILD_ID_TEXT_SIZE]);
 /* elf_symbols.c */
 
 struct elf_symbols {
-    const ElfW(Sym) * at;
+    const ElfW(Sym) *at;
     size_t count;
 };
 
 struct elf_symbols elf_symbols(struct elf *elf);
 /* The start of the same table, far enough to include every undefined symbol. */
 struct elf_symbols elf_imports(struct elf *elf);
-bool elf_symbol_is_export(const ElfW(Sym) * symbol);
+bool elf_symbol_is_export(const ElfW(Sym) *symbol);
 
 /* Visits each version that the library needs of a dependency, until `visit` returns true. */
 bool elf_visit_needed_versions(struct elf *elf,
-                               bool (*visit)(void *user, const ElfW(Verneed) * dependency,
-                                             const ElfW(Vernaux) * version),
+                               bool (*visit)(void *user, const ElfW(Verneed) *dependency,
+                                             const ElfW(Vernaux) *version),
                                void *user);
 bool elf_defines_version(struct elf *elf, const char *version);
 

@@ -38,7 +38,7 @@ struct architecture {
     char text[64];
 };
 
-static struct architecture name_architecture(const ElfW(Ehdr) * header)
+static struct architecture name_architecture(const ElfW(Ehdr) *header)
 {
     static const char *const names[] = {
         [EM_386] = "x86",     [EM_X86_64] = "x86-64", [EM_ARM] = "Arm",   [EM_AARCH64] = "AArch64",

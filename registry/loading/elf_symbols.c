@@ -57,7 +57,7 @@ struct elf_symbols elf_imports(struct elf *elf)
 }
 
 /* The name of each version is in the table too, as an absolute zero. */
-bool elf_symbol_is_export(const ElfW(Sym) * symbol)
+bool elf_symbol_is_export(const ElfW(Sym) *symbol)
 {
     return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
            (symbol->st_shndx != SHN_ABS || symbol->st_value);
@@ -69,13 +69,13 @@ static ElfW(Addr) follow(ElfW(Addr) address, ElfW(Word) step)
 }
 
 bool elf_visit_needed_versions(struct elf *elf,
-                               bool (*visit)(void *user, const ElfW(Verneed) * dependency,
-                                             const ElfW(Vernaux) * version),
+                               bool (*visit)(void *user, const ElfW(Verneed) *dependency,
+                                             const ElfW(Vernaux) *version),
                                void *user)
 {
     size_t left = UINT16_MAX; /* versions have 16-bit numbers; more means lists that overlap */
-    const ElfW(Verneed) * dependency;
-    const ElfW(Vernaux) * version;
+    const ElfW(Verneed) *dependency;
+    const ElfW(Vernaux) *version;
     for (ElfW(Addr) at = elf_pointer(elf, DT_VERNEED);
          (dependency = ELF_ARRAY(elf, ElfW(Verneed), at, 1)); at = follow(at, dependency->vn_next))
         for (ElfW(Addr) item = follow(at, dependency->vn_aux);
@@ -88,7 +88,7 @@ bool elf_visit_needed_versions(struct elf *elf,
 
 bool elf_defines_version(struct elf *elf, const char *version)
 {
-    const ElfW(Verdef) * defined;
+    const ElfW(Verdef) *defined;
     for (ElfW(Addr) at = elf_pointer(elf, DT_VERDEF);
          (defined = ELF_ARRAY(elf, ElfW(Verdef), at, 1)); at = follow(at, defined->vd_next)) {
         const ElfW(Verdaux) *name = ELF_ARRAY(elf, ElfW(Verdaux), at + defined->vd_aux, 1);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A small file is read with one call; of a larger one, the start and then only what is needed. */
@@ -37,6 +38,40 @@ enum plugreg_status file_fail(const char *path, int error, char **why)
     }
 }
 
+enum plugreg_status file_fail_copy(const char *path, int error, char **why)
+{
+    if (error == ENOMEM || error == ENODATA)
+        return file_fail(path, error, why);
+    return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be copied into memory: %s%s", path,
+                        strerror(error), error == EFBIG ? "; raise ulimit -f" : "");
+}
+
+enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why)
+{
+    elf->held = elf->size <= SMALL_FILE_MAX ? elf->size : HEAD_SIZE;
+    elf->bytes = malloc(elf->held + 1);
+    ssize_t got = elf->bytes ? pread(elf->descriptor, elf->bytes, elf->held, 0) : -1;
+    if (got != (ssize_t)elf->held)
+        return file_fail(path, got < 0 ? errno : ENODATA, why);
+    enum plugreg_status status = elf_check(elf, path, why);
+    if (!status || !elf->error)
+        return status;
+    /* What could not be read is not thereby damaged. */
+    if (why)
+        free(*why);
+    return file_fail(path, elf->error, why);
+}
+
+/* File times move in ticks of up to 10 ms, or in whole seconds on some file systems. */
+static bool is_settled(const struct stat *info)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t age_ms = (now.tv_sec - info->st_ctim.tv_sec) * 1000 +
+                     (now.tv_nsec - info->st_ctim.tv_nsec) / 1000000;
+    return age_ms > (info->st_ctim.tv_nsec ? 50 : 2000);
+}
+
 static enum plugreg_status read_and_check(struct file *file, char **why)
 {
     struct elf *elf = &file->elf;
@@ -49,18 +84,8 @@ static enum plugreg_status read_and_check(struct file *file, char **why)
                             : S_ISFIFO(mode) ? "FIFO"
                                              : "device");
     elf->size = (size_t)file->info.st_size;
-    elf->held = elf->size <= SMALL_FILE_MAX ? elf->size : HEAD_SIZE;
-    elf->bytes = malloc(elf->held + 1);
-    ssize_t got = elf->bytes ? pread(elf->descriptor, elf->bytes, elf->held, 0) : -1;
-    if (got != (ssize_t)elf->held)
-        return file_fail(file->path, got < 0 ? errno : ENODATA, why);
-    enum plugreg_status status = elf_check(elf, file->path, why);
-    if (!status || !elf->error)
-        return status;
-    /* What could not be read is not thereby damaged. */
-    if (why)
-        free(*why);
-    return file_fail(file->path, elf->error, why);
+    file->settled = is_settled(&file->info);
+    return file_read_elf(elf, file->path, why);
 }
 
 enum plugreg_status file_open(struct file *file, const char *path, char **why)
@@ -93,10 +118,15 @@ void file_close(struct file *file)
     *file = (struct file){0};
 }
 
-/* Not by ctime alone, which also moves when another file is renamed over this one. */
 bool file_unchanged(const struct stat *before, const struct stat *after)
 {
     return before->st_dev == after->st_dev && before->st_ino == after->st_ino &&
            before->st_size == after->st_size && before->st_mtim.tv_sec == after->st_mtim.tv_sec &&
            before->st_mtim.tv_nsec == after->st_mtim.tv_nsec;
+}
+
+bool file_untouched(const struct stat *before, const struct stat *after)
+{
+    return file_unchanged(before, after) && before->st_ctim.tv_sec == after->st_ctim.tv_sec &&
+           before->st_ctim.tv_nsec == after->st_ctim.tv_nsec;
 }

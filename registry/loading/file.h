@@ -9,6 +9,7 @@
 struct file {
     char *path; /* absolute, with its symbolic links; NULL if no file is open */
     struct stat info;
+    bool settled; /* its last change was so long before that another would move its times */
     struct elf elf;
 };
 
@@ -16,11 +17,18 @@ struct file {
 enum plugreg_status file_open(struct file *file, const char *path, char **why);
 void file_close(struct file *file);
 
-/* The status and message for an errno that `path` gave. */
-enum plugreg_status file_fail(const char *path, int error, char **why);
+/* Reads and checks what `elf` has the descriptor and size of. Its bytes are the caller's to free.
+ */
+enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why);
 
-/* The same file, and not written in between as far as its times tell. */
+/* The status and message for an errno from reading `path`, or from making a copy of it. */
+enum plugreg_status file_fail(const char *path, int error, char **why);
+enum plugreg_status file_fail_copy(const char *path, int error, char **why);
+
+/* The same file, with the same size and time of writing. */
 bool file_unchanged(const struct stat *before, const struct stat *after);
+/* And with the same ctime, which cp -p cannot set back, but which chmod and rename move too. */
+bool file_untouched(const struct stat *before, const struct stat *after);
 
 /* These return a string to free, or NULL with errno set. */
 char *path_absolute(const char *path);

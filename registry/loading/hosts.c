@@ -1,8 +1,7 @@
 #include "registry/loading/hosts.h"
 
-#include "atomics/name_table.h"
-
 #include <limits.h>
+#include <string.h>
 
 struct host {
     const void *address;
@@ -18,7 +17,7 @@ static int identify(struct dl_phdr_info *object, size_t size, void *user)
     if (!object_contains(object, host->address) || length >= sizeof host->name)
         return 0;
     memcpy(host->name, object->dlpi_name, length + 1);
-    host->identity = name_hash_long(host->name, length) ^ object->dlpi_addr;
+    host->identity = object_identity(object);
     return 1;
 }
 

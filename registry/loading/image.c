@@ -17,15 +17,16 @@
     "to run its thread_local destructors"
 
 /* Under the writer lock. */
-static CDS_LIST_HEAD(images);
+CDS_LIST_HEAD(images);
 static uint64_t sweeps;
 
 struct plugreg_library *image_create(const char *path)
 {
-    struct plugreg_library *image = malloc(sizeof *image);
+    struct plugreg_library *image = malloc(sizeof *image + strlen(path) + 1);
     if (!image)
         return NULL;
     *image = (struct plugreg_library){.uses = 1, .copy = -1, .path = realpath(path, NULL)};
+    stpcpy(image->source, path);
     if (!image->path && errno != ENOMEM) /* a loaded library's file may be gone */
         image->path = strdup(path);
     if (image->path)
@@ -38,31 +39,23 @@ void image_destroy(struct plugreg_library *image)
 {
     if (image->copy >= 0)
         close(image->copy);
-    free((char *)image->object.dlpi_name);
-    free(image->source);
     free(image->path);
     free(image);
 }
 
-bool image_attach(struct plugreg_library *image, void *handle)
+void image_attach(struct plugreg_library *image, void *handle)
 {
     image->handle = handle;
     image->address = loader_describe(handle, &image->object);
-    image->object.dlpi_name = strdup(image->object.dlpi_name);
-    return image->object.dlpi_name;
+    image->identity = object_identity(&image->object);
+    image->is_program = !*image->object.dlpi_name;
 }
 
-static bool is_object(const struct plugreg_library *image, const struct dl_phdr_info *object)
-{
-    return image->object.dlpi_addr == object->dlpi_addr &&
-           !strcmp(image->object.dlpi_name, object->dlpi_name);
-}
-
-static struct plugreg_library *find_locked(const struct dl_phdr_info *object)
+static struct plugreg_library *find_locked(uint64_t identity)
 {
     struct plugreg_library *image;
     cds_list_for_each_entry (image, &images, link)
-        if (is_object(image, object))
+        if (image->identity == identity)
             return image;
     return NULL;
 }
@@ -73,10 +66,23 @@ static void keep_locked(struct plugreg_library *image, const char *reason)
         __atomic_store_n(&image->stays, reason, __ATOMIC_RELAXED);
 }
 
+void image_keep(struct plugreg_library *image, const char *reason)
+{
+    writer_lock();
+    keep_locked(image, reason);
+    writer_unlock();
+}
+
+void image_use_locked(struct plugreg_library *image)
+{
+    image->state = IMAGE_HELD;
+    image->uses++;
+}
+
 struct plugreg_library *image_publish(struct plugreg_library *image)
 {
     writer_lock();
-    struct plugreg_library *known = find_locked(&image->object);
+    struct plugreg_library *known = find_locked(image->identity);
     if (known && known->state == IMAGE_HELD) {
         known->uses++;
         keep_locked(known, image->stays);
@@ -102,10 +108,12 @@ void plugreg_library_retain(struct plugreg_library *library)
     writer_unlock();
 }
 
-static int match_image(struct dl_phdr_info *object, size_t size, void *image)
+static int match_image(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
-    return is_object(image, object);
+    const struct plugreg_library *image = user;
+    return object->dlpi_addr == image->object.dlpi_addr &&
+           object_identity(object) == image->identity;
 }
 
 static void unload(struct plugreg_library *image)
@@ -117,7 +125,7 @@ static void unload(struct plugreg_library *image)
     if (lingers) {
         library_forget_unmapped();
         writer_lock();
-        lingers = !find_locked(&image->object); /* or an open raced with us and has it now */
+        lingers = !find_locked(image->identity); /* or an open raced with us and has it now */
         if (lingers) {
             image->state = IMAGE_LINGERING;
             image->last_seen = sweeps;
@@ -149,7 +157,7 @@ static int mark_seen(struct dl_phdr_info *object, size_t size, void *user)
     (void)size;
     const uint64_t *sweep = user;
     writer_lock();
-    struct plugreg_library *image = find_locked(object);
+    struct plugreg_library *image = find_locked(object_identity(object));
     if (image && image->last_seen < *sweep)
         image->last_seen = *sweep;
     writer_unlock();
@@ -187,8 +195,7 @@ void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *
 {
     const struct plugreg_library *image;
     cds_list_for_each_entry (image, &images, link) {
-        bool is_program = !*image->object.dlpi_name;
-        if (image->uses || is_program)
+        if (image->uses || image->is_program)
             continue;
         struct plugreg_library_info info = plugreg_library_describe(image);
         if (!info.stays)

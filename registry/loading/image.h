@@ -2,7 +2,7 @@
 #ifndef REGISTRY_LOADING_IMAGE_H
 #define REGISTRY_LOADING_IMAGE_H
 
-#include "registry/loading/file.h"
+#include "registry/loading/copy.h"
 #include "registry/loading/library.h"
 
 #include <urcu/list.h>
@@ -18,30 +18,41 @@ struct plugreg_library {
     enum image_state state;
     size_t uses;
     uint64_t last_seen; /* the newest sweep that found it lingering */
-    bool counted;       /* towards PLUGREG_KEPT_MAX */
     const char *stays;  /* a literal; also read without the lock */
 
     /* Fixed once it is listed. */
     void *handle;
-    struct dl_phdr_info object; /* its name is our own copy, or NULL */
+    struct dl_phdr_info object; /* valid only while we hold it */
+    uint64_t identity;          /* of its name and address; this outlasts it */
     const void *address;
+    bool is_program;
     char *path;
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
     struct stat file; /* all zero unless we loaded it from a file */
 
-    /* For a private copy; otherwise -1, NULL and 0. */
-    int copy;
-    char *source; /* the path that was copied, with its links */
-    int mode;     /* dlopen's */
+    /* For a private copy. */
+    int copy; /* otherwise -1 */
+    int mode; /* dlopen's */
+    uint64_t serial;
+    char name[COPY_NAME_SIZE]; /* what dlopen was given */
+    bool settled;              /* as in struct file */
+    char source[];             /* the path that it was opened by, with its links */
 };
+
+extern struct cds_list_head images; /* under the writer lock */
 
 /* A record with one use, for the file at `path`. NULL if memory ran out. */
 struct plugreg_library *image_create(const char *path);
 /* For a record that is not listed. It does not close the handle. */
 void image_destroy(struct plugreg_library *image);
 
-/* Notes where the loader put it. False if memory ran out. */
-bool image_attach(struct plugreg_library *image, void *handle);
+/* Notes where the loader put it. */
+void image_attach(struct plugreg_library *image, void *handle);
+
+/* One more use. Whoever makes the first use of a lingering image has opened it again. */
+void image_use_locked(struct plugreg_library *image);
+/* Makes it stay mapped, unless `reason` is NULL. */
+void image_keep(struct plugreg_library *image, const char *reason);
 
 /* Lists an attached record; or, if its image has one already, drops it and returns that one. */
 struct plugreg_library *image_publish(struct plugreg_library *image);

@@ -1,5 +1,6 @@
 #include "registry/loading/loader.h"
 
+#include "atomics/name_table.h"
 #include "atomics/process.h"
 #include "registry/loading/elf.h"
 
@@ -55,6 +56,11 @@ bool object_contains(const struct dl_phdr_info *object, const void *address)
             return true;
     }
     return false;
+}
+
+uint64_t object_identity(const struct dl_phdr_info *object)
+{
+    return name_hash_long(object->dlpi_name, strlen(object->dlpi_name)) ^ object->dlpi_addr;
 }
 
 struct address_search {
@@ -120,10 +126,13 @@ static int match_name(struct dl_phdr_info *object, size_t size, void *user)
     return soname && !strcmp(soname, name);
 }
 
+bool loader_has(const char *name)
+{
+    return loader_visit_objects(match_name, (void *)name);
+}
+
 /* Even with RTLD_NOLOAD dlopen searches the disk, so it is asked only when a match is likely. */
 void *loader_open_loaded(const char *name)
 {
-    if (!loader_visit_objects(match_name, (void *)name))
-        return NULL;
-    return loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL);
+    return loader_has(name) ? loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL) : NULL;
 }

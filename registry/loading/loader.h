@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* ISO C has no cast from a function pointer to void *; POSIX requires it to work. */
 #define CODE_ADDRESS(function) (__extension__(const void *)(function))
@@ -23,6 +24,9 @@ const void *loader_describe(void *handle, struct dl_phdr_info *object);
  */
 Dl_serinfo *loader_search_folders(const void *caller);
 
+/* Whether a loaded library has `name` as its path, file name or soname. */
+bool loader_has(const char *name);
+
 /* A handle on the loaded library that dlopen would give for `name` without searching, or NULL. */
 void *loader_open_loaded(const char *name);
 
@@ -34,5 +38,7 @@ int loader_visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, 
                          void *user);
 
 bool object_contains(const struct dl_phdr_info *object, const void *address);
+/* Tells an object from any that was at its address before under another name. */
+uint64_t object_identity(const struct dl_phdr_info *object);
 
 #endif

@@ -1,0 +1,140 @@
+#include "registry/loading/copy.h"
+
+#include "registry/loading/elf_edit.h"
+#include "registry/loading/leftovers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
+#define COMPARED_BLOCK (32 * 1024)
+
+int copy_compare(int first, int second)
+{
+    char *ours = malloc(2 * COMPARED_BLOCK);
+    if (!ours)
+        return ENOMEM;
+    char *theirs = ours + COMPARED_BLOCK;
+    int error = 0;
+    ssize_t got = COMPARED_BLOCK;
+    for (off_t offset = 0; !error && got == COMPARED_BLOCK; offset += got) {
+        got = pread(first, ours, COMPARED_BLOCK, offset);
+        ssize_t other = got < 0 ? -1 : pread(second, theirs, COMPARED_BLOCK, offset);
+        if (other < 0)
+            error = errno;
+        else if (got != other || memcmp(ours, theirs, (size_t)got) != 0)
+            error = ENODATA;
+    }
+    free(ours);
+    return error;
+}
+
+static bool write_at(void *copy, size_t offset, const void *bytes, size_t size)
+{
+    ssize_t written = pwrite(*(const int *)copy, bytes, size, (off_t)offset);
+    if (written >= 0 && (size_t)written < size)
+        errno = ENOSPC;
+    return written == (ssize_t)size;
+}
+
+/* Returns 0 or an errno, ENODATA if the file changed. */
+static int fill(int copy, const struct file *file)
+{
+    const struct elf *elf = &file->elf;
+    /* Passing this limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < elf->size + ELF_GROWTH_MAX)
+        return EFBIG;
+    if (elf->held == elf->size) {
+        if (!write_at(&copy, 0, elf->bytes, elf->size))
+            return errno;
+    } else {
+        for (off_t offset = 0; (size_t)offset < elf->size;) {
+            ssize_t sent = sendfile(copy, elf->descriptor, &offset, elf->size - (size_t)offset);
+            if (!sent || (sent < 0 && errno != EINTR))
+                return sent ? errno : ENODATA;
+        }
+    }
+    struct stat now;
+    if (fstat(elf->descriptor, &now))
+        return errno;
+    return file->settled && file_untouched(&file->info, &now) ? 0
+                                                              : copy_compare(copy, elf->descriptor);
+}
+
+static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flags, int copy,
+                                const char **stays, char **why)
+{
+    *stays = leftovers_reason(elf, flags);
+    return elf_edit(elf, path, (struct elf_output){write_at, &copy}, why);
+}
+
+/* What was checked of a large file was read apart from what was copied, so it is read again. */
+static enum plugreg_status check_and_edit(struct file *file, unsigned flags, int copy,
+                                          const char **stays, char **why)
+{
+    if (file->elf.held == file->elf.size)
+        return edit(&file->elf, file->path, flags, copy, stays, why);
+    struct elf elf = {.descriptor = copy, .size = file->elf.size};
+    enum plugreg_status status = file_read_elf(&elf, file->path, why);
+    if (!status)
+        status = edit(&elf, file->path, flags, copy, stays, why);
+    elf_release(&elf);
+    free(elf.bytes);
+    return status;
+}
+
+enum plugreg_status copy_make(struct file *file, unsigned flags, int *copy, const char **stays,
+                              char **why)
+{
+    char label[250] = ""; /* for /proc/PID/maps; the kernel takes no longer one */
+    strncat(label, strrchr(file->path, '/') + 1, sizeof label - 1);
+    *copy = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (*copy < 0)
+        return plugreg_fail(why, PLUGREG_SYSTEM,
+                            "%s cannot run as a private copy: memfd_create failed: %s", file->path,
+                            strerror(errno));
+    int error = fill(*copy, file);
+    enum plugreg_status status = error ? file_fail_copy(file->path, error, why)
+                                       : check_and_edit(file, flags, *copy, stays, why);
+    if (!status && fcntl(*copy, F_ADD_SEALS, SEALS))
+        status = file_fail_copy(file->path, errno, why);
+    if (status) {
+        close(*copy);
+        *copy = -1;
+    }
+    return status;
+}
+
+enum plugreg_status copy_fail_without_proc(const struct file *file, int error, char **why)
+{
+    return plugreg_fail(why, PLUGREG_SYSTEM,
+                        "%s cannot run as a private copy, which is opened through /proc: %s; mount "
+                        "/proc, or load it in place",
+                        file->path, strerror(error));
+}
+
+/*
+ * Not /proc/self, which a debugger would take to mean itself; and not getpid, since /proc may
+ * belong to another PID namespace.
+ */
+enum plugreg_status copy_name(const struct file *file, int copy, uint64_t serial,
+                              char name[COPY_NAME_SIZE], char **why)
+{
+    char *end = stpcpy(name, "/proc/");
+    ssize_t length = readlink("/proc/self", end, 20);
+    if (length < 0)
+        return copy_fail_without_proc(file, errno, why);
+    end = stpcpy(end + length, "/fd/");
+    for (; serial; serial >>= 1)
+        end = stpcpy(end, serial & 1 ? "./" : "/");
+    sprintf(end, "%d", copy);
+    return PLUGREG_OK;
+}

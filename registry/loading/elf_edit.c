@@ -1,0 +1,199 @@
+#include "registry/loading/elf_edit.h"
+
+#include "registry/loading/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* After an error, the steps that remain write nothing. */
+struct edit {
+    struct elf *elf;
+    const char *path;
+    struct elf_output output;
+    int error;
+
+    /* The segment that we add if there are strings to put in it. */
+    ElfW(Phdr) added;
+    size_t replaced_note; /* its index; if there is none, the segment starts with a new table */
+    ElfW(Dyn) *dynamic;   /* the new entries, still in their old places */
+};
+
+static bool put(struct edit *edit, size_t offset, const void *bytes, size_t size)
+{
+    if (!edit->error && !edit->output.write(edit->output.user, offset, bytes, size))
+        edit->error = errno;
+    return !edit->error;
+}
+
+/* Unique symbols are shared across the process, so new code would use the old code's statics. */
+static void weaken_unique_symbols(struct edit *edit)
+{
+    struct elf_symbols symbols = elf_symbols(edit->elf);
+    size_t first = 0, end = symbols.count;
+    while (first < end && ELF64_ST_BIND(symbols.at[first].st_info) != STB_GNU_UNIQUE)
+        first++;
+    while (first < end && ELF64_ST_BIND(symbols.at[end - 1].st_info) != STB_GNU_UNIQUE)
+        end--;
+    if (first == end)
+        return;
+    size_t size = (end - first) * sizeof *symbols.at;
+    ElfW(Sym) *changed = malloc(size);
+    if (!changed) {
+        edit->error = ENOMEM;
+        return;
+    }
+    memcpy(changed, symbols.at + first, size);
+    for (ElfW(Sym) *symbol = changed; symbol < changed + (end - first); symbol++)
+        if (ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE)
+            symbol->st_info =
+                (unsigned char)ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol->st_info));
+    put(edit, elf_offset_of(edit->elf, symbols.at + first), changed, size);
+    free(changed);
+}
+
+static void plan_segment(struct edit *edit)
+{
+    const struct elf *elf = edit->elf;
+    ElfW(Addr) page = (ElfW(Addr))getpagesize(), end = 0;
+    edit->replaced_note = elf->segment_count;
+    /* The first note, since the build id is in the last where there are two. */
+    for (size_t i = elf->segment_count; i--;) {
+        if (elf->segments[i].p_type == PT_NOTE)
+            edit->replaced_note = i;
+        if (elf->segments[i].p_type == PT_LOAD && !end)
+            end = elf->segments[i].p_vaddr + elf->segments[i].p_memsz;
+    }
+    size_t offset = (elf->size + _Alignof(ElfW(Phdr)) - 1) & -_Alignof(ElfW(Phdr));
+    bool moves_table = edit->replaced_note == elf->segment_count;
+    edit->added = (ElfW(Phdr)){
+        .p_type = PT_LOAD,
+        .p_flags = PF_R,
+        .p_offset = offset,
+        .p_vaddr = ((end + page - 1) & -page) + offset % page,
+        .p_filesz = moves_table ? (elf->segment_count + 1) * sizeof(ElfW(Phdr)) : 0,
+        .p_align = page,
+    };
+}
+
+/* The loader does not check a string's offset against the table's size, so it can lie further. */
+static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
+{
+    const char *text = elf_string(edit->elf, entry->d_un.d_val);
+    if (edit->error || !path_has_origin(text))
+        return;
+    if (entry->d_tag != DT_NEEDED && memchr(edit->path, ':', path_folder_length(edit->path))) {
+        edit->error = EILSEQ;
+        return;
+    }
+    char *expanded = path_expand_origin(text, edit->path);
+    if (!expanded) {
+        edit->error = ENOMEM;
+        return;
+    }
+    if (!edit->added.p_type)
+        plan_segment(edit);
+    ElfW(Phdr) *added = &edit->added;
+    size_t size = strlen(expanded) + 1;
+    if (added->p_filesz + size > ELF_GROWTH_MAX - sizeof *added)
+        edit->error = E2BIG;
+    put(edit, added->p_offset + added->p_filesz, expanded, size);
+    entry->d_un.d_val = added->p_vaddr + added->p_filesz - elf_pointer(edit->elf, DT_STRTAB);
+    added->p_filesz += size;
+    free(expanded);
+}
+
+/* The loader matches a list of versions to its dependency by name. */
+static bool rename_in_versions(void *user, const ElfW(Verneed) *dependency,
+                               const ElfW(Vernaux) *version)
+{
+    struct edit *edit = user;
+    for (size_t i = 0; i < edit->elf->dynamic_count && !version->vna_next; i++) {
+        const ElfW(Dyn) *old = &edit->elf->dynamic[i];
+        ElfW(Word) name = (ElfW(Word))edit->dynamic[i].d_un.d_val;
+        if (old->d_tag == DT_NEEDED && old->d_un.d_val == dependency->vn_file)
+            return !put(edit, elf_offset_of(edit->elf, &dependency->vn_file), &name, sizeof name);
+    }
+    return false;
+}
+
+/* Last in the table, since the loader takes segments in order of address. */
+static void add_segment(struct edit *edit)
+{
+    const struct elf *elf = edit->elf;
+    ElfW(Ehdr) header = *(const ElfW(Ehdr) *)(const void *)elf->bytes;
+    bool moves_table = edit->replaced_note == elf->segment_count;
+    size_t count = elf->segment_count + moves_table;
+    ElfW(Phdr) *table = malloc(count * sizeof *table), *next = table;
+    if (!table) {
+        edit->error = ENOMEM;
+        return;
+    }
+    edit->added.p_paddr = edit->added.p_vaddr;
+    edit->added.p_memsz = edit->added.p_filesz;
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        if (i == edit->replaced_note)
+            continue;
+        *next = elf->segments[i];
+        if (moves_table && next->p_type == PT_PHDR) {
+            *next = edit->added;
+            next->p_type = PT_PHDR;
+            next->p_filesz = next->p_memsz = count * sizeof *table;
+        }
+        next++;
+    }
+    *next = edit->added;
+    if (moves_table) {
+        header.e_phoff = edit->added.p_offset;
+        header.e_phnum++;
+        put(edit, 0, &header, sizeof header);
+    }
+    put(edit, header.e_phoff, table, count * sizeof *table);
+    free(table);
+}
+
+static void edit_dynamic(struct edit *edit)
+{
+    const struct elf *elf = edit->elf;
+    size_t count = elf->dynamic_count, size = count * sizeof *elf->dynamic, kept = 0;
+    ElfW(Dyn) *dynamic = edit->dynamic = malloc(size);
+    if (!dynamic) {
+        edit->error = ENOMEM;
+        return;
+    }
+    memcpy(dynamic, elf->dynamic, size);
+    for (ElfW(Dyn) *entry = dynamic; entry < dynamic + count; entry++)
+        if (entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH || entry->d_tag == DT_NEEDED)
+            expand_origin(edit, entry);
+    if (edit->added.p_type) {
+        elf_visit_needed_versions(edit->elf, rename_in_versions, edit);
+        add_segment(edit);
+    }
+    /* With its soname, the copy would be what other libraries get when they need the file. */
+    for (size_t i = 0; i < count; i++)
+        if (dynamic[i].d_tag != DT_SONAME)
+            dynamic[kept++] = dynamic[i];
+    memset(dynamic + kept, 0, (count - kept) * sizeof *dynamic);
+    if (memcmp(dynamic, elf->dynamic, size) != 0)
+        put(edit, elf_offset_of(elf, elf->dynamic), dynamic, size);
+    free(dynamic);
+}
+
+enum plugreg_status elf_edit(struct elf *elf, const char *path, struct elf_output output,
+                             char **why)
+{
+    struct edit edit = {.elf = elf, .path = path, .output = output};
+    weaken_unique_symbols(&edit);
+    edit_dynamic(&edit);
+    int error = edit.error ? edit.error : elf->error;
+    if (error == EILSEQ)
+        return plugreg_fail(why, PLUGREG_LOAD_FAILED,
+                            "%s searches $ORIGIN, and a private copy cannot search a folder with "
+                            "':' in its path; move it, or link to its folder from elsewhere",
+                            path);
+    if (error == E2BIG)
+        return plugreg_fail(why, PLUGREG_LIMIT, "%s has search paths of more than %d bytes", path,
+                            ELF_GROWTH_MAX);
+    return error ? file_fail_copy(path, error, why) : PLUGREG_OK;
+}

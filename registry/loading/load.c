@@ -1,0 +1,176 @@
+#include "registry/loading/load.h"
+
+#include "atomics/process.h"
+#include "registry/failure.h"
+#include "registry/loading/copy.h"
+#include "registry/loading/dependencies.h"
+#include "registry/loading/diagnosis.h"
+#include "registry/loading/kept_copies.h"
+#include "registry/loading/leftovers.h"
+#include "registry/loading/loader.h"
+#include "registry/loading/needs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int mode_of(unsigned flags)
+{
+    return (flags & PLUGREG_LIBRARY_LAZY ? RTLD_LAZY : RTLD_NOW) |
+           (flags & PLUGREG_LIBRARY_GLOBAL ? RTLD_GLOBAL : RTLD_LOCAL) |
+           (flags & PLUGREG_LIBRARY_DEEP_BIND ? RTLD_DEEPBIND : 0);
+}
+
+/* Runs the library's constructors. Nothing after this may fail, since that cannot be undone. */
+static enum plugreg_status run(struct file *file, const char *name, int mode, void **handle,
+                               char **why)
+{
+    enum plugreg_status status = needs_check(file, why);
+    if (status)
+        return status;
+    char *error;
+    *handle = loader_open(name, mode, &error);
+    if (*handle)
+        process_renew_exit_hook();
+    else if (name != file->path && access(name, F_OK))
+        status = copy_fail_without_proc(file, errno, why);
+    else
+        status = diagnose(file, name, error, why);
+    free(error);
+    return status;
+}
+
+static void warn_if_older(const struct plugreg_library *image, struct file *file)
+{
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
+    elf_build_id(&file->elf, build_id);
+    bool differs = strcmp(build_id, image->build_id) != 0;
+    if (!*build_id && image->file.st_ino)
+        differs |= !file_unchanged(&image->file, &file->info);
+    if (differs && !file->elf.error)
+        plugreg_log(NULL, PLUGREG_LOG_WARNING, "",
+                    "%s has changed since it was loaded, and the older code still runs; a live "
+                    "slot or a private copy would run the new file",
+                    file->path);
+}
+
+/* Judged by what is mapped, which may be older than the file. */
+static struct plugreg_library *publish_in_place(struct plugreg_library *image, void *handle,
+                                                unsigned flags)
+{
+    image_attach(image, handle);
+    struct elf elf = elf_of_object(&image->object);
+    elf_build_id(&elf, image->build_id);
+    if (image->is_program) {
+        image->stays = "it is the program itself";
+    } else {
+        image->stays = leftovers_reason(&elf, flags);
+        dependencies_keep(image);
+    }
+    return image_publish(image);
+}
+
+enum plugreg_status load_in_place(struct file *file, unsigned flags,
+                                  struct plugreg_library **library, char **why)
+{
+    struct plugreg_library *image = image_create(file->path);
+    if (!image)
+        return fail_no_memory(why);
+    image->file = file->info;
+    void *handle;
+    enum plugreg_status status = PLUGREG_OK;
+    if (!(flags & PLUGREG_LIBRARY_IF_LOADED))
+        status = run(file, file->path, mode_of(flags), &handle, why);
+    else if (!(handle = loader_open(file->path, mode_of(flags) | RTLD_NOLOAD, NULL)))
+        status = plugreg_fail(why, PLUGREG_NOT_FOUND, "%s is not loaded", file->path);
+    if (status) {
+        image_destroy(image);
+        return status;
+    }
+    *library = publish_in_place(image, handle, flags);
+    warn_if_older(*library, file);
+    return PLUGREG_OK;
+}
+
+enum plugreg_status load_again(void *loaded, unsigned flags, struct plugreg_library **library,
+                               char **why)
+{
+    struct dl_phdr_info object;
+    loader_describe(loaded, &object);
+    const char *name = *object.dlpi_name ? object.dlpi_name : NULL;
+    struct plugreg_library *image = image_create(name ? name : PROGRAM_PATH);
+    /* Once more, since the flags may make it global. */
+    void *handle = image ? loader_open(name, mode_of(flags) | RTLD_NOLOAD, NULL) : NULL;
+    loader_close(loaded);
+    if (!handle) {
+        if (image)
+            image_destroy(image);
+        return fail_no_memory(why);
+    }
+    *library = publish_in_place(image, handle, flags);
+    struct file file;
+    if (name && !file_open(&file, name, NULL)) {
+        warn_if_older(*library, &file);
+        file_close(&file);
+    }
+    return PLUGREG_OK;
+}
+
+static enum plugreg_status run_copy(struct plugreg_library *image, struct file *file, char **why)
+{
+    static uint64_t serials;
+    image->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
+    enum plugreg_status status = copy_name(file, image->copy, image->serial, image->name, why);
+    if (!status)
+        status = kept_copies_reserve(image, why);
+    if (status)
+        return status;
+    bool stays = image->stays;
+    void *handle;
+    status = run(file, image->name, image->mode, &handle, why);
+    if (!status) {
+        image_attach(image, handle);
+        dependencies_keep(image);
+        image_publish(image);
+    }
+    kept_copies_end_reservation(stays);
+    return status;
+}
+
+static struct plugreg_library *reuse(struct plugreg_library *image, struct file *file,
+                                     unsigned flags)
+{
+    struct plugreg_library *kept = kept_copies_reuse(image);
+    if (kept) {
+        image_keep(kept, leftovers_reason(&file->elf, flags));
+        plugreg_log(NULL, PLUGREG_LOG_DEBUG, "", "reusing the kept copy of %s", kept->path);
+    }
+    return kept;
+}
+
+enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_library **library,
+                              char **why)
+{
+    struct plugreg_library *image = image_create(file->path);
+    if (!image)
+        return fail_no_memory(why);
+    image->file = file->info;
+    image->settled = file->settled;
+    image->mode = mode_of(flags);
+    elf_build_id(&file->elf, image->build_id);
+
+    enum plugreg_status status =
+        file->elf.error ? file_fail(file->path, file->elf.error, why) : PLUGREG_OK;
+    struct plugreg_library *kept = status ? NULL : reuse(image, file, flags);
+    if (!status && !kept)
+        status = copy_make(file, flags, &image->copy, &image->stays, why);
+    if (!status && !kept)
+        kept = reuse(image, file, flags);
+    if (!status && !kept)
+        status = run_copy(image, file, why);
+    if (status || kept)
+        image_destroy(image);
+    if (!status)
+        *library = kept ? kept : image;
+    return status;
+}
