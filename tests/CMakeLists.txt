@@ -56,6 +56,7 @@ endfunction()
 
 add_subdirectory(atomics)
 add_subdirectory(fuzz)
+add_subdirectory(loading)
 add_subdirectory(slots)
 add_subdirectory(vendors)
 add_subdirectory(headers)

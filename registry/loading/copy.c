@@ -65,51 +65,51 @@ static int fill(int copy, const struct file *file)
     struct stat now;
     if (fstat(elf->descriptor, &now))
         return errno;
-    return file->settled && file_untouched(&file->info, &now) ? 0
-                                                              : copy_compare(copy, elf->descriptor);
+    if (!file_unchanged(&file->info, &now))
+        return ENODATA;
+    bool certain = file->settled && file_untouched(&file->info, &now);
+    return certain ? 0 : copy_compare(copy, elf->descriptor);
 }
 
-static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flags, int copy,
-                                const char **stays, char **why)
+static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flags,
+                                struct copy *copy, char **why)
 {
-    *stays = leftovers_reason(elf, flags);
-    return elf_edit(elf, path, (struct elf_output){write_at, &copy}, why);
+    copy->stays = leftovers_reason(elf, flags);
+    elf_build_id(elf, copy->build_id);
+    return elf_edit(elf, path, (struct elf_output){write_at, &copy->descriptor}, why);
 }
 
 /* What was checked of a large file was read apart from what was copied, so it is read again. */
-static enum plugreg_status check_and_edit(struct file *file, unsigned flags, int copy,
-                                          const char **stays, char **why)
+static enum plugreg_status check_and_edit(struct file *file, unsigned flags, struct copy *copy,
+                                          char **why)
 {
     if (file->elf.held == file->elf.size)
-        return edit(&file->elf, file->path, flags, copy, stays, why);
-    struct elf elf = {.descriptor = copy, .size = file->elf.size};
+        return edit(&file->elf, file->path, flags, copy, why);
+    struct elf elf = {.descriptor = copy->descriptor, .size = file->elf.size};
     enum plugreg_status status = file_read_elf(&elf, file->path, why);
     if (!status)
-        status = edit(&elf, file->path, flags, copy, stays, why);
+        status = edit(&elf, file->path, flags, copy, why);
     elf_release(&elf);
     free(elf.bytes);
     return status;
 }
 
-enum plugreg_status copy_make(struct file *file, unsigned flags, int *copy, const char **stays,
-                              char **why)
+enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why)
 {
     char label[250] = ""; /* for /proc/PID/maps; the kernel takes no longer one */
     strncat(label, strrchr(file->path, '/') + 1, sizeof label - 1);
-    *copy = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (*copy < 0)
+    copy->descriptor = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (copy->descriptor < 0)
         return plugreg_fail(why, PLUGREG_SYSTEM,
                             "%s cannot run as a private copy: memfd_create failed: %s", file->path,
                             strerror(errno));
-    int error = fill(*copy, file);
-    enum plugreg_status status = error ? file_fail_copy(file->path, error, why)
-                                       : check_and_edit(file, flags, *copy, stays, why);
-    if (!status && fcntl(*copy, F_ADD_SEALS, SEALS))
+    int error = fill(copy->descriptor, file);
+    enum plugreg_status status =
+        error ? file_fail_copy(file->path, error, why) : check_and_edit(file, flags, copy, why);
+    if (!status && fcntl(copy->descriptor, F_ADD_SEALS, SEALS))
         status = file_fail_copy(file->path, errno, why);
-    if (status) {
-        close(*copy);
-        *copy = -1;
-    }
+    if (status)
+        close(copy->descriptor);
     return status;
 }
 

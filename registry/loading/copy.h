@@ -7,9 +7,14 @@
 /* The prefix, two numbers, and up to two characters for each bit of the serial number. */
 #define COPY_NAME_SIZE (sizeof "/proc//fd/" + 2 * 20 + 2 * 64)
 
-/* *stays is why the copy would stay mapped if it were opened with `flags`, or NULL. */
-enum plugreg_status copy_make(struct file *file, unsigned flags, int *copy, const char **stays,
-                              char **why);
+/* A new copy, and what was read from it. */
+struct copy {
+    int descriptor;
+    const char *stays; /* why it would stay mapped if it were opened with the flags, or NULL */
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
+};
+
+enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why);
 
 /* A path to the copy that the loader has never seen. */
 enum plugreg_status copy_name(const struct file *file, int copy, uint64_t serial,

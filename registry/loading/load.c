@@ -116,6 +116,19 @@ enum plugreg_status load_again(void *loaded, unsigned flags, struct plugreg_libr
     return PLUGREG_OK;
 }
 
+static enum plugreg_status make_copy(struct plugreg_library *image, struct file *file,
+                                     unsigned flags, char **why)
+{
+    struct copy copy;
+    enum plugreg_status status = copy_make(file, flags, &copy, why);
+    if (status)
+        return status;
+    image->copy = copy.descriptor;
+    image->stays = copy.stays;
+    stpcpy(image->build_id, copy.build_id);
+    return PLUGREG_OK;
+}
+
 static enum plugreg_status run_copy(struct plugreg_library *image, struct file *file, char **why)
 {
     static uint64_t serials;
@@ -163,7 +176,7 @@ enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_
         file->elf.error ? file_fail(file->path, file->elf.error, why) : PLUGREG_OK;
     struct plugreg_library *kept = status ? NULL : reuse(image, file, flags);
     if (!status && !kept)
-        status = copy_make(file, flags, &image->copy, &image->stays, why);
+        status = make_copy(image, file, flags, why);
     if (!status && !kept)
         kept = reuse(image, file, flags);
     if (!status && !kept)

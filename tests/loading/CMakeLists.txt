@@ -1,0 +1,46 @@
+# loading_plugin(NAME SOURCE [DEFINES ...] [LIBRARIES ...] [LINK options...] [RPATH path])
+add_custom_target(loading_plugins)
+function(loading_plugin name source)
+    cmake_parse_arguments(ARG "" "RPATH" "DEFINES;LIBRARIES;LINK" ${ARGN})
+    plugreg_test_plugin(loading_${name} SOURCES plugins/${source}
+        DEFINES ${ARG_DEFINES} LIBRARIES ${ARG_LIBRARIES})
+    set_target_properties(loading_${name} PROPERTIES
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${ARG_RPATH}")
+    list(TRANSFORM ARG_LINK PREPEND LINKER:)
+    target_link_options(loading_${name} PRIVATE ${ARG_LINK})
+    add_dependencies(loading_plugins loading_${name})
+endfunction()
+
+foreach(value 1 2)
+    loading_plugin(value_${value} value.c DEFINES VALUE=${value})
+    loading_plugin(statics_${value} statics.cpp DEFINES VALUE=${value})
+    loading_plugin(base_${value} base.c
+        LINK --version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugins/base_${value}.map)
+endforeach()
+loading_plugin(sysv_hash value.c DEFINES VALUE=3 LINK --hash-style=sysv)
+loading_plugin(nodelete value.c DEFINES VALUE=4 LINK -z,nodelete)
+loading_plugin(middle middle.c LIBRARIES loading_base_2 ${CMAKE_DL_LIBS}
+    LINK --enable-new-dtags RPATH $ORIGIN/deps)
+loading_plugin(middle_rpath middle.c LIBRARIES loading_base_2 ${CMAKE_DL_LIBS}
+    LINK --disable-new-dtags RPATH $ORIGIN/deps)
+loading_plugin(top top.c LIBRARIES loading_middle LINK --enable-new-dtags RPATH $ORIGIN)
+foreach(thing key c11_key thread unseen handler putenv on_exit timer)
+    loading_plugin(leaves_${thing} leaves.c DEFINES LEAVES_${thing} LIBRARIES Threads::Threads rt)
+endforeach()
+foreach(thing std_thread thread_local)
+    loading_plugin(leaves_${thing} leaves.cpp DEFINES LEAVES_${thing} LIBRARIES Threads::Threads)
+endforeach()
+loading_plugin(openmp leaves.c LIBRARIES gomp)
+
+add_library(loading_support OBJECT loading.c)
+plugreg_target_defaults(loading_support)
+target_link_libraries(loading_support PRIVATE test_support)
+
+foreach(name bad_files dependencies libraries private_copy search)
+    plugreg_test(${name} LIBRARIES loading_support NEEDS loading_plugins)
+    set_target_properties(loading.${name} PROPERTIES ENABLE_EXPORTS ON)
+endforeach()
+plugreg_test(unloading INTERNAL LIBRARIES loading_support NEEDS loading_plugins)
+plugreg_test(kept_limit LIBRARIES loading_support NEEDS loading_plugins)
+set_target_properties(loading.kept_limit PROPERTIES ENABLE_EXPORTS ON)
+plugreg_test(ld_cache INTERNAL)
