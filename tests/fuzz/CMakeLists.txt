@@ -14,3 +14,5 @@ endfunction()
 
 add_custom_target(fuzzers)
 plugreg_fuzzer(manifest)
+plugreg_fuzzer(elf)
+plugreg_fuzzer(ld_cache)
