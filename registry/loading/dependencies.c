@@ -62,7 +62,7 @@ static bool record(const char *name, void *handle, const struct dl_phdr_info *ob
     if (needed_by) {
         struct elf elf = elf_of_object(object);
         elf_build_id(&elf, dependency->build_id);
-        dependency->path = realpath(object->dlpi_name, NULL);
+        dependency->path = path_resolve(object->dlpi_name, -1);
         if (asprintf(&dependency->reason, "it is a dependency of %s", needed_by) < 0)
             dependency->reason = NULL;
     }

@@ -40,7 +40,7 @@ static bool blame_one_version(void *user, const ElfW(Verneed) *dependency,
                               const ElfW(Vernaux) *wanted)
 {
     const struct suspect *suspect = user;
-    const struct file *file = suspect->need->file;
+    struct file *file = suspect->need->file;
     const char *version = elf_string(&file->elf, wanted->vna_name);
     if (wanted->vna_flags & VER_FLG_WEAK || !strstr(suspect->error, version))
         return false;
@@ -74,6 +74,7 @@ static enum plugreg_status blame_version(const struct suspect *suspect)
 static bool provides(struct elf *elf, const char *symbol)
 {
     struct elf_symbols symbols = elf_symbols(elf);
+    elf_read_strings(elf);
     for (size_t i = 0; i < symbols.count; i++)
         if (elf_symbol_is_export(&symbols.at[i]) &&
             !strcmp(elf_string(elf, symbols.at[i].st_name), symbol))

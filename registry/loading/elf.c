@@ -98,19 +98,33 @@ ElfW(Addr) elf_pointer(const struct elf *elf, long tag)
                                                                          : value;
 }
 
-const char *elf_text(const struct elf *elf, long tag)
+const char *elf_text(struct elf *elf, long tag)
 {
     size_t offset = elf_value(elf, tag);
     return offset ? elf_string(elf, offset) : NULL;
 }
 
-const char *elf_string(const struct elf *elf, size_t offset)
+const char *elf_string(struct elf *elf, size_t offset)
 {
-    /* The strings that we add to a private copy lie beyond its table. */
-    return offset < elf->strings_size || elf->loaded ? elf->strings + offset : "";
+    /* Unchecked, since the strings that we add to a private copy lie beyond its table. */
+    if (elf->loaded)
+        return (const char *)(elf->base + elf->strings + offset);
+    size_t left = offset < elf->strings_size ? elf->strings_size - offset : 0;
+    for (size_t size = 0; size < left;) {
+        size = 2 * size + 64 < left ? 2 * size + 64 : left;
+        const char *text = ELF_ARRAY(elf, char, elf->strings + offset, size);
+        if (!text || memchr(text, '\0', size))
+            return text ? text : "";
+    }
+    return "";
 }
 
-const char *elf_next_needed(const struct elf *elf, size_t *cursor)
+void elf_read_strings(struct elf *elf)
+{
+    elf_at_address(elf, elf->strings, elf->strings_size, 1, 1);
+}
+
+const char *elf_next_needed(struct elf *elf, size_t *cursor)
 {
     while (*cursor < elf->dynamic_count) {
         const ElfW(Dyn) *entry = &elf->dynamic[(*cursor)++];
@@ -135,10 +149,9 @@ bool elf_find_dynamic(struct elf *elf)
     while (elf->dynamic_count < room && elf->dynamic[elf->dynamic_count].d_tag != DT_NULL)
         elf->dynamic_count++;
     elf->strings_size = elf_value(elf, DT_STRSZ);
-    elf->strings = ELF_ARRAY(elf, char, elf_pointer(elf, DT_STRTAB), elf->strings_size);
-    /* Not in a loaded object, where looking would page in the end of the table. */
-    return elf->dynamic_count < room && elf->strings && elf->strings_size &&
-           (elf->loaded || !elf->strings[elf->strings_size - 1]);
+    elf->strings = elf_pointer(elf, DT_STRTAB);
+    return elf->dynamic_count < room && elf->strings &&
+           find_segment(elf, elf->strings, elf->strings_size);
 }
 
 struct elf elf_of_object(const struct dl_phdr_info *object)

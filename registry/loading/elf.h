@@ -28,7 +28,7 @@ struct elf {
     size_t segment_count;
     const ElfW(Dyn) *dynamic;
     size_t dynamic_count; /* without the closing DT_NULL */
-    const char *strings;
+    ElfW(Addr) strings;
     size_t strings_size;
 };
 
@@ -57,13 +57,16 @@ size_t elf_offset_of(const struct elf *elf, const void *pointer);
 /* The value of a dynamic tag; 0 or NULL if there is none. */
 ElfW(Addr) elf_value(const struct elf *elf, long tag);
 ElfW(Addr) elf_pointer(const struct elf *elf, long tag);
-const char *elf_text(const struct elf *elf, long tag);
+const char *elf_text(struct elf *elf, long tag);
 
-/* "" if the offset is out of bounds. */
-const char *elf_string(const struct elf *elf, size_t offset);
+/* "" if it is out of bounds. A file's table may have megabytes, so it is read as it is used. */
+const char *elf_string(struct elf *elf, size_t offset);
+
+/* Reads all of them with one call, for a caller that will use most. */
+void elf_read_strings(struct elf *elf);
 
 /* The next DT_NEEDED name, or NULL. *cursor starts at 0. */
-const char *elf_next_needed(const struct elf *elf, size_t *cursor);
+const char *elf_next_needed(struct elf *elf, size_t *cursor);
 
 void elf_build_id(struct elf *elf, char text[ELF_BUILD_ID_TEXT_SIZE]);
 

@@ -33,6 +33,8 @@ bool file_untouched(const struct stat *before, const struct stat *after);
 /* These return a string to free, or NULL with errno set. */
 char *path_absolute(const char *path);
 char *path_join(const char *folder, const char *name);
+/* With links resolved. `descriptor` is the open file, or -1. */
+char *path_resolve(const char *path, int descriptor);
 /* Replaces each $ORIGIN in `text` with the folder of `path`. */
 char *path_expand_origin(const char *text, const char *path);
 

@@ -7,7 +7,6 @@
 
 #include <plugreg/log.h>
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,15 +19,18 @@
 CDS_LIST_HEAD(images);
 static uint64_t sweeps;
 
-struct plugreg_library *image_create(const char *path)
+struct plugreg_library *image_create(const char *path, const struct file *file)
 {
     struct plugreg_library *image = malloc(sizeof *image + strlen(path) + 1);
     if (!image)
         return NULL;
-    *image = (struct plugreg_library){.uses = 1, .copy = -1, .path = realpath(path, NULL)};
+    *image = (struct plugreg_library){.uses = 1, .copy = -1};
     stpcpy(image->source, path);
-    if (!image->path && errno != ENOMEM) /* a loaded library's file may be gone */
-        image->path = strdup(path);
+    if (file) {
+        image->file = file->info;
+        image->settled = file->settled;
+    }
+    image->path = path_resolve(path, file ? file->elf.descriptor : -1);
     if (image->path)
         return image;
     free(image);

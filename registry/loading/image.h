@@ -41,8 +41,8 @@ struct plugreg_library {
 
 extern struct cds_list_head images; /* under the writer lock */
 
-/* A record with one use, for the file at `path`. NULL if memory ran out. */
-struct plugreg_library *image_create(const char *path);
+/* A record with one use, for the file at `path`; `file` may be NULL. NULL if memory ran out. */
+struct plugreg_library *image_create(const char *path, const struct file *file);
 /* For a record that is not listed. It does not close the handle. */
 void image_destroy(struct plugreg_library *image);
 

@@ -73,10 +73,9 @@ static struct plugreg_library *publish_in_place(struct plugreg_library *image, v
 enum plugreg_status load_in_place(struct file *file, unsigned flags,
                                   struct plugreg_library **library, char **why)
 {
-    struct plugreg_library *image = image_create(file->path);
+    struct plugreg_library *image = image_create(file->path, file);
     if (!image)
         return fail_no_memory(why);
-    image->file = file->info;
     void *handle;
     enum plugreg_status status = PLUGREG_OK;
     if (!(flags & PLUGREG_LIBRARY_IF_LOADED))
@@ -98,7 +97,7 @@ enum plugreg_status load_again(void *loaded, unsigned flags, struct plugreg_libr
     struct dl_phdr_info object;
     loader_describe(loaded, &object);
     const char *name = *object.dlpi_name ? object.dlpi_name : NULL;
-    struct plugreg_library *image = image_create(name ? name : PROGRAM_PATH);
+    struct plugreg_library *image = image_create(name ? name : PROGRAM_PATH, NULL);
     /* Once more, since the flags may make it global. */
     void *handle = image ? loader_open(name, mode_of(flags) | RTLD_NOLOAD, NULL) : NULL;
     loader_close(loaded);
@@ -164,11 +163,9 @@ static struct plugreg_library *reuse(struct plugreg_library *image, struct file 
 enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_library **library,
                               char **why)
 {
-    struct plugreg_library *image = image_create(file->path);
+    struct plugreg_library *image = image_create(file->path, file);
     if (!image)
         return fail_no_memory(why);
-    image->file = file->info;
-    image->settled = file->settled;
     image->mode = mode_of(flags);
     elf_build_id(&file->elf, image->build_id);
 

@@ -22,7 +22,7 @@ struct need *needs_find(struct need *first, const char *name)
 }
 
 /* Adds the folders of one of the file's tags to a list. False if memory ran out. */
-static bool add_folders(char **list, const struct file *file, long tag)
+static bool add_folders(char **list, struct file *file, long tag)
 {
     const char *folders = elf_text(&file->elf, tag);
     if (!folders)
@@ -58,7 +58,7 @@ static enum plugreg_status locate(struct need *need)
 
 static enum plugreg_status add(struct need *first, struct need *by, const char *written, char **why)
 {
-    if (dependency_is_kept(written))
+    if (!*written || dependency_is_kept(written))
         return PLUGREG_OK;
     char *name = path_expand_origin(written, by->file->path);
     if (name && (needs_find(first, name) || loader_has(name))) {
@@ -92,6 +92,8 @@ enum plugreg_status needs_list(struct file *library, struct need *first, char **
         for (const char *name;
              by->file && !status && (name = elf_next_needed(&by->file->elf, &cursor));)
             status = add(first, by, name, why);
+        if (!status && by->file && by->file->elf.error)
+            status = file_fail(by->file->path, by->file->elf.error, why);
     }
     return status;
 }

@@ -1,5 +1,8 @@
 #include "registry/loading/file.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,6 +25,19 @@ char *path_absolute(const char *path)
     char *folder = getcwd(NULL, 0), *whole = folder ? path_join(folder, path) : NULL;
     free(folder);
     return whole;
+}
+
+char *path_resolve(const char *path, int descriptor)
+{
+    /* /proc answers with one call, and for the very file that is open; realpath takes many. */
+    static const char deleted[] = " (deleted)";
+    char link[sizeof "/proc/self/fd/" + 11], target[PATH_MAX];
+    sprintf(link, "/proc/self/fd/%d", descriptor);
+    ssize_t length = descriptor < 0 ? -1 : readlink(link, target, sizeof target);
+    if (length > 0 && *target == '/' && !memmem(target, (size_t)length, deleted, strlen(deleted)))
+        return strndup(target, (size_t)length);
+    char *resolved = realpath(path, NULL);
+    return resolved || errno == ENOMEM ? resolved : strdup(path); /* the file may be gone */
 }
 
 size_t path_folder_length(const char *path)

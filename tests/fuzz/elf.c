@@ -148,7 +148,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < size && i < sizeof library; i++)
         bytes[sizeof library - 1 - i] ^= data[i];
     bool keeps_layout = size <= sizeof library - AT(note);
-    if (!check_and_edit(&library, sizeof library) && keeps_layout && !library.strings.name[3])
+    if (!check_and_edit(&library, sizeof library) && keeps_layout)
         abort();
     return 0;
 }
