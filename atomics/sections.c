@@ -1,5 +1,7 @@
 #include "atomics/sections.h"
 
+#include "atomics/thread_sanitizer.h"
+
 #include <plugreg/read.h>
 
 #include <linux/membarrier.h>
@@ -10,14 +12,6 @@
 #include <urcu/urcu-bp.h>
 /* For the declarations of liburcu's exported variables; none of its inline functions is used. */
 #include <urcu/static/urcu-bp.h>
-
-#if defined(__SANITIZE_THREAD__)
-#define THREAD_SANITIZER 1
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define THREAD_SANITIZER 1
-#endif
-#endif
 
 /*
  * ThreadSanitizer cannot see membarrier, so it is told that the end of each section happens before

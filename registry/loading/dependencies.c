@@ -51,7 +51,7 @@ static int compare_age(struct dl_phdr_info *object, size_t size, void *user)
 }
 
 /* False if it is on the list already, or if memory ran out, which costs only the listing. */
-static bool record(const char *name, void *handle, const struct dl_phdr_info *object,
+static bool record(const char *name, void *handle, const struct loaded_object *object,
                    const char *needed_by)
 {
     struct dependency *dependency = calloc(1, sizeof *dependency + strlen(name) + 1);
@@ -60,9 +60,9 @@ static bool record(const char *name, void *handle, const struct dl_phdr_info *ob
     dependency->handle = handle;
     stpcpy(dependency->name, name);
     if (needed_by) {
-        struct elf elf = elf_of_object(object);
+        struct elf elf = elf_of_object(&object->info);
         elf_build_id(&elf, dependency->build_id);
-        dependency->path = path_resolve(object->dlpi_name, -1);
+        dependency->path = path_resolve(object->name, -1);
         if (asprintf(&dependency->reason, "it is a dependency of %s", needed_by) < 0)
             dependency->reason = NULL;
     }
@@ -81,39 +81,35 @@ static bool record(const char *name, void *handle, const struct dl_phdr_info *ob
     return added;
 }
 
-static void keep_needed(const struct plugreg_library *root, const struct dl_phdr_info *object);
-
-static void keep(const struct plugreg_library *root, const char *name)
+static bool keep(const struct plugreg_library *root, const char *name)
 {
-    /* The handle is never closed. */
-    void *handle =
-        dependency_is_kept(name) ? NULL : loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL);
+    if (dependency_is_kept(name))
+        return true;
+    void *handle = loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL); /* and never closed */
     if (!handle)
-        return;
-    struct dl_phdr_info object;
+        return false;
+    struct loaded_object object;
     struct pair pair = {root->address, loader_describe(handle, &object)};
     bool came_with_root = loader_visit_objects(compare_age, &pair) < 0;
     if (record(name, handle, &object, came_with_root ? root->path : NULL) && came_with_root) {
-        plugreg_log(NULL, PLUGREG_LOG_DEBUG, "", "keeping %s, a dependency of %s", object.dlpi_name,
+        plugreg_log(NULL, PLUGREG_LOG_DEBUG, "", "keeping %s, a dependency of %s", object.name,
                     root->path);
-        keep_needed(root, &object);
+        dependencies_keep(root, &object); /* only to list them: this one holds its own */
     }
+    return true;
 }
 
-static void keep_needed(const struct plugreg_library *root, const struct dl_phdr_info *object)
+bool dependencies_keep(const struct plugreg_library *image, const struct loaded_object *object)
 {
-    struct elf elf = elf_of_object(object);
+    struct elf elf = elf_of_object(&object->info);
+    bool all = true;
     size_t cursor = 0;
     for (const char *name; (name = elf_next_needed(&elf, &cursor));) {
-        char *expanded = path_has_origin(name) ? path_expand_origin(name, object->dlpi_name) : NULL;
-        keep(root, expanded ? expanded : name);
+        char *expanded = path_expand_origin(name, object->name);
+        all &= expanded && keep(image, expanded);
         free(expanded);
     }
-}
-
-void dependencies_keep(const struct plugreg_library *image)
-{
-    keep_needed(image, &image->object);
+    return all;
 }
 
 void dependencies_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info,

@@ -4,8 +4,8 @@
 
 #include "registry/loading/image.h"
 
-/* Keeps all that a loaded image needs mapped for good. */
-void dependencies_keep(const struct plugreg_library *image);
+/* Keeps all that a loaded image needs mapped for good. False if the loader would not. */
+bool dependencies_keep(const struct plugreg_library *image, const struct loaded_object *object);
 /* Whether a name from DT_NEEDED is one of those, and so is loaded. */
 bool dependency_is_kept(const char *name);
 /* Those among them that were not in the process before. */

@@ -52,10 +52,10 @@ static bool blame_one_version(void *user, const ElfW(Verneed) *dependency,
     void *handle = loader_open_loaded(name);
     if (!handle)
         return false;
-    struct dl_phdr_info object;
+    struct loaded_object object;
     loader_describe(handle, &object);
-    struct elf elf = elf_of_object(&object);
-    bool lacks = lacks_version(suspect, name, version, &elf, object.dlpi_name);
+    struct elf elf = elf_of_object(&object.info);
+    bool lacks = lacks_version(suspect, name, version, &elf, object.name);
     if (lacks)
         plugreg_why_append(suspect->why, "; that one is loaded already");
     loader_close(handle);

@@ -1,49 +1,29 @@
 #include "registry/loading/hosts.h"
 
-#include <limits.h>
 #include <string.h>
-
-struct host {
-    const void *address;
-    uint64_t identity;
-    char name[PATH_MAX]; /* copied under the loader's lock: the library may be on its way out */
-};
-
-static int identify(struct dl_phdr_info *object, size_t size, void *user)
-{
-    (void)size;
-    struct host *host = user;
-    size_t length = strlen(object->dlpi_name);
-    if (!object_contains(object, host->address) || length >= sizeof host->name)
-        return 0;
-    memcpy(host->name, object->dlpi_name, length + 1);
-    host->identity = object_identity(object);
-    return 1;
-}
-
-static bool find(const void *address, struct host *host)
-{
-    host->address = address;
-    return address && loader_visit_objects(identify, host);
-}
 
 /* An address in no library, such as a closure that an interpreter made, needs no holding. */
 void hosts_set(struct hosts *hosts, int place, const void *address)
 {
-    struct host host;
-    bool found = find(address, &host);
+    struct loaded_object host;
+    bool found = loader_identify(address, &host);
     hosts->address[place] = found ? address : NULL;
-    hosts->identity[place] = found ? host.identity : 0;
+    hosts->identity[place] = found ? object_identity(&host.info) : 0;
+}
+
+static bool find(const void *address, uint64_t identity, struct loaded_object *host)
+{
+    return loader_identify(address, host) && object_identity(&host->info) == identity;
 }
 
 static void *hold(const void *address, uint64_t identity)
 {
-    struct host host;
-    if (!find(address, &host) || host.identity != identity)
+    struct loaded_object host;
+    if (!find(address, identity, &host))
         return NULL;
     void *handle = loader_open(*host.name ? host.name : NULL, RTLD_LAZY | RTLD_NOLOAD, NULL);
     /* It may have been unloaded, and loaded elsewhere, while we waited for the loader's lock. */
-    if (handle && (!find(address, &host) || host.identity != identity)) {
+    if (handle && !find(address, identity, &host)) {
         loader_close(handle);
         return NULL;
     }

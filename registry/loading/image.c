@@ -45,12 +45,14 @@ void image_destroy(struct plugreg_library *image)
     free(image);
 }
 
-void image_attach(struct plugreg_library *image, void *handle)
+void image_attach(struct plugreg_library *image, void *handle, struct loaded_object *object)
 {
     image->handle = handle;
-    image->address = loader_describe(handle, &image->object);
-    image->identity = object_identity(&image->object);
-    image->is_program = !*image->object.dlpi_name;
+    image->address = loader_describe(handle, object);
+    image->identity = object_identity(&object->info);
+    image->is_program = !*object->name;
+    image->object = object->info;
+    image->object.dlpi_name = NULL;
 }
 
 static struct plugreg_library *find_locked(uint64_t identity)

@@ -4,6 +4,7 @@
 
 #include "registry/loading/copy.h"
 #include "registry/loading/library.h"
+#include "registry/loading/loader.h"
 
 #include <urcu/list.h>
 
@@ -22,7 +23,7 @@ struct plugreg_library {
 
     /* Fixed once it is listed. */
     void *handle;
-    struct dl_phdr_info object; /* valid only while we hold it */
+    struct dl_phdr_info object; /* without its name; valid only while we hold it */
     uint64_t identity;          /* of its name and address; this outlasts it */
     const void *address;
     bool is_program;
@@ -46,8 +47,8 @@ struct plugreg_library *image_create(const char *path, const struct file *file);
 /* For a record that is not listed. It does not close the handle. */
 void image_destroy(struct plugreg_library *image);
 
-/* Notes where the loader put it. */
-void image_attach(struct plugreg_library *image, void *handle);
+/* Notes where the loader put it, and describes that in *object. */
+void image_attach(struct plugreg_library *image, void *handle, struct loaded_object *object);
 
 /* One more use. Whoever makes the first use of a lingering image has opened it again. */
 void image_use_locked(struct plugreg_library *image);

@@ -54,19 +54,25 @@ static void warn_if_older(const struct plugreg_library *image, struct file *file
                     file->path);
 }
 
+static void attach(struct plugreg_library *image, void *handle)
+{
+    struct loaded_object object;
+    image_attach(image, handle, &object);
+    if (image->is_program)
+        image->stays = "it is the program itself";
+    else if (!dependencies_keep(image, &object) && !image->stays)
+        image->stays = "its dependencies could not be kept without it";
+}
+
 /* Judged by what is mapped, which may be older than the file. */
 static struct plugreg_library *publish_in_place(struct plugreg_library *image, void *handle,
                                                 unsigned flags)
 {
-    image_attach(image, handle);
+    attach(image, handle);
     struct elf elf = elf_of_object(&image->object);
     elf_build_id(&elf, image->build_id);
-    if (image->is_program) {
-        image->stays = "it is the program itself";
-    } else {
+    if (!image->stays)
         image->stays = leftovers_reason(&elf, flags);
-        dependencies_keep(image);
-    }
     return image_publish(image);
 }
 
@@ -77,11 +83,7 @@ enum plugreg_status load_in_place(struct file *file, unsigned flags,
     if (!image)
         return fail_no_memory(why);
     void *handle;
-    enum plugreg_status status = PLUGREG_OK;
-    if (!(flags & PLUGREG_LIBRARY_IF_LOADED))
-        status = run(file, file->path, mode_of(flags), &handle, why);
-    else if (!(handle = loader_open(file->path, mode_of(flags) | RTLD_NOLOAD, NULL)))
-        status = plugreg_fail(why, PLUGREG_NOT_FOUND, "%s is not loaded", file->path);
+    enum plugreg_status status = run(file, file->path, mode_of(flags), &handle, why);
     if (status) {
         image_destroy(image);
         return status;
@@ -94,9 +96,9 @@ enum plugreg_status load_in_place(struct file *file, unsigned flags,
 enum plugreg_status load_again(void *loaded, unsigned flags, struct plugreg_library **library,
                                char **why)
 {
-    struct dl_phdr_info object;
+    struct loaded_object object;
     loader_describe(loaded, &object);
-    const char *name = *object.dlpi_name ? object.dlpi_name : NULL;
+    const char *name = *object.name ? object.name : NULL;
     struct plugreg_library *image = image_create(name ? name : PROGRAM_PATH, NULL);
     /* Once more, since the flags may make it global. */
     void *handle = image ? loader_open(name, mode_of(flags) | RTLD_NOLOAD, NULL) : NULL;
@@ -141,8 +143,7 @@ static enum plugreg_status run_copy(struct plugreg_library *image, struct file *
     void *handle;
     status = run(file, image->name, image->mode, &handle, why);
     if (!status) {
-        image_attach(image, handle);
-        dependencies_keep(image);
+        attach(image, handle);
         image_publish(image);
     }
     kept_copies_end_reservation(stays);

@@ -2,10 +2,22 @@
 
 #include "atomics/name_table.h"
 #include "atomics/process.h"
+#include "atomics/thread_sanitizer.h"
 #include "registry/loading/elf.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* ThreadSanitizer sees the loader allocate and free its records, but not the lock around that. */
+#ifdef THREAD_SANITIZER
+void AnnotateIgnoreReadsBegin(const char *file, int line);
+void AnnotateIgnoreReadsEnd(const char *file, int line);
+#define BEGIN_READING_RECORDS() AnnotateIgnoreReadsBegin(__FILE__, __LINE__)
+#define END_READING_RECORDS() AnnotateIgnoreReadsEnd(__FILE__, __LINE__)
+#else
+#define BEGIN_READING_RECORDS() ((void)0)
+#define END_READING_RECORDS() ((void)0)
+#endif
 
 void *loader_open(const char *name, int mode, char **error)
 {
@@ -36,15 +48,21 @@ void *loader_symbol(void *handle, const char *name)
     return address;
 }
 
+static int visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, void *user),
+                         void *user)
+{
+    process_loader_enter();
+    BEGIN_READING_RECORDS();
+    int result = dl_iterate_phdr(visit, user);
+    END_READING_RECORDS();
+    process_loader_leave();
+    return result;
+}
+
 int loader_visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, void *user),
                          void *user)
 {
-    if (!process_loader_usable())
-        return 0;
-    process_loader_enter();
-    int result = dl_iterate_phdr(visit, user);
-    process_loader_leave();
-    return result;
+    return process_loader_usable() ? visit_objects(visit, user) : 0;
 }
 
 bool object_contains(const struct dl_phdr_info *object, const void *address)
@@ -65,7 +83,7 @@ uint64_t object_identity(const struct dl_phdr_info *object)
 
 struct address_search {
     const void *address;
-    struct dl_phdr_info *found;
+    struct loaded_object *found;
 };
 
 static int match_address(struct dl_phdr_info *object, size_t size, void *user)
@@ -74,23 +92,42 @@ static int match_address(struct dl_phdr_info *object, size_t size, void *user)
     const struct address_search *search = user;
     if (!object_contains(object, search->address))
         return 0;
-    *search->found = *object;
+    struct loaded_object *found = search->found;
+    found->info = *object;
+    found->info.dlpi_name = found->name;
+    /* It fits: the loader opened the file by this name. */
+    *(char *)mempcpy(found->name, object->dlpi_name, strnlen(object->dlpi_name, PATH_MAX - 1)) = 0;
     return 1;
+}
+
+bool loader_identify(const void *address, struct loaded_object *object)
+{
+    return address &&
+           loader_visit_objects(match_address, &(struct address_search){address, object});
 }
 
 bool loader_find_object(const void *address, struct dl_phdr_info *object)
 {
-    return loader_visit_objects(match_address, &(struct address_search){address, object});
+    struct loaded_object found;
+    if (!loader_identify(address, &found))
+        return false;
+    *object = found.info;
+    object->dlpi_name = NULL;
+    return true;
 }
 
-const void *loader_describe(void *handle, struct dl_phdr_info *object)
+const void *loader_describe(void *handle, struct loaded_object *object)
 {
     struct link_map *map;
     process_loader_enter();
     dlinfo(handle, RTLD_DI_LINKMAP, &map);
-    loader_find_object(map->l_ld, object);
+    BEGIN_READING_RECORDS();
+    const void *address = map->l_ld;
+    END_READING_RECORDS();
+    /* Without asking whether the loader is usable: it has just given us this handle. */
+    visit_objects(match_address, &(struct address_search){address, object});
     process_loader_leave();
-    return map->l_ld;
+    return address;
 }
 
 Dl_serinfo *loader_search_folders(const void *caller)

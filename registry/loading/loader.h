@@ -3,6 +3,7 @@
 #define REGISTRY_LOADING_LOADER_H
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,8 +16,16 @@ void *loader_open(const char *name, int mode, char **error);
 void loader_close(void *handle);
 void *loader_symbol(void *handle, const char *name);
 
-/* Describes what a handle from loader_open stands for, and returns an address inside it. */
-const void *loader_describe(void *handle, struct dl_phdr_info *object);
+/* With a copy of its name, made under the loader's lock: the object may be on its way out. */
+struct loaded_object {
+    struct dl_phdr_info info;
+    char name[PATH_MAX]; /* "" for the program */
+};
+
+/* Describes the loaded object that holds `address`, which may be NULL. */
+bool loader_identify(const void *address, struct loaded_object *object);
+/* The same for a handle from loader_open. Returns an address inside the object. */
+const void *loader_describe(void *handle, struct loaded_object *object);
 
 /*
  * The folders that a dlopen at `caller` would search, in order; the program's if `caller` is in no
@@ -30,7 +39,7 @@ bool loader_has(const char *name);
 /* A handle on the loaded library that dlopen would give for `name` without searching, or NULL. */
 void *loader_open_loaded(const char *name);
 
-/* Describes the loaded object that holds `address`. Valid while that object stays loaded. */
+/* As loader_identify, without the name. Valid while that object stays loaded. */
 bool loader_find_object(const void *address, struct dl_phdr_info *object);
 
 /* As dl_iterate_phdr: `visit` runs under one of the loader's locks, and non-zero stops the walk. */

@@ -18,9 +18,9 @@ static bool is_program(const char *name)
 /* The file of the library that holds `address`, or else the program's. */
 static char *path_of_object(const void *address)
 {
-    struct dl_phdr_info object;
-    bool is_library = address && loader_find_object(address, &object) && *object.dlpi_name;
-    return is_library ? path_absolute(object.dlpi_name) : realpath(PROGRAM_PATH, NULL);
+    struct loaded_object object;
+    bool is_library = loader_identify(address, &object) && *object.name;
+    return is_library ? path_absolute(object.name) : realpath(PROGRAM_PATH, NULL);
 }
 
 /* *path stays NULL if no loaded library answers to the name. */
@@ -29,7 +29,7 @@ static enum plugreg_status locate_loaded(const char *name, char **path, char **w
     void *handle = is_program(name) ? NULL : loader_open_loaded(name);
     if (!handle && !is_program(name))
         return PLUGREG_OK;
-    struct dl_phdr_info object;
+    struct loaded_object object;
     *path = path_of_object(handle ? loader_describe(handle, &object) : NULL);
     enum plugreg_status status = *path ? PLUGREG_OK : file_fail(name, errno, why);
     if (handle)
@@ -69,21 +69,43 @@ static enum plugreg_status open_file_as_loaded(const void *caller, const char *n
     return status;
 }
 
+static enum plugreg_status open_if_loaded(const void *caller, const char *name, unsigned flags,
+                                          struct plugreg_library **library, char **why)
+{
+    /* It may be loaded under another name, which only its file can tell. */
+    struct file file = {0};
+    enum plugreg_status status = open_file(caller, name, &file, NULL);
+    void *loaded = status ? NULL : loader_open(file.path, RTLD_LAZY | RTLD_NOLOAD, NULL);
+    file_close(&file);
+    if (loaded)
+        return load_again(loaded, flags, library, why);
+    if (status == PLUGREG_NO_MEMORY || status == PLUGREG_SYSTEM)
+        return plugreg_fail(why, status, "%s cannot be looked for: %s", name,
+                            plugreg_status_text(status));
+    return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s is not loaded", name);
+}
+
 static enum plugreg_status open_library(const void *caller, const char *name, unsigned flags,
                                         struct plugreg_library **library, char **why)
 {
-    /* What must be in the process already is not copied. */
-    bool copies = flags & PLUGREG_LIBRARY_PRIVATE_COPY && !(flags & PLUGREG_LIBRARY_IF_LOADED);
-    void *loaded = is_program(name)              ? loader_open(NULL, RTLD_LAZY, NULL)
-                   : copies || strchr(name, '/') ? NULL
-                                                 : loader_open_loaded(name);
+    bool if_loaded = flags & PLUGREG_LIBRARY_IF_LOADED;
+    bool copies = flags & PLUGREG_LIBRARY_PRIVATE_COPY;
+    void *loaded = NULL;
+    if (is_program(name))
+        loaded = loader_open(NULL, RTLD_LAZY, NULL);
+    else if (if_loaded || (!copies && !strchr(name, '/')))
+        loaded = loader_open_loaded(name);
     if (loaded)
         return load_again(loaded, flags, library, why);
+    if (if_loaded)
+        return open_if_loaded(caller, name, flags, library, why);
+
     struct file file = {0};
-    enum plugreg_status status =
-        (copies ? open_file_as_loaded : open_file)(caller, name, &file, why);
+    enum plugreg_status status = copies ? open_file_as_loaded(caller, name, &file, why)
+                                        : open_file(caller, name, &file, why);
     if (!status)
-        status = (copies ? load_copy : load_in_place)(&file, flags, library, why);
+        status = copies ? load_copy(&file, flags, library, why)
+                        : load_in_place(&file, flags, library, why);
     file_close(&file);
     return status;
 }

@@ -129,13 +129,13 @@ const void *search_plain_caller(void)
 /* dlinfo does not say which folders are the defaults. They come last, the C library's first. */
 static size_t find_defaults(const Dl_serinfo *folders)
 {
-    struct dl_phdr_info libc;
-    if (!loader_find_object(search_plain_caller(), &libc))
+    struct loaded_object libc;
+    if (!loader_identify(search_plain_caller(), &libc))
         return folders->dls_cnt;
-    size_t length = path_folder_length(libc.dlpi_name);
+    size_t length = path_folder_length(libc.name);
     const Dl_serpath *folder = folders->dls_serpath;
     for (size_t i = folders->dls_cnt; i--;)
-        if (!strncmp(folder[i].dls_name, libc.dlpi_name, length) && !folder[i].dls_name[length])
+        if (!strncmp(folder[i].dls_name, libc.name, length) && !folder[i].dls_name[length])
             return i;
     return folders->dls_cnt;
 }

@@ -87,7 +87,11 @@ static void if_loaded_runs_nothing(void **state)
     library = open_ok("libloading_value_2.so", PLUGREG_LIBRARY_IF_LOADED | COPY);
     assert_ptr_equal(plugreg_library_symbol(library, "value"), dlsym(handle, "value"));
     dlclose(handle);
+    assert_int_equal(symlink(path, scratch("libsame.so")), 0);
+    assert_ptr_equal(open_ok(scratch("libsame.so"), PLUGREG_LIBRARY_IF_LOADED), library);
+    assert_int_equal(unlink(path), 0);
     assert_ptr_equal(open_ok(path, PLUGREG_LIBRARY_IF_LOADED), library);
+    plugreg_library_close(library);
     plugreg_library_close(library);
     plugreg_library_close(library);
 }
