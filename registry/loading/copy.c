@@ -96,8 +96,8 @@ static enum plugreg_status check_and_edit(struct file *file, unsigned flags, str
 
 enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why)
 {
-    char label[250] = ""; /* for /proc/PID/maps; the kernel takes no longer one */
-    strncat(label, strrchr(file->path, '/') + 1, sizeof label - 1);
+    char label[250]; /* for /proc/PID/maps; the kernel takes no longer one */
+    snprintf(label, sizeof label, "%s", strrchr(file->path, '/') + 1);
     copy->descriptor = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (copy->descriptor < 0)
         return plugreg_fail(why, PLUGREG_SYSTEM,

@@ -21,7 +21,7 @@ static const struct elf_piece *read_piece(struct elf *elf, size_t offset, size_t
     size = (end < elf->size ? end : elf->size) - start;
     struct elf_piece *piece = malloc(sizeof *piece + size);
     ssize_t got = piece ? pread(elf->descriptor, piece->bytes, size, (off_t)start) : -1;
-    if (got != (ssize_t)size) {
+    if (got < 0 || (size_t)got != size) {
         elf->error = got < 0 ? errno : ENODATA;
         free(piece);
         return NULL;

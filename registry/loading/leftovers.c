@@ -11,13 +11,13 @@
 #define BUFFER "a pointer to its memory"
 
 #define REASON(name, thing) "it calls " name ", which can leave " thing " behind"
-#define CALL(name, thing)                      \
-    {                                          \
-        name, sizeof name, REASON(name, thing) \
+#define CALL(name, thing)                       \
+    {                                           \
+        name, sizeof(name), REASON(name, thing) \
     }
-#define PREFIX(prefix, name, thing)                    \
-    {                                                  \
-        prefix, sizeof prefix - 1, REASON(name, thing) \
+#define PREFIX(prefix, name, thing)                     \
+    {                                                   \
+        prefix, sizeof(prefix) - 1, REASON(name, thing) \
     }
 
 /* Not atexit and pthread_atfork: dlclose runs the hooks of one, and drops those of the other. */

@@ -154,7 +154,7 @@ enum plugreg_status plugreg_library_locate_from(const void *caller, const char *
     if (!status && !found) {
         struct file file = {0};
         status = open_file(caller, name, &file, why);
-        if (!status && !(found = strdup(file.path)))
+        if (file.path && !(found = strdup(file.path)))
             status = fail_no_memory(why);
         file_close(&file);
     }
