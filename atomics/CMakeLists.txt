@@ -1,4 +1,5 @@
 target_sources(plugreg_core PRIVATE
+    cancellation.c
     exit.c
     first_use.c
     fork.c

@@ -1,4 +1,5 @@
 /* Stops reclaiming at exit, before the plugins' own destructors run. */
+#include "atomics/cancellation.h"
 #include "atomics/process.h"
 #include "atomics/writer_lock.h"
 
@@ -19,12 +20,14 @@ void process_work_begin_locked(void)
 {
     all_work++;
     own_work++;
+    cancellation_defer();
 }
 
 void process_work_end_locked(void)
 {
     all_work--;
     own_work--;
+    cancellation_allow();
     if (exiting)
         writer_wake_locked();
 }

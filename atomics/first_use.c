@@ -1,5 +1,6 @@
 #include "atomics/first_use.h"
 
+#include "atomics/cancellation.h"
 #include "atomics/process.h"
 
 static struct first_use_turn *turns;
@@ -34,6 +35,7 @@ bool first_use_begin_locked(struct first_use_turn *turn, const void *object,
     }
     *turn = (struct first_use_turn){turns, object, pthread_self(), 0};
     turns = turn;
+    cancellation_defer();
     return true;
 }
 
@@ -43,6 +45,7 @@ void first_use_end_locked(struct first_use_turn *turn)
     while (*link != turn)
         link = &(*link)->next;
     *link = turn->next;
+    cancellation_allow();
     writer_wake_locked();
 }
 
@@ -60,12 +63,14 @@ static void count_hook(int change)
 
 void first_use_hook_begin(void)
 {
+    cancellation_defer();
     count_hook(1);
 }
 
 void first_use_hook_end(void)
 {
     count_hook(-1);
+    cancellation_allow();
 }
 
 static void drop_other_threads_locked(void)

@@ -1,4 +1,5 @@
 /* Fork handlers that never deadlock. A child that could not be left whole never reclaims. */
+#include "atomics/cancellation.h"
 #include "atomics/grace.h"
 #include "atomics/process.h"
 #include "atomics/reclaimer.h"
@@ -23,6 +24,7 @@ void process_loader_enter(void)
 {
     if (loader_depth++)
         return;
+    cancellation_defer();
     writer_lock();
     /* Bounded, since we may hold the loader's lock, and the fork may be waiting for just that. */
     int64_t deadline = loader_gates ? clock_after_ms(FORK_WAIT_MS) : 0;
@@ -41,6 +43,7 @@ void process_loader_leave(void)
     if (loader_gates)
         writer_wake_locked();
     writer_unlock();
+    cancellation_allow();
 }
 
 bool process_loader_usable(void)

@@ -1,16 +1,20 @@
 #include "atomics/writer_lock.h"
 
+#include "atomics/cancellation.h"
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
 
 void writer_lock(void)
 {
+    cancellation_defer();
     pthread_mutex_lock(&mutex);
 }
 
 void writer_unlock(void)
 {
     pthread_mutex_unlock(&mutex);
+    cancellation_allow();
 }
 
 void writer_condition_init(pthread_cond_t *condition)
@@ -27,11 +31,7 @@ bool writer_wait_on_locked(pthread_cond_t *condition, int64_t deadline)
     if (clock_now() >= deadline)
         return false;
     struct timespec until = {deadline / NS_PER_SECOND, deadline % NS_PER_SECOND};
-    /* A thread cancelled in the wait would die holding the lock. */
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_cond_timedwait(condition, &mutex, &until);
-    pthread_setcancelstate(cancel_state, NULL);
     return true;
 }
 

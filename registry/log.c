@@ -1,3 +1,4 @@
+#include "atomics/cancellation.h"
 #include "registry/registry.h"
 
 #include <plugreg/text.h>
@@ -62,6 +63,7 @@ void plugreg_log(const struct plugreg *registry, enum plugreg_log_level level, c
     if (level < PLUGREG_LOG_ERROR || level > PLUGREG_LOG_DEBUG || level > logger.level)
         return;
     int saved_errno = errno;
+    cancellation_defer();
     char *message;
     va_list arguments;
     va_start(arguments, format);
@@ -73,6 +75,7 @@ void plugreg_log(const struct plugreg *registry, enum plugreg_log_level level, c
         free(message);
     }
     va_end(arguments);
+    cancellation_allow();
     errno = saved_errno;
 }
 

@@ -1,5 +1,6 @@
 #include "registry/loading/image.h"
 
+#include "atomics/cancellation.h"
 #include "atomics/process.h"
 #include "atomics/writer_lock.h"
 #include "registry/loading/dependencies.h"
@@ -39,8 +40,10 @@ struct plugreg_library *image_create(const char *path, const struct file *file)
 
 void image_destroy(struct plugreg_library *image)
 {
+    cancellation_defer();
     if (image->copy >= 0)
         close(image->copy);
+    cancellation_allow();
     free(image->path);
     free(image);
 }

@@ -1,4 +1,5 @@
 /* From a name to an open library. */
+#include "atomics/cancellation.h"
 #include "atomics/process.h"
 #include "registry/failure.h"
 #include "registry/loading/load.h"
@@ -131,8 +132,10 @@ enum plugreg_status plugreg_library_open_from(const void *caller, const char *na
         return plugreg_fail(why, PLUGREG_INVALID, "%s: the flags %#x are not known", name,
                             flags & ~ALL_FLAGS);
     enum plugreg_status status = check_request(name, why);
+    cancellation_defer();
     if (!status)
         status = open_library(caller, name, flags, library, why);
+    cancellation_allow();
     if (status)
         return status;
     struct plugreg_library_info info = plugreg_library_describe(*library);
@@ -148,6 +151,7 @@ enum plugreg_status plugreg_library_locate_from(const void *caller, const char *
     if (!name || !path)
         return fail_null(why, "plugreg_library_locate_from");
     char *found = NULL;
+    cancellation_defer();
     enum plugreg_status status = check_request(name, why);
     if (!status && !strchr(name, '/'))
         status = locate_loaded(name, &found, why);
@@ -158,6 +162,7 @@ enum plugreg_status plugreg_library_locate_from(const void *caller, const char *
             status = fail_no_memory(why);
         file_close(&file);
     }
+    cancellation_allow();
     if (!status)
         *path = found;
     return status;

@@ -1,4 +1,5 @@
 /* The writes: prepare, commit and what is built from them. */
+#include "atomics/cancellation.h"
 #include "atomics/first_use.h"
 #include "atomics/process.h"
 #include "registry/slots/plugin.h"
@@ -36,6 +37,7 @@ static enum plugreg_status check_writable_locked(const struct plugreg_slot *slot
 /* Every load_begin is followed by a load_end, which logs a failure and names the slot in it. */
 static enum plugreg_status load_begin(struct load *load, struct plugreg_slot *slot, char **why)
 {
+    cancellation_defer();
     writer_lock();
     *load = (struct load){slot, slot->config, slot->head.plugin != NULL, false};
     if (load->config)
@@ -65,6 +67,7 @@ static enum plugreg_status load_end(struct load *load, enum plugreg_status statu
     bool quiet = load->config && load->config->spec.quiet && !load->watched;
     config_release_locked(load->config);
     writer_unlock();
+    cancellation_allow();
     return report(load->slot, quiet, status, message, why);
 }
 
