@@ -5,6 +5,8 @@
 #include "atomics/reclaimer.h"
 #include "atomics/sections.h"
 
+#include <signal.h>
+
 /* In all, and the part of it that a grace period may use. */
 #define FORK_WAIT_MS 1000
 #define FORK_GRACE_WAIT_MS 800
@@ -76,6 +78,19 @@ static bool others_in_loader_locked(void)
     return loader_threads > (loader_depth ? 1U : 0U);
 }
 
+/*
+ * A host's own call of liburcu's handler waits for our grace period, whose readers may want our
+ * lock. If that call is still to come, we must do the waiting first, however long it takes. It has
+ * blocked all signals if it has come, and then the period may be waiting for the fork.
+ */
+static int64_t grace_deadline(bool by_host)
+{
+    sigset_t blocked;
+    if (by_host && !pthread_sigmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGSEGV))
+        return INT64_MAX;
+    return clock_after_ms(FORK_GRACE_WAIT_MS);
+}
+
 static void before_fork(void)
 {
     bool inside = sections_inside();
@@ -83,7 +98,9 @@ static void before_fork(void)
     writer_lock();
     bool by_host = urcu_left_to_host;
     /* The grace period first: it may be waiting for a reader that is about to load something. */
-    bool quiet = grace_suspend_locked(inside || by_host ? 0 : clock_after_ms(FORK_GRACE_WAIT_MS));
+    bool quiet = grace_suspend_locked(inside ? 0 : grace_deadline(by_host));
+    int64_t soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
+    deadline = deadline > soonest ? deadline : soonest;
     loader_gates++;
     while (others_in_loader_locked() && writer_wait_locked(deadline))
         continue;

@@ -69,7 +69,10 @@ static void start_locked(void)
 uint64_t grace_request_locked(void)
 {
     /* A period that has begun may have missed a section that is open now. */
-    wanted = started + 1;
+    uint64_t ticket = started + 1;
+    /* After a period that failed or was lost to a fork, an earlier ticket may be the higher. */
+    if (wanted < ticket)
+        wanted = ticket;
     start_locked();
     return wanted;
 }
