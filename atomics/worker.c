@@ -1,6 +1,8 @@
 #include "atomics/worker.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* Long enough that a burst of writes shares one thread. */
 #define LINGER_MS 50
@@ -25,6 +27,21 @@ static void *worker_main(void *argument)
     return NULL;
 }
 
+/*
+ * The writer that starts us may be a polling thread, bound to one core at a real-time priority.
+ * The main thread's cores stand for the process's. Where this is refused, we run as we were made.
+ */
+static void leave_the_writers_core(pthread_t thread)
+{
+    cpu_set_t own, main_threads;
+    if (!sched_getaffinity(0, sizeof own, &own) &&
+        !sched_getaffinity(getpid(), sizeof main_threads, &main_threads)) {
+        CPU_OR(&own, &own, &main_threads);
+        pthread_setaffinity_np(thread, sizeof own, &own);
+    }
+    pthread_setschedparam(thread, SCHED_OTHER, &(struct sched_param){0});
+}
+
 int worker_start_locked(struct worker *worker)
 {
     if (worker->running) {
@@ -47,6 +64,7 @@ int worker_start_locked(struct worker *worker)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (error)
         return error;
+    leave_the_writers_core(thread);
     pthread_detach(thread);
     worker->running = true;
     return 0;
