@@ -1,5 +1,6 @@
 #include "atomics/pins.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -66,7 +67,9 @@ static void thread_take_block(void)
 {
     if (plugreg_this_thread_.shard_count || !have_key)
         return;
+    int saved_errno = errno;
     struct block *block = block_take();
+    errno = saved_errno;
     if (!block)
         return;
     if (pthread_setspecific(block_key, block)) {

@@ -4,6 +4,7 @@
 
 #include <plugreg/read.h>
 
+#include <errno.h>
 #include <linux/membarrier.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -51,6 +52,11 @@ struct plugreg_guard plugreg_read_begin_slow_(void)
     /* Nothing is reclaimed in an abandoned process, so its new threads need not be counted. */
     if (untracked())
         return (struct plugreg_guard){NULL};
+    if (!*urcu_reader_address()) {
+        int saved_errno = errno;
+        urcu_bp_register_thread();
+        errno = saved_errno;
+    }
     urcu_bp_read_lock();
     if (slow_reason)
         return (struct plugreg_guard){NULL};
