@@ -14,6 +14,11 @@ void __cxa_finalize(void *owner);
 static bool exiting;
 static unsigned all_work;
 static _Thread_local unsigned own_work;
+
+/* One thread at a time moves the hook, for all who want it moved. The rest is that thread's. */
+static bool move_wanted, moving;
+static char owners[2];
+static bool side;
 static _Thread_local bool renewing;
 
 void process_work_begin_locked(void)
@@ -42,11 +47,9 @@ bool process_exiting_locked(void)
     return exiting;
 }
 
-static void exit_hook(void *unused)
+static void stop_at_exit(void *unused)
 {
     (void)unused;
-    if (renewing)
-        return;
     writer_lock();
     int64_t deadline = clock_after_ms(exiting ? 0 : EXIT_WAIT_MS);
     exiting = true;
@@ -55,17 +58,52 @@ static void exit_hook(void *unused)
     writer_unlock();
 }
 
-/* Removing comes first, so that libc reuses the entry and its list does not grow with each swap. */
+/*
+ * libc calls a hook as it removes it, with its list unlocked. Registering from there, under the
+ * other owner, reuses the entry, and makes libc start its walk again: an exit on another thread
+ * may have freed the block that it stood on.
+ */
+static void moving_hook(void *unused)
+{
+    if (!renewing) {
+        stop_at_exit(unused);
+        return;
+    }
+    renewing = false;
+    side = !side;
+    __cxa_atexit(moving_hook, NULL, &owners[side]);
+}
+
+static void move_hook(void)
+{
+    /* This one never moves, and catches an exit that comes while the other is off the list. */
+    static bool anchored;
+    if (!anchored)
+        anchored = !__cxa_atexit(stop_at_exit, NULL, &anchored);
+    renewing = true;
+    __cxa_finalize(&owners[side]);
+    if (renewing)
+        moving_hook(NULL);
+}
+
 void process_renew_exit_hook(void)
 {
-    static char owner;
     /* libc's lock on that list is one more that it does not reset in a child. */
     if (!process_loader_usable())
         return;
     process_loader_enter();
-    renewing = true;
-    __cxa_finalize(&owner);
-    renewing = false;
-    __cxa_atexit(exit_hook, NULL, &owner);
+    writer_lock();
+    move_wanted = true;
+    while (move_wanted && !moving && !exiting) {
+        move_wanted = false;
+        moving = true;
+        process_work_begin_locked();
+        writer_unlock();
+        move_hook();
+        writer_lock();
+        process_work_end_locked();
+        moving = false;
+    }
+    writer_unlock();
     process_loader_leave();
 }

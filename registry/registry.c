@@ -1,5 +1,6 @@
 #include "registry/registry.h"
 
+#include "atomics/process.h"
 #include "atomics/sections.h"
 #include "registry/loading/hosts.h"
 #include "registry/slots/slot.h"
@@ -30,6 +31,7 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
     hosts_set(&registry->hosts, HOST_MAKER, caller);
     hosts_set(&registry->hosts, HOST_LOGGER, CODE_ADDRESS(own.logger.write));
     log_read_environment();
+    process_renew_exit_hook();
     *result = registry;
     return PLUGREG_OK;
 }
@@ -83,11 +85,25 @@ enum plugreg_status plugreg_drain(struct plugreg *registry, unsigned timeout_ms,
     return status;
 }
 
+/* A destructor also runs at exit, where threads still read. Leak checkers find it on this list. */
+static void leave_standing_locked(struct plugreg *registry)
+{
+    static struct retired_memory *standing;
+    registry->owner.gone = true;
+    registry->memory.next = standing;
+    standing = &registry->memory;
+}
+
 void plugreg_destroy(struct plugreg *registry)
 {
     if (!registry)
         return;
     writer_lock();
+    if (process_exiting_locked()) {
+        leave_standing_locked(registry);
+        writer_unlock();
+        return;
+    }
     registry->destroying = true;
     vendors_retire_all_locked(registry);
     bool can_wait = !registry_cannot_wait_locked(registry);
