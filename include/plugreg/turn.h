@@ -11,8 +11,8 @@
 PLUGREG_BEGIN_DECLS
 
 enum plugreg_turn {
-    PLUGREG_TURN_LOAD, /* others wait up to 1 s, or 30 s while a slot's init hook runs */
-    PLUGREG_TURN_HOOK, /* others wait up to 30 s */
+    PLUGREG_TURN_LOAD, /* others wait up to 1 s, or 10 s while a slot's init hook runs */
+    PLUGREG_TURN_HOOK, /* others wait up to 10 s */
 };
 
 /*
