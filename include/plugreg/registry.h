@@ -44,8 +44,8 @@ PLUGREG_API enum plugreg_status plugreg_drain(struct plugreg *registry, unsigned
  * Unloads everything, drains for up to PLUGREG_WAIT_MS, and frees the registry with its slots and
  * lists. No call on them may be under way or follow, but open sections and pins stay valid. No
  * hook or log callback starts after it returns, so a plugin that is still held then and has a fini
- * hook stays mapped; a warning names it. Safe in a library's destructor: when that runs at exit, all
- * stays as it is, for the threads that still read. NULL is ignored.
+ * hook stays mapped; a warning names it. Safe in a library's destructor: when that runs at exit,
+ * all stays as it is, for the threads that still read. NULL is ignored.
  */
 PLUGREG_API void plugreg_destroy(struct plugreg *registry);
 

@@ -13,6 +13,7 @@ target_sources(plugreg_core PRIVATE
     kept_copies.c
     ld_cache.c
     leftovers.c
+    lingering.c
     load.c
     loader.c
     needs.c

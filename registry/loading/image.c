@@ -18,7 +18,6 @@
 
 /* Under the writer lock. */
 CDS_LIST_HEAD(images);
-static uint64_t sweeps;
 
 struct plugreg_library *image_create(const char *path, const struct file *file)
 {
@@ -133,11 +132,8 @@ static void unload(struct plugreg_library *image)
         library_forget_unmapped();
         writer_lock();
         lingers = !find_locked(image->identity); /* or an open raced with us and has it now */
-        if (lingers) {
-            image->state = IMAGE_LINGERING;
-            image->last_seen = sweeps;
-            cds_list_add_tail(&image->link, &images);
-        }
+        if (lingers)
+            image_linger_locked(image);
         writer_unlock();
     }
     if (!lingers)
@@ -157,38 +153,6 @@ void plugreg_library_close(struct plugreg_library *library)
     writer_unlock();
     if (last)
         unload(library);
-}
-
-static int mark_seen(struct dl_phdr_info *object, size_t size, void *user)
-{
-    (void)size;
-    const uint64_t *sweep = user;
-    writer_lock();
-    struct plugreg_library *image = find_locked(object_identity(object));
-    if (image && image->last_seen < *sweep)
-        image->last_seen = *sweep;
-    writer_unlock();
-    return 0;
-}
-
-void library_forget_unmapped(void)
-{
-    if (!process_loader_usable())
-        return;
-    writer_lock();
-    uint64_t sweep = ++sweeps;
-    writer_unlock();
-    loader_visit_objects(mark_seen, &sweep);
-
-    CDS_LIST_HEAD(gone);
-    struct plugreg_library *image, *next;
-    writer_lock();
-    cds_list_for_each_entry_safe (image, next, &images, link)
-        if (image->state == IMAGE_LINGERING && image->last_seen < sweep)
-            cds_list_move(&image->link, &gone);
-    writer_unlock();
-    cds_list_for_each_entry_safe (image, next, &gone, link)
-        image_destroy(image);
 }
 
 struct plugreg_library_info plugreg_library_describe(const struct plugreg_library *library)

@@ -18,7 +18,7 @@ struct plugreg_library {
     struct cds_list_head link;
     enum image_state state;
     size_t uses;
-    uint64_t last_seen; /* the newest sweep that found it lingering */
+    uint64_t last_seen; /* sweeps up to this one began before it lingered */
     const char *stays;  /* a literal; also read without the lock */
 
     /* Fixed once it is listed. */
@@ -52,6 +52,8 @@ void image_attach(struct plugreg_library *image, void *handle, struct loaded_obj
 
 /* One more use. Whoever makes the first use of a lingering image has opened it again. */
 void image_use_locked(struct plugreg_library *image);
+/* Lists a record whose image outlasted its dlclose. */
+void image_linger_locked(struct plugreg_library *image);
 /* Makes it stay mapped, unless `reason` is NULL. */
 void image_keep(struct plugreg_library *image, const char *reason);
 
