@@ -100,3 +100,23 @@ run_tests() {
     shift
     ctest --test-dir "$folder" --output-on-failure --no-tests=error -j "$(nproc)" "$@"
 }
+
+# test_sanitized tsan-gcc|tsan-clang|asan 'TARGET...' [CTEST ARGS]: any report fails its test.
+test_sanitized() {
+    local kind=$1 targets=$2 c=gcc cxx=g++ flags=-fsanitize=thread
+    shift 2
+    case $kind in
+    tsan-gcc) ;;
+    tsan-clang) c=clang cxx=clang++ ;;
+    asan) flags='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer' ;;
+    *)
+        echo "dev: $kind is none of tsan-gcc, tsan-clang and asan" >&2
+        exit 2
+        ;;
+    esac
+    echo "dev: testing with $c $flags"
+    CC=$c CXX=$cxx build "$kind" "$targets" -DPLUGREG_WERROR=ON \
+        -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags"
+    TSAN_OPTIONS=halt_on_error=1 ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=1 \
+        LSAN_OPTIONS='' UBSAN_OPTIONS=print_stacktrace=1 run_tests "$kind" "$@"
+}
