@@ -52,9 +52,12 @@ static void reload(void *user)
 static enum plugreg_status start(struct plugreg_slot *slot, const struct slot_config *config,
                                  struct slot_watch *watch, char **why)
 {
-    char *path;
+    /* A path needs no search, which would fail on a file that is being replaced just now. */
+    char *found = NULL;
     enum plugreg_status status =
-        plugreg_library_locate_from(config->caller, watch->name, &path, why);
+        watch->name[0] == '/'
+            ? PLUGREG_OK
+            : plugreg_library_locate_from(config->caller, watch->name, &found, why);
     if (status)
         return status;
     struct hosts hosts = slot->registry->hosts;
@@ -63,8 +66,9 @@ static enum plugreg_status start(struct plugreg_slot *slot, const struct slot_co
               spec->init    ? CODE_ADDRESS(spec->init)
               : spec->adapt ? CODE_ADDRESS(spec->adapt)
                             : config->caller);
-    status = watch_start(slot->registry, &hosts, path, reload, slot, &watch->watch, why);
-    free(path);
+    status = watch_start(slot->registry, &hosts, found ? found : watch->name, reload, slot,
+                         &watch->watch, why);
+    free(found);
     return status;
 }
 

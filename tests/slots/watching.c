@@ -40,6 +40,18 @@ static void cp_rename_and_a_new_file_each_swap(void **state)
     assert_string_equal(log_take(), "");
 }
 
+static void a_watch_can_start_while_the_file_is_replaced(void **state)
+{
+    (void)state;
+    const char *path = copy_over(PLUGIN("codec-one"), scratch("midway/libcodec.so"));
+    struct plugreg_slot *slot = SLOT(.live = true);
+    assert_loads(slot, path);
+    write_text(path, "");
+    assert_ok(plugreg_slot_watch(slot, &last_why));
+    copy_over(PLUGIN("codec-two"), path);
+    assert_eventually(serving(slot) == 2);
+}
+
 static void a_file_is_left_alone_while_it_is_written(void **state)
 {
     (void)state;
@@ -138,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         registry_test(cp_rename_and_a_new_file_each_swap),
+        registry_test(a_watch_can_start_while_the_file_is_replaced),
         registry_test(a_file_is_left_alone_while_it_is_written),
         registry_test(a_broken_file_is_logged_and_the_next_good_one_loads),
         registry_test(links_on_the_way_are_followed),
