@@ -14,9 +14,40 @@ plugreg_bench_defaults(bench-host)
 target_link_libraries(bench-host PRIVATE bench_harness ${CMAKE_DL_LIBS})
 
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-add_executable(bench-report report/comparisons.c report/main.c report/results.c report/table.c)
+add_executable(bench-report report/comparisons.c report/figures.c report/main.c report/plots.c
+    report/results.c report/table.c)
 plugreg_target_defaults(bench-report)
 target_link_libraries(bench-report PRIVATE PkgConfig::JANSSON m)
 
 # The suites. Suites.cmake describes the two functions.
 plugreg_bench(timer SOURCES suites/timer.c)
+
+pkg_check_modules(CK REQUIRED IMPORTED_TARGET ck)
+pkg_check_modules(GMODULE REQUIRED IMPORTED_TARGET gmodule-no-export-2.0)
+pkg_check_modules(URCU_PEERS REQUIRED IMPORTED_TARGET
+    liburcu-bp liburcu-memb liburcu-qsbr liburcu-cds)
+find_package(absl REQUIRED)
+find_package(TBB REQUIRED)
+plugreg_bench_plugin(codec SOURCES suites/codec_plugin.c)
+plugreg_bench(calls NEEDS bench_codec
+    PORTABLE suites/calls/ours.c
+    SOURCES suites/codec.c suites/calls/by_name.c suites/calls/epoch.c suites/calls/liburcu.c
+        suites/calls/locks.c suites/calls/shared_ptr.cpp
+    LIBRARIES PkgConfig::CK PkgConfig::GMODULE PkgConfig::URCU_PEERS)
+plugreg_bench(lookup
+    PORTABLE suites/lookup/ours.c
+    SOURCES suites/codec.c suites/lookup/ck_hs.c suites/lookup/lfht.c suites/lookup/maps.cpp
+        suites/lookup/names.c
+    LIBRARIES PkgConfig::CK PkgConfig::URCU_PEERS TBB::tbb absl::flat_hash_map)
+plugreg_bench(writes NEEDS bench_codec
+    SOURCES suites/codec.c suites/writes/create.c suites/writes/open.c suites/writes/swap.c
+    LIBRARIES PkgConfig::GMODULE)
+
+# ./dev bench sets this to conda-forge's build, where it can get one.
+set(PLUGREG_FOLLY "" CACHE PATH "A prefix with folly and its dependencies, for the folly suite")
+if(PLUGREG_FOLLY)
+    plugreg_bench(folly NEEDS bench_codec SOURCES suites/codec.c suites/folly.cpp
+        DEFINES GLOG_USE_GLOG_EXPORT LIBRARIES folly fmt glog)
+    target_include_directories(bench-folly SYSTEM PRIVATE ${PLUGREG_FOLLY}/include)
+    target_link_directories(bench-folly PRIVATE ${PLUGREG_FOLLY}/lib)
+endif()

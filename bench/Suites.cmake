@@ -2,6 +2,9 @@
 
 add_custom_target(bench-suites)
 add_custom_target(bench-other-builds)
+# The names of all suites, and of those with other builds, for run.sh.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/suites.txt "")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/portable.txt "")
 
 function(plugreg_bench_defaults target)
     plugreg_target_defaults(${target})
@@ -31,9 +34,22 @@ endfunction()
 function(plugreg_bench name)
     cmake_parse_arguments(ARG "" "" "SOURCES;PORTABLE;LIBRARIES;DEFINES;NEEDS" ${ARGN})
     set(program ${PROJECT_SOURCE_DIR}/bench/harness/program.c)
+
+    # C++ peers are slow to compile, so all the builds share one compilation of them.
+    set(peers ${ARG_SOURCES})
+    list(FILTER peers INCLUDE REGEX "\\.cpp$")
+    if(peers AND ARG_PORTABLE)
+        list(REMOVE_ITEM ARG_SOURCES ${peers})
+        add_library(bench-${name}.peers OBJECT ${peers})
+        set_target_properties(bench-${name}.peers PROPERTIES POSITION_INDEPENDENT_CODE ON)
+        list(APPEND ARG_SOURCES $<TARGET_OBJECTS:bench-${name}.peers>)
+        set(objects bench-${name}.peers)
+    endif()
+
     add_library(bench-${name} MODULE ${ARG_SOURCES} ${ARG_PORTABLE})
     set(builds bench-${name})
     add_dependencies(bench-suites bench-${name})
+    file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/suites.txt "${name}\n")
 
     if(ARG_PORTABLE)
         foreach(source IN LISTS ARG_PORTABLE)
@@ -47,9 +63,10 @@ function(plugreg_bench name)
         add_executable(bench-${name}.cxx.exe EXCLUDE_FROM_ALL ${program} ${ARG_SOURCES} ${as_cxx})
         list(APPEND builds bench-${name}.cxx bench-${name}.exe bench-${name}.cxx.exe)
         add_dependencies(bench-other-builds ${builds})
+        file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/portable.txt "${name}\n")
     endif()
 
-    foreach(build IN LISTS builds)
+    foreach(build IN LISTS builds objects)
         string(REGEX REPLACE "^bench-" "" file_name ${build})
         plugreg_bench_defaults(${build})
         target_compile_definitions(${build} PRIVATE ${ARG_DEFINES})

@@ -46,7 +46,7 @@ struct bench_case {
     int64_t sizes[BENCH_SIZES_MAX];
     /* Untimed. Called once for each size; cases with the same setup share its result until exit. */
     void *(*setup)(int64_t size);
-    /* Adds runs during which other threads call this all the time: a writer, or busy readers. */
+    /* Adds runs during which other threads keep calling this: one writer, or many busy readers. */
     void (*background)(void *fixture);
     int background_threads; /* 0 means 1 */
 };

@@ -116,7 +116,8 @@ void measure_instructions(const struct point *point)
     if (skipped)
         return;
     char label[256];
-    snprintf(label, sizeof label, "%d %s", COUNTED_ITERATIONS, point->spec->name);
+    snprintf(label, sizeof label, "%d %ld %s", COUNTED_ITERATIONS, (long)point->size,
+             point->spec->name);
     measure_begin(&measurement);
     CALLGRIND_START_INSTRUMENTATION;
     CALLGRIND_ZERO_STATS;

@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+/* Without a pause, the peer with the cheapest write would be disturbed the most often. */
+#define WRITER_PAUSE_US 50
 
 static cpu_set_t allowed;
 
@@ -39,7 +43,7 @@ static struct {
     void *fixture;
     pthread_t *threads;
     int count;
-    bool stop;
+    bool paced, stop;
     pthread_barrier_t started;
 } background;
 
@@ -47,8 +51,11 @@ static void *background_thread(void *unused)
 {
     background.work(background.fixture);
     pthread_barrier_wait(&background.started);
-    while (!__atomic_load_n(&background.stop, __ATOMIC_RELAXED))
+    while (!__atomic_load_n(&background.stop, __ATOMIC_RELAXED)) {
         background.work(background.fixture);
+        if (background.paced)
+            usleep(WRITER_PAUSE_US);
+    }
     return unused;
 }
 
@@ -59,6 +66,7 @@ void background_start(const struct point *point, void *fixture)
     background.work = point->spec->background;
     background.fixture = fixture;
     background.count = point->background;
+    background.paced = point->background == 1;
     background.stop = false;
     background.threads = calloc((size_t)background.count, sizeof *background.threads);
     BENCH_CHECK(background.threads);

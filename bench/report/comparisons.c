@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define HEADINGS "plugreg", "cost", "peer", "cost", "ratio", "spread"
+
 struct comparison {
     struct result ours, peer; /* patterns; a limit has no peer's name */
     const char *ours_text, *peer_text;
@@ -12,7 +14,7 @@ struct comparison {
 };
 
 struct tally {
-    int met, all;
+    int met, all, not_measured;
 };
 
 static struct result parse_side(const struct results *results, char *text)
@@ -131,7 +133,7 @@ static void compare(const struct results *results, const char *declared, json_t 
             measured = true;
         }
     }
-    tallies[NO_TARGET].all += !measured;
+    tallies[level].not_measured += !measured;
     free(ours_words);
     free(peer_words);
     free(copy);
@@ -140,15 +142,10 @@ static void compare(const struct results *results, const char *declared, json_t 
 void report_comparisons(const struct results *results, FILE *markdown)
 {
     static const char *const titles[] = {"Targets", "Stretch goals", "Other peers"};
-    static const char *const headings[] = {"plugreg", "cost",   "peer",   "cost",
-                                           "ratio",   "spread", "target", "verdict"};
-    json_t *tables[LEVELS], *unused;
+    json_t *tables[LEVELS] = {TABLE(HEADINGS, "target", "verdict"),
+                              TABLE(HEADINGS, "goal", "verdict"), TABLE(HEADINGS)},
+           *unused;
     struct tally tallies[LEVELS] = {{0}};
-    for (int level = 0; level < LEVELS; level++) {
-        json_t *row = table_add_row(tables[level] = table_new());
-        for (int i = 0; i < (level == NO_TARGET ? 6 : 8); i++)
-            table_add_cell(row, "%s", headings[i]);
-    }
     const char *declared;
     json_object_foreach (results->comparisons, declared, unused)
         compare(results, declared, tables, tallies);
@@ -157,9 +154,8 @@ void report_comparisons(const struct results *results, FILE *markdown)
 
     FILE *streams[] = {stdout, markdown};
     for (int i = 0; i < 2; i++)
-        fprintf(
-            streams[i],
-            "\n%d of %d targets met, and %d of %d stretch goals. Comparisons not measured: %d.\n",
-            tallies[TARGET].met, tallies[TARGET].all, tallies[STRETCH].met, tallies[STRETCH].all,
-            tallies[NO_TARGET].all);
+        fprintf(streams[i],
+                "\n%d of %d targets met, and %d of %d stretch goals. Not measured: %d.\n",
+                tallies[TARGET].met, tallies[TARGET].all, tallies[STRETCH].met,
+                tallies[STRETCH].all, tallies[TARGET].not_measured + tallies[STRETCH].not_measured);
 }

@@ -17,6 +17,20 @@ void die(const char *format, ...)
     exit(EXIT_FAILURE);
 }
 
+FILE *file_open(const char *path, const char *mode)
+{
+    FILE *file = fopen(path, mode);
+    if (!file)
+        die("%s: %s", path, strerror(errno));
+    return file;
+}
+
+void file_close(FILE *file)
+{
+    if (ferror(file) || fclose(file))
+        die("cannot write the report: %s", strerror(errno));
+}
+
 static bool text_fits(const char *text, const char *wanted)
 {
     return !wanted || strcmp(text, wanted) == 0;
@@ -37,6 +51,26 @@ const struct result *results_find(const struct results *results, const struct re
         if (result_fits(result, wanted))
             return result;
     return NULL;
+}
+
+const struct result *results_at_threads(const struct results *results, struct result result,
+                                        long threads)
+{
+    result.threads = threads;
+    return results_find(results, &result);
+}
+
+const struct result *results_figure(const struct results *results, struct result result,
+                                    const char *figure)
+{
+    result.figure = figure;
+    return results_find(results, &result);
+}
+
+bool results_start_sweep(const struct results *results, const struct result *result)
+{
+    return result->threads == 1 && strcmp(result->figure, "ns") == 0 &&
+           results_at_threads(results, *result, 2 * results->cores);
 }
 
 static void add(struct results *results, struct result result)
@@ -121,10 +155,8 @@ static void read_json(struct results *results, const char *path)
     json_t *context = json_object_get(file, "context");
     const char *build = text_at(context, "build"), *key;
     json_object_set(results->builds, build, json_null());
-    if (!results->context) {
-        results->context = context;
-        results->cores = strtol(text_at(context, "cores"), NULL, 10);
-    }
+    results->processor = text_at(context, "processor");
+    results->cores = strtol(text_at(context, "cores"), NULL, 10);
     json_object_foreach (context, key, value)
         if (strncmp(key, "comparison_", strlen("comparison_")) == 0)
             json_object_set(results->comparisons, json_string_value(value), json_null());
@@ -144,26 +176,26 @@ static void read_json(struct results *results, const char *path)
         add_point(results, build, value);
 }
 
-/* Each dump is labelled "ITERATIONS CASE", and ends with its total. */
+/* Each dump is labelled "ITERATIONS SIZE CASE", and ends with its total. */
 static void read_callgrind(struct results *results, const char *path)
 {
     static const char label[] = "desc: Trigger: Client Request: ", total[] = "totals: ";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        die("%s: %s", path, strerror(errno));
+    FILE *file = file_open(path, "re");
     char *line = NULL, *name;
     const char *kept = NULL;
     double iterations = 0;
+    long case_size = 0;
     for (size_t size = 0; getline(&line, &size, file) > 0;) {
         line[strcspn(line, "\n")] = '\0';
         if (strncmp(line, label, strlen(label)) == 0) {
             iterations = strtod(line + strlen(label), &name);
+            case_size = strtol(name, &name, 10);
             json_t *copy = json_string(name + strspn(name, " "));
             kept = json_string_value(copy);
         } else if (kept && strncmp(line, total, strlen(total)) == 0) {
             double each = strtod(line + strlen(total), NULL) / iterations;
-            add(results,
-                (struct result){MAIN_BUILD, kept, "instructions", 0, 1, 0, each, each, each});
+            add(results, (struct result){MAIN_BUILD, kept, "instructions", case_size, 1, 0, each,
+                                         each, each});
             kept = NULL;
         }
     }

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#define MAIN_BUILD "gcc C library"
+#define MAIN_BUILD "gcc C lib"
 #define ANY (-1)
 
 /* One figure of one case under one set of conditions, over the repetitions. */
@@ -23,7 +23,7 @@ struct results {
     json_t *comparisons; /* an object whose keys are the suites' "kind|ours|peer|target|level" */
     json_t *skipped;     /* case: reason */
     json_t *builds;      /* an object whose keys are the builds' names */
-    json_t *context;     /* of the first file */
+    const char *processor;
     long cores;
 };
 
@@ -38,6 +38,18 @@ void results_read(struct results *results, const char *path);
 bool result_fits(const struct result *result, const struct result *wanted);
 const struct result *results_find(const struct results *results, const struct result *wanted);
 
+/* The same case and conditions as `result`, but for one thing; NULL if that was not measured. */
+const struct result *results_at_threads(const struct results *results, struct result result,
+                                        long threads);
+const struct result *results_figure(const struct results *results, struct result result,
+                                    const char *figure);
+
+/* Whether `result` is the one-thread start of a sweep. */
+bool results_start_sweep(const struct results *results, const struct result *result);
+
+/* Each of these exits with a message when it fails. */
+FILE *file_open(const char *path, const char *mode);
+void file_close(FILE *file);
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
 
 #endif

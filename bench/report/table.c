@@ -3,11 +3,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-json_t *table_new(void)
-{
-    return json_array();
-}
-
 json_t *table_add_row(json_t *table)
 {
     json_t *row = json_array();
@@ -26,6 +21,14 @@ void table_add_cell(json_t *row, const char *format, ...)
         die("out of memory");
 }
 
+json_t *table_new(const char *const *headings)
+{
+    json_t *table = json_array(), *row = table_add_row(table);
+    while (*headings)
+        table_add_cell(row, "%s", *headings++);
+    return table;
+}
+
 void table_add_figure(json_t *row, const struct result *result)
 {
     if (!result) {
@@ -33,7 +36,8 @@ void table_add_figure(json_t *row, const struct result *result)
         return;
     }
     double value = result->median;
-    if (!strstr(" ns p50 p99 p999 ", result->figure)) {
+    const char *last_word = strrchr(result->figure, '_');
+    if (!strstr(" ns p50 p99 p999 ", last_word ? last_word + 1 : result->figure)) {
         table_add_cell(row, "%.0f", value);
         return;
     }

@@ -5,7 +5,8 @@
 #include "bench/report/results.h"
 
 /* A table is an array of rows, each an array of strings. Its first row is the heading. */
-json_t *table_new(void);
+#define TABLE(...) table_new((const char *const[]){__VA_ARGS__, NULL})
+json_t *table_new(const char *const *headings);
 json_t *table_add_row(json_t *table);
 __attribute__((format(printf, 2, 3))) void table_add_cell(json_t *row, const char *format, ...);
 

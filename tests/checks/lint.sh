@@ -19,6 +19,8 @@ matching '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
 # One command for each file: a plugin that is built ten ways is still checked once.
 CC=clang CXX=clang++ cmake -S . -B build/lint -G Ninja -DPLUGREG_BENCH=ON >/dev/null
 cmake -DDATABASE=build/lint/compile_commands.json -P cmake/FirstCommands.cmake
-matching '\.(c|cpp)$' | xargs -r -P "$(nproc)" -n 4 clang-tidy -p build/lint --quiet 2>&1 |
+# The folly suite is configured only where ./dev bench has installed folly.
+matching '\.(c|cpp)$' | sed '/\/folly\.cpp$/d' |
+    xargs -r -P "$(nproc)" -n 4 clang-tidy -p build/lint --quiet 2>&1 |
     { grep -Ev '^[0-9]+ warnings? generated' || true; }
 echo "lint: clean"

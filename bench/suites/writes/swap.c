@@ -1,0 +1,114 @@
+/* Replacing a plugin, beside the least that a safe replacement must do. */
+#include "bench/suites/codec.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DRAIN_MS 60000
+
+static struct plugreg *registry;
+
+static void *live_slot(int64_t size)
+{
+    (void)size;
+    struct plugreg_slot *slot = codec_slot(registry = codec_registry(), "codec", true);
+    codec_swap(slot);
+    /* The same file is loaded over and over, so make sure that each load maps a new image. */
+    struct plugreg_plugin *first = plugreg_slot_pin(slot);
+    codec_swap(slot);
+    struct plugreg_plugin *second = plugreg_slot_pin(slot);
+    bool shared = plugreg_plugin_library(first) == plugreg_plugin_library(second);
+    plugreg_plugin_unpin(first);
+    plugreg_plugin_unpin(second);
+    return shared ? bench_skip("a second load of the file reused the first image") : slot;
+}
+
+static void drain(void)
+{
+    BENCH_OK(plugreg_drain(registry, DRAIN_MS, BENCH_WHY));
+}
+
+static void read_busily(void *slot)
+{
+    for (int i = 0; i < 1000; i++)
+        BENCH_KEEP(codec_guarded_call(slot));
+}
+
+/* What the writer waits for. The closing follows on another thread. */
+BENCH("swap/load", .flags = BENCH_LATENCY, .setup = live_slot, .background = read_busily,
+      .background_threads = 48)
+{
+    BENCH_REPEAT (run)
+        BENCH_OK(plugreg_slot_load(run->fixture, CODEC_FILE, BENCH_WHY));
+}
+BENCH_UNDER("swap/load background:48 p50", 1e6);
+
+/* Of all threads, so that it counts what the reclaimer does on another core. */
+static double process_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+BENCH("swap/load_and_close", .setup = live_slot)
+{
+    bench_pause(run);
+    drain();
+    bench_resume(run);
+    double before = process_cpu_ns();
+    BENCH_REPEAT (run)
+        BENCH_OK(plugreg_slot_load(run->fixture, CODEC_FILE, BENCH_WHY));
+    drain();
+    bench_counter(run, "cpu_ns", (process_cpu_ns() - before) / (double)run->iterations);
+}
+
+static void copy_open_and_close(void)
+{
+    int file = open(CODEC_FILE, O_RDONLY | O_CLOEXEC), copy = memfd_create("copy", MFD_CLOEXEC);
+    BENCH_CHECK(file >= 0 && copy >= 0 && sendfile(copy, file, NULL, INT_MAX) > 0);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
+    void *library;
+    BENCH_KEEP(codec_open(path, &library));
+    dlclose(library);
+    close(copy);
+    close(file);
+}
+
+BENCH("swap/bare_copy_and_dlopen", .setup = live_slot)
+{
+    bench_pause(run);
+    drain();
+    bench_resume(run);
+    double before = process_cpu_ns();
+    BENCH_REPEAT (run)
+        copy_open_and_close();
+    bench_counter(run, "cpu_ns", (process_cpu_ns() - before) / (double)run->iterations);
+}
+BENCH_AT_MOST("swap/load_and_close", "swap/bare_copy_and_dlopen", 1.5);
+BENCH_AT_MOST("swap/load_and_close cpu_ns", "swap/bare_copy_and_dlopen cpu_ns", 1.5);
+
+/* The step that all ranks take together. */
+BENCH("swap/commit", .flags = BENCH_LATENCY, .setup = live_slot)
+{
+    BENCH_REPEAT (run) {
+        struct plugreg_plugin *plugin;
+        bench_pause(run);
+        BENCH_OK(plugreg_slot_prepare(run->fixture, CODEC_FILE, &plugin, BENCH_WHY));
+        bench_resume(run);
+        BENCH_OK(plugreg_slot_commit(run->fixture, plugin, BENCH_WHY));
+    }
+}
+
+BENCH("swap/builtin", .flags = BENCH_LATENCY, .setup = live_slot)
+{
+    BENCH_REPEAT (run)
+        BENCH_OK(plugreg_slot_load(run->fixture, "builtin", BENCH_WHY));
+}
