@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 
 #define SHARDS_SIZE (PINS_SHARDED_MAX * sizeof(struct plugreg_shard_))
-#define NO_INDEX SIZE_MAX
 
 /*
  * One thread's shards. The counts must outlive the thread, whose pins another may drop, so a block
@@ -29,7 +28,7 @@ static size_t free_count, next_index;
 static void block_give_back(void *argument)
 {
     struct block *block = argument;
-    plugreg_this_thread_.shard_count = 0;
+    plugreg_this_thread_.shards = NULL;
     /* Pairs with the acquire in block_take: the next owner continues our counts. */
     __atomic_store_n(&block->taken, false, __ATOMIC_RELEASE);
 }
@@ -65,7 +64,7 @@ static struct block *block_take(void)
 /* A thread that gets no block still counts correctly, on the shared counters. */
 static void thread_take_block(void)
 {
-    if (plugreg_this_thread_.shard_count || !have_key)
+    if (plugreg_this_thread_.shards || !have_key)
         return;
     int saved_errno = errno;
     struct block *block = block_take();
@@ -77,13 +76,12 @@ static void thread_take_block(void)
         return;
     }
     plugreg_this_thread_.shards = block->shards;
-    plugreg_this_thread_.shard_count = PINS_SHARDED_MAX;
 }
 
 static struct plugreg_shard_ *shard_for_this_thread(struct plugreg_pins_ *pins)
 {
     thread_take_block();
-    return pins->index < plugreg_this_thread_.shard_count
+    return plugreg_this_thread_.shards && pins->index != PLUGREG_NO_SHARD_
                ? &plugreg_this_thread_.shards[pins->index]
                : &pins->shared;
 }
@@ -106,7 +104,7 @@ void plugreg_thread_warm_up(void)
 
 void pins_init_locked(struct plugreg_pins_ *pins)
 {
-    *pins = (struct plugreg_pins_){.index = NO_INDEX};
+    *pins = (struct plugreg_pins_){.index = PLUGREG_NO_SHARD_};
     if (free_count)
         pins->index = free_indices[--free_count];
     else if (next_index < PINS_SHARDED_MAX)
@@ -116,7 +114,7 @@ void pins_init_locked(struct plugreg_pins_ *pins)
 void pins_release_locked(struct plugreg_pins_ *pins)
 {
     /* A pin taken on the shared counter and dropped on a shard leaves the index unbalanced. */
-    if (pins->index != NO_INDEX && pins->shared.pins == pins->shared.unpins)
+    if (pins->index != PLUGREG_NO_SHARD_ && pins->shared.pins == pins->shared.unpins)
         free_indices[free_count++] = (uint16_t)pins->index;
 }
 
@@ -129,7 +127,7 @@ static unsigned long shard_read(const struct plugreg_shard_ *shard, bool unpins)
 static unsigned long sum(const struct plugreg_pins_ *pins, bool unpins)
 {
     unsigned long total = shard_read(&pins->shared, unpins);
-    if (pins->index == NO_INDEX)
+    if (pins->index == PLUGREG_NO_SHARD_)
         return total;
     for (struct block *block = __atomic_load_n(&blocks, __ATOMIC_ACQUIRE); block;
          block = block->next)

@@ -29,8 +29,8 @@ static char grace_token;
 #endif
 
 static unsigned long *const no_reader = NULL;
-__thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_ = {.reader = &no_reader};
-const unsigned long *const plugreg_grace_counter_ = &urcu_bp_gp.ctr;
+__thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_ = {
+    .reader = &no_reader, .grace = &urcu_bp_gp.ctr};
 
 /* Written only while no other thread can call us: at load, and in a new child. */
 static const char *slow_reason = "the library's constructor has not run";
@@ -135,7 +135,7 @@ static bool check_layout(void)
                 (unsigned)urcu_bp_read_ongoing() == (*counter & PLUGREG_DEPTH_MASK_);
     urcu_bp_read_unlock();
     urcu_bp_read_unlock();
-    unsigned long global = __atomic_load_n(plugreg_grace_counter_, __ATOMIC_RELAXED);
+    unsigned long global = plugreg_grace_counter_();
     return same && *counter == outer - 1 && (global & PLUGREG_DEPTH_MASK_) == 1;
 }
 

@@ -13,12 +13,14 @@ struct plugreg_shard_ {
 
 /* Each thread owns an array of shards, so counting needs no atomic read-modify-write. */
 struct plugreg_pins_ {
-    size_t index;                 /* this object's place in every thread's array */
+    size_t index;                 /* this object's place in every thread's array, or NO_SHARD */
     struct plugreg_shard_ shared; /* for objects or threads that found no place */
 };
 
-PLUGREG_API void plugreg_pins_take_slow_(struct plugreg_pins_ *pins);
-PLUGREG_API void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins);
+#define PLUGREG_NO_SHARD_ SIZE_MAX
+
+PLUGREG_COLD_ PLUGREG_API void plugreg_pins_take_slow_(struct plugreg_pins_ *pins);
+PLUGREG_COLD_ PLUGREG_API void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins);
 
 /*
  * The caller is in a read section, whose grace period shows this store to the reclaimer, or holds
@@ -26,9 +28,10 @@ PLUGREG_API void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins);
  */
 PLUGREG_INLINE void plugreg_pins_take_(struct plugreg_pins_ *pins)
 {
+    struct plugreg_shard_ *shards = plugreg_this_thread_.shards;
     size_t index = pins->index;
-    if (PLUGREG_LIKELY_(index < plugreg_this_thread_.shard_count)) {
-        unsigned long *count = &plugreg_this_thread_.shards[index].pins;
+    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_)) {
+        unsigned long *count = &shards[index].pins;
         __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED);
     } else {
         plugreg_pins_take_slow_(pins);
@@ -38,9 +41,10 @@ PLUGREG_INLINE void plugreg_pins_take_(struct plugreg_pins_ *pins)
 /* The release pairs with the acquire in pins_count. The object may be gone right after it. */
 PLUGREG_INLINE void plugreg_pins_drop_(struct plugreg_pins_ *pins)
 {
+    struct plugreg_shard_ *shards = plugreg_this_thread_.shards;
     size_t index = pins->index;
-    if (PLUGREG_LIKELY_(index < plugreg_this_thread_.shard_count)) {
-        unsigned long *count = &plugreg_this_thread_.shards[index].unpins;
+    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_)) {
+        unsigned long *count = &shards[index].unpins;
         __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + 1, __ATOMIC_RELEASE);
     } else {
         plugreg_pins_drop_slow_(pins);

@@ -19,8 +19,9 @@ struct plugreg_shard_;
 struct plugreg_thread_ {
     /* The address of liburcu's pointer, not its value: liburcu clears that at thread exit. */
     unsigned long *const *reader;
-    struct plugreg_shard_ *shards;
-    size_t shard_count;
+    /* liburcu's global counter. Kept here, it is one load nearer than behind the GOT. */
+    const unsigned long *grace;
+    struct plugreg_shard_ *shards; /* NULL until the first pin */
 };
 
 #ifdef PLUGREG_DYNAMIC_TLS
@@ -30,10 +31,10 @@ struct plugreg_thread_ {
 #endif
 
 PLUGREG_API extern __thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_;
-PLUGREG_API extern const unsigned long *const plugreg_grace_counter_;
-PLUGREG_API struct plugreg_guard plugreg_read_begin_slow_(void);
-PLUGREG_API void plugreg_read_end_slow_(void);
-PLUGREG_API void plugreg_read_refresh_slow_(void);
+/* Cold, so that a caller saves its registers around these calls alone. */
+PLUGREG_COLD_ PLUGREG_API struct plugreg_guard plugreg_read_begin_slow_(void);
+PLUGREG_COLD_ PLUGREG_API void plugreg_read_end_slow_(void);
+PLUGREG_COLD_ PLUGREG_API void plugreg_read_refresh_slow_(void);
 
 /* The low half of a counter is the depth of nesting; the bit above it is the phase. */
 #define PLUGREG_DEPTH_MASK_ ((1UL << (sizeof(long) * 4)) - 1)
@@ -45,19 +46,42 @@ PLUGREG_API void plugreg_read_refresh_slow_(void);
  */
 #define PLUGREG_READ_FENCE_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/* NULL if this thread must take the slow path. */
+PLUGREG_INLINE unsigned long *plugreg_read_counter_(void)
+{
+    return __atomic_load_n(plugreg_this_thread_.reader, __ATOMIC_RELAXED);
+}
+
+PLUGREG_INLINE unsigned long plugreg_grace_counter_(void)
+{
+    return __atomic_load_n(plugreg_this_thread_.grace, __ATOMIC_RELAXED);
+}
+
+/* Opens a section on the inline path, and returns what the counter held before. */
+PLUGREG_INLINE unsigned long plugreg_read_enter_(unsigned long *counter)
+{
+    unsigned long before = __atomic_load_n(counter, __ATOMIC_RELAXED);
+    bool outermost = PLUGREG_LIKELY_(!(before & PLUGREG_DEPTH_MASK_));
+    __atomic_store_n(counter, outermost ? plugreg_grace_counter_() : before + 1, __ATOMIC_RELAXED);
+    PLUGREG_READ_FENCE_();
+    return before;
+}
+
+/* Closes it. `after` is one less than now; or what enter returned, if no section overlaps it. */
+PLUGREG_INLINE void plugreg_read_leave_(unsigned long *counter, unsigned long after)
+{
+    PLUGREG_READ_FENCE_();
+    __atomic_store_n(counter, after, __ATOMIC_RELAXED);
+    PLUGREG_READ_FENCE_();
+}
+
 /* Opens a section. Sections on one thread may nest or overlap in any order. */
 PLUGREG_INLINE struct plugreg_guard plugreg_read_begin(void)
 {
-    struct plugreg_guard guard = {__atomic_load_n(plugreg_this_thread_.reader, __ATOMIC_RELAXED)};
+    struct plugreg_guard guard = {plugreg_read_counter_()};
     if (!PLUGREG_LIKELY_(guard.counter_))
         return plugreg_read_begin_slow_();
-    unsigned long count = __atomic_load_n(guard.counter_, __ATOMIC_RELAXED);
-    if (PLUGREG_LIKELY_(!(count & PLUGREG_DEPTH_MASK_)))
-        count = __atomic_load_n(plugreg_grace_counter_, __ATOMIC_RELAXED);
-    else
-        count++;
-    __atomic_store_n(guard.counter_, count, __ATOMIC_RELAXED);
-    PLUGREG_READ_FENCE_();
+    plugreg_read_enter_(guard.counter_);
     return guard;
 }
 
@@ -71,10 +95,7 @@ PLUGREG_INLINE void plugreg_read_end(struct plugreg_guard guard)
         plugreg_read_end_slow_();
         return;
     }
-    PLUGREG_READ_FENCE_();
-    __atomic_store_n(guard.counter_, __atomic_load_n(guard.counter_, __ATOMIC_RELAXED) - 1,
-                     __ATOMIC_RELAXED);
-    PLUGREG_READ_FENCE_();
+    plugreg_read_leave_(guard.counter_, __atomic_load_n(guard.counter_, __ATOMIC_RELAXED) - 1);
 }
 
 /*
@@ -90,8 +111,7 @@ PLUGREG_INLINE void plugreg_read_refresh(struct plugreg_guard guard)
     PLUGREG_READ_FENCE_();
     if (PLUGREG_LIKELY_((__atomic_load_n(guard.counter_, __ATOMIC_RELAXED) & PLUGREG_DEPTH_MASK_) ==
                         1))
-        __atomic_store_n(guard.counter_, __atomic_load_n(plugreg_grace_counter_, __ATOMIC_RELAXED),
-                         __ATOMIC_RELAXED);
+        __atomic_store_n(guard.counter_, plugreg_grace_counter_(), __ATOMIC_RELAXED);
     PLUGREG_READ_FENCE_();
 }
 
