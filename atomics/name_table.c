@@ -13,6 +13,16 @@ uint64_t name_hash_long(const char *text, size_t length)
     return XXH3_64bits(text, length);
 }
 
+/* Flattened, to inline the hash. */
+__attribute__((flatten)) struct name *name_table_look_up_any(const struct name_table *table,
+                                                             const char *text, size_t length)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    struct name *found = name_table_find(table, text, length);
+    plugreg_read_end(guard);
+    return found;
+}
+
 static size_t buckets_size(size_t count)
 {
     return sizeof(struct name_buckets) + count * sizeof(struct name_bucket);

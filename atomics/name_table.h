@@ -8,6 +8,8 @@
 
 #include "atomics/grace.h"
 
+#include <plugreg/read.h>
+
 #include <string.h>
 
 #define NAME_INLINE_MAX 32
@@ -16,7 +18,7 @@
 #define NAME_TAG_USED (NAME_TAG_ONES << 7)
 #define NAME_OVERFLOWED (UINT64_C(1) << 63) /* some name that belongs here is further on */
 
-/* Embedded in what is named. The words hold all of a short name, and parts of a long one. */
+/* Embedded in what is named. The words hold all of a short name, and are zero for a long one. */
 struct name {
     uint64_t words[4];
     size_t length;
@@ -42,10 +44,12 @@ struct name_table {
 };
 
 /* `text` is not copied. */
-static inline __attribute__((always_inline)) struct name name_make(const char *text, size_t length)
+PLUGREG_INLINE struct name name_make(const char *text, size_t length)
 {
     struct name name = {.length = length, .text = text};
-    if (length >= 8) {
+    if (length > NAME_INLINE_MAX)
+        return name;
+    if (PLUGREG_LIKELY_(length >= 8)) {
         size_t last = length - 8;
         memcpy(&name.words[0], text, 8);
         memcpy(&name.words[1], text + (last < 8 ? last : 8), 8);
@@ -73,7 +77,7 @@ static inline uint64_t name_fold(uint64_t a, uint64_t b)
 }
 
 /* The constants are the fractional bits of the square roots of 2, 3, 5 and 7. */
-static inline __attribute__((always_inline)) uint64_t name_hash(const struct name *name)
+PLUGREG_INLINE uint64_t name_hash(const struct name *name)
 {
     if (name->length > NAME_INLINE_MAX)
         return name_hash_long(name->text, name->length);
@@ -88,24 +92,23 @@ static inline uint64_t name_tag(uint64_t hash)
     return hash >> 57 | 0x80;
 }
 
-static inline __attribute__((always_inline)) bool name_equal(const struct name *a,
-                                                             const struct name *b)
+PLUGREG_INLINE bool name_equal(const struct name *a, const struct name *b)
 {
-    if ((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1]) | (a->words[2] ^ b->words[2]) |
-        (a->words[3] ^ b->words[3]) | (a->length ^ b->length))
-        return false;
-    return b->length <= NAME_INLINE_MAX || !memcmp(a->text, b->text, b->length);
+    if (b->length > NAME_INLINE_MAX)
+        return a->length == b->length && !memcmp(a->text, b->text, b->length);
+    return a->length == b->length && a->words[0] == b->words[0] && a->words[1] == b->words[1] &&
+           a->words[2] == b->words[2] && a->words[3] == b->words[3];
 }
 
 /* In a read section, or with the lock. Each acquire pairs with a release in name_table.c. */
-static inline __attribute__((always_inline)) struct name *
-name_table_find(const struct name_table *table, const char *text, size_t length)
+PLUGREG_INLINE struct name *name_table_find(const struct name_table *table, const char *text,
+                                            size_t length)
 {
-    const struct name_buckets *buckets = __atomic_load_n(&table->buckets, __ATOMIC_ACQUIRE);
-    if (!buckets)
-        return NULL;
     struct name wanted = name_make(text, length);
     uint64_t hash = name_hash(&wanted), pattern = name_tag(hash) * NAME_TAG_ONES;
+    const struct name_buckets *buckets = __atomic_load_n(&table->buckets, __ATOMIC_ACQUIRE);
+    if (!PLUGREG_LIKELY_(buckets))
+        return NULL;
     for (uint64_t index = hash;; index++) {
         const struct name_bucket *bucket = &buckets->at[index & buckets->mask];
         uint64_t tags = __atomic_load_n(&bucket->tags, __ATOMIC_ACQUIRE);
@@ -113,14 +116,33 @@ name_table_find(const struct name_table *table, const char *text, size_t length)
         uint64_t differences = tags ^ pattern;
         uint64_t matches = (differences - NAME_TAG_ONES) & ~differences & NAME_TAG_USED;
         for (; matches; matches &= matches - 1) {
-            struct name *name =
-                __atomic_load_n(&bucket->names[__builtin_ctzll(matches) / 8], __ATOMIC_ACQUIRE);
-            if (__builtin_expect(name_equal(name, &wanted), 1))
+            unsigned place = (unsigned)__builtin_ctzll(matches) / 8;
+            struct name *name = __atomic_load_n(&bucket->names[place], __ATOMIC_ACQUIRE);
+            if (PLUGREG_LIKELY_(name_equal(name, &wanted)))
                 return name;
         }
-        if (!(tags & NAME_OVERFLOWED))
+        if (PLUGREG_LIKELY_(!(tags & NAME_OVERFLOWED)))
             return NULL;
     }
+}
+
+struct name *name_table_look_up_any(const struct name_table *table, const char *text,
+                                    size_t length);
+
+/*
+ * Searches in a section of its own, so it is for names that outlive their place in the table. The
+ * usual case makes no call, which lets the compiler keep the name in registers.
+ */
+PLUGREG_INLINE struct name *name_table_look_up(const struct name_table *table, const char *text,
+                                               size_t length)
+{
+    unsigned long *counter = plugreg_read_counter_();
+    if (!PLUGREG_LIKELY_(length <= NAME_INLINE_MAX) || !PLUGREG_LIKELY_(counter))
+        return name_table_look_up_any(table, text, length);
+    unsigned long before = plugreg_read_enter_(counter);
+    struct name *found = name_table_find(table, text, length);
+    plugreg_read_leave_(counter, before);
+    return found;
 }
 
 /* Makes sure that the next `more` additions succeed. False if memory ran out. */

@@ -14,12 +14,7 @@ static struct plugreg_slot *slot_of(struct name *name)
 struct plugreg_slot *plugreg_slot_find_n(const struct plugreg *registry, const char *name,
                                          size_t length)
 {
-    if (!registry)
-        return NULL;
-    struct plugreg_guard guard = plugreg_read_begin();
-    struct name *found = name_table_find(&registry->slots, name, length);
-    plugreg_read_end(guard);
-    return slot_of(found);
+    return registry ? slot_of(name_table_look_up(&registry->slots, name, length)) : NULL;
 }
 
 const char *plugreg_slot_name(const struct plugreg_slot *slot)
