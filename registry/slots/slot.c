@@ -32,11 +32,11 @@ static struct plugreg_slot *slot_obtain_locked(struct plugreg *registry, const c
     struct plugreg_slot *slot = slot_of(name_table_find(&registry->all_slots, name, length));
     if (slot)
         return slot;
-    size_t line = _Alignof(struct plugreg_slot);
-    size_t size = (offsetof(struct plugreg_slot, text) + length + line) / line * line;
-    if (!name_table_reserve_locked(&registry->all_slots, 1) || !(slot = aligned_alloc(line, size)))
+    void *memory;
+    if (!name_table_reserve_locked(&registry->all_slots, 1) ||
+        posix_memalign(&memory, _Alignof(struct plugreg_slot), sizeof *slot + length + 1))
         return NULL;
-    memset(slot, 0, size);
+    slot = memset(memory, 0, sizeof *slot);
     slot->registry = registry;
     slot->name = name_make(memcpy(slot->text, name, length + 1), length);
     CDS_INIT_LIST_HEAD(&slot->plugins);
