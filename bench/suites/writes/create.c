@@ -27,6 +27,7 @@ BENCH("slots/create", .sizes = {1000, 10000, 100000})
     int64_t spent = 0;
     BENCH_REPEAT (run) {
         bench_pause(run);
+        malloc_trim(0); /* so that the small sizes pay for fresh pages too */
         struct plugreg *registry = codec_registry();
         double before = heap_in_use();
         bench_resume(run);
