@@ -74,12 +74,12 @@ enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_
     const struct plugreg_slot *slot;
     const struct plugreg_plugin *plugin;
     writer_lock();
-    cds_list_for_each_entry (slot, &registry->slot_list, link) {
+    FOR_EACH_ALIGNED (slot, &registry->slot_list, next) {
         if (slot->head.plugin)
             add_plugin_locked(&listing, slot->head.plugin);
         else if (slot->config)
             add(&listing, (struct plugreg_item){.state = PLUGREG_STATE_EMPTY, .slot = slot->text});
-        cds_list_for_each_entry (plugin, &slot->plugins, link)
+        FOR_EACH_ALIGNED (plugin, &slot->plugins, next)
             if (plugin != slot->head.plugin)
                 add_plugin_locked(&listing, plugin);
     }

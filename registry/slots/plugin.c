@@ -122,7 +122,7 @@ static struct plugreg_plugin *plugin_new(const struct load *load, struct plugreg
 static struct plugreg_plugin *find_sibling_locked(const struct plugreg_plugin *plugin)
 {
     struct plugreg_plugin *other;
-    cds_list_for_each_entry (other, &plugin->slot->plugins, link)
+    FOR_EACH_ALIGNED (other, &plugin->slot->plugins, next)
         if (other->library == plugin->library &&
             (plugin->library || other->builtin->table == plugin->builtin->table) &&
             !strcmp(other->path, plugin->path))

@@ -113,7 +113,7 @@ void plugreg_slot_remove(struct plugreg_slot *slot)
 void slots_remove_all_locked(struct plugreg *registry)
 {
     struct plugreg_slot *slot;
-    cds_list_for_each_entry_reverse (slot, &registry->slot_list, link)
+    FOR_EACH_ALIGNED (slot, &registry->slot_list, prev)
         slot_remove_locked(slot);
     name_table_clear_locked(&registry->slots);
     name_table_clear_locked(&registry->all_slots);
@@ -121,7 +121,7 @@ void slots_remove_all_locked(struct plugreg *registry)
 
 void slots_free_all_locked(struct plugreg *registry)
 {
-    struct plugreg_slot *slot, *next;
-    cds_list_for_each_entry_safe (slot, next, &registry->slot_list, link)
+    struct plugreg_slot *slot;
+    FOR_EACH_ALIGNED (slot, &registry->slot_list, next)
         free(slot);
 }

@@ -23,6 +23,16 @@ struct plugreg_slot {
     char text[];
 };
 
+/*
+ * Walks a list of slots or plugins by `next` or `prev`; the body may free `item`. liburcu's macros
+ * end on a pointer that takes the list's head for an item, which is misaligned for these types.
+ */
+#define FOR_EACH_ALIGNED(item, list, way)                                  \
+    for (struct cds_list_head *item##_link = (list)->way;                  \
+         item##_link != (list) &&                                          \
+         ((item) = cds_list_entry(item##_link, __typeof__(*(item)), link), \
+         item##_link = item##_link->way);)
+
 /* One load: a slot, with a reference to the config that it had when the load began. */
 struct load {
     struct plugreg_slot *slot;
