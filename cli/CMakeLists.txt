@@ -14,4 +14,6 @@ install(TARGETS plugreg_cli)
 
 if(PLUGREG_ADAPTERS)
     target_compile_definitions(plugreg_cli PRIVATE WITH_ADAPTERS)
+    target_sources(plugreg_cli PRIVATE vendors.c)
+    add_dependencies(plugreg_cli plugreg-opencl)
 endif()

@@ -20,6 +20,8 @@ struct command {
     enum answer (*run)(int argc, char **argv);
 };
 
+extern const struct command vendors_command;
+
 /* Says what is wrong, unless `problem` is NULL because getopt has, and where help is. */
 enum answer cli_usage(const char *command, const char *problem);
 

@@ -3,6 +3,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
+#ifdef WITH_ADAPTERS
+    &vendors_command,
+#endif
     NULL,
 };
 

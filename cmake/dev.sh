@@ -8,10 +8,12 @@ adapter_packages=(libjansson-dev opencl-c-headers)
 test_packages=(
     g++ libcmocka-dev
     libblas3 libopenblas0-serial
+    clinfo ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd
     openmpi-bin libopenmpi-dev mpich libmpich-dev
 )
 bench_packages=(
     g++ libbenchmark-dev valgrind
+    ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd
     libck-dev libtbb-dev libabsl-dev libglib2.0-dev
 )
 

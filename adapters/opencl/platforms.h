@@ -1,0 +1,42 @@
+/* What we know of each platform: the listed ones, and the unlisted ones that are still mapped. */
+#ifndef ADAPTERS_OPENCL_PLATFORMS_H
+#define ADAPTERS_OPENCL_PLATFORMS_H
+
+#include "adapters/opencl/api.h"
+#include "adapters/opencl/start.h"
+
+/* It never moves: a vendor of cl_khr_icd 2 copies the address of `built` into all its objects. */
+struct platform {
+    struct plugreg_opencl_platform shown;
+    const struct table *table; /* the vendor's, or `built` */
+    void *(*find_extension)(const char *name);
+    char *name;
+    bool has_3_1;
+    bool kept;
+    struct platform *next_kept;
+    struct table built[];
+};
+
+static inline const struct plugreg_vendor_view *platforms_read(struct plugreg_guard guard)
+{
+    static const struct plugreg_vendor_view none;
+    const struct loader *loader = loader_get();
+    return PLUGREG_LIKELY_(loader) ? plugreg_vendors_read(loader->lists.platforms, guard) : &none;
+}
+
+/* For a platform whose library is never closed: its record lasts, and serves if it is relisted. */
+void platform_keep(struct platform *platform);
+struct platform *platform_find_kept(cl_platform_id id);
+
+bool platform_is_known(cl_platform_id id);
+bool platform_table_has_3_1(const struct table *table);
+
+/* NULL if there is none. */
+cl_platform_id platform_default(void);
+
+static inline cl_platform_id platform_or_default(cl_platform_id id)
+{
+    return PLUGREG_LIKELY_(id) ? id : platform_default();
+}
+
+#endif
