@@ -26,6 +26,7 @@ add_library(plugreg-opencl SHARED
     dispatch.c
     extensions.c
     layers.c
+    platform_ids.c
     platforms.c
     routes.c
     settings.c

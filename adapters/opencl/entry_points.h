@@ -6,7 +6,7 @@
  * vendor and reports an error of the loader's:
  *   STATUS  by its first argument; it returns the error
  *   OBJECT  by its first argument; it returns NULL and stores the error through its last
- *   CUSTOM  by its route in routes.c or extensions.c
+ *   CUSTOM  by a route_ function of its own
  *   MANUAL  the same, with a signature that the macros cannot spell
  */
 #ifndef ADAPTERS_OPENCL_ENTRY_POINTS_H

@@ -2,22 +2,6 @@
 #include "adapters/opencl/dispatch.h"
 #include "adapters/opencl/platforms.h"
 
-cl_int route_clGetPlatformIDs(cl_uint room, cl_platform_id *ids, cl_uint *count)
-{
-    if (!PLUGREG_LIKELY_(ids ? room : count != NULL))
-        return CL_INVALID_VALUE;
-    struct plugreg_guard guard = plugreg_read_begin();
-    const struct plugreg_vendor_view *view = platforms_read(guard);
-    size_t listed = view->count, wanted = !ids ? 0 : room < listed ? room : listed;
-    void *const *platforms = view->data;
-    for (size_t i = 0; i < wanted; i++)
-        ids[i] = ((const struct platform *)platforms[i])->shown.id;
-    plugreg_read_end(guard);
-    if (count)
-        *count = (cl_uint)listed;
-    return listed ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
-}
-
 /* The error for a call that cannot be forwarded to `platform`, or else its result. */
 #define ON_PLATFORM(platform, name, ...)                \
     (!(platform)                 ? CL_INVALID_PLATFORM  \

@@ -33,6 +33,7 @@ struct plugreg_vendor_view {
 
 struct plugreg_vendors_head_ {
     const struct plugreg_vendor_view *view; /* NULL until the list is filled */
+    uint64_t serial;
 };
 
 PLUGREG_API PLUGREG_COLD_ const struct plugreg_vendor_view *
@@ -51,6 +52,16 @@ PLUGREG_INLINE const struct plugreg_vendor_view *plugreg_vendors_read(struct plu
     const struct plugreg_vendor_view *view = __atomic_load_n(
         &PLUGREG_CAST_(struct plugreg_vendors_head_ *, list)->view, __ATOMIC_ACQUIRE);
     return PLUGREG_LIKELY_(view) ? view : plugreg_vendors_read_slow_(list);
+}
+
+/*
+ * Grows with each view that is published, from 0 before the fill, and needs no read section. A host
+ * that derives something from a view reads this first, and derives it again when this has changed.
+ */
+PLUGREG_INLINE uint64_t plugreg_vendors_serial(const struct plugreg_vendors *list)
+{
+    return __atomic_load_n(&PLUGREG_CAST_(const struct plugreg_vendors_head_ *, list)->serial,
+                           __ATOMIC_ACQUIRE);
 }
 
 /* The first entry with this name, or NULL. Takes no lock. */

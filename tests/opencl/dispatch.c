@@ -147,6 +147,21 @@ static void platform_ids_checks_its_arguments(void)
     assert_null(ids[1]);
 }
 
+static void many_platforms_are_all_listed_every_time(void)
+{
+    cl_platform_id ids[80];
+    for (cl_uint listed = 2, count; listed <= COUNT(ids); listed += 2) {
+        vendor(format_text("pair%02u", listed));
+        assert_ok(plugreg_vendors_rescan(lists()->platforms, &last_why));
+        for (int repeat = 0; repeat < 2; repeat++) {
+            memset(ids, 0, sizeof ids);
+            assert_int_equal(clGetPlatformIDs(COUNT(ids), ids, &count), CL_SUCCESS);
+            assert_int_equal(count, listed);
+            assert_string_equal(name_of(ids[count - 1]), format_text("pair%02u#2", listed));
+        }
+    }
+}
+
 static void context_properties_choose_the_platform(void)
 {
     vendor("a"), vendor("b");
@@ -236,6 +251,7 @@ int main(void)
         ISOLATED(icd2_table_stays_put_while_the_list_is_sorted_and_rescanned),
         ISOLATED(null_slots_and_null_handles_give_error_codes),
         ISOLATED(platform_ids_checks_its_arguments),
+        ISOLATED(many_platforms_are_all_listed_every_time),
         ISOLATED(context_properties_choose_the_platform),
         ISOLATED(opencl_3_1_call_reads_only_tables_that_have_its_slot),
         ISOLATED(extension_functions_are_ours_or_routed_by_suffix),
