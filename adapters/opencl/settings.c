@@ -60,7 +60,7 @@ struct plugreg_vendor_source settings_vendor_source(char buffer[PATH_MAX])
     struct stat info;
     if (chosen == folder || (!stat(chosen, &info) && S_ISDIR(info.st_mode)))
         return source;
-    if (!extension || strcmp(extension, ".icd") != 0)
+    if (!extension || strcasecmp(extension, ".icd") != 0)
         source.kind = PLUGREG_VENDOR_NAMES;
     else if (!strchr(chosen, '/') &&
              (unsigned)snprintf(buffer, PATH_MAX, "%s/%s", folder, chosen) < PATH_MAX &&

@@ -23,6 +23,7 @@ static void vendors_names_a_folder_a_file_or_a_library(void)
         {place("sub"), "shadowed c\n"},
         {place("sub/"), "shadowed c\n"},
         {place("sub/c.icd"), "c\n"},
+        {copy_over(place("a.icd"), place("A.ICD")), "a\n"},
         {"b.icd", "b\n"},
         {"c.icd", "c\n"},
         {driver("d"), "d\n"},
