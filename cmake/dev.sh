@@ -105,7 +105,7 @@ run_tests() {
 
 # test_sanitized tsan-gcc|tsan-clang|asan 'TARGET...' [CTEST ARGS]: any report fails its test.
 test_sanitized() {
-    local kind=$1 targets=$2 c=gcc cxx=g++ flags=-fsanitize=thread
+    local kind=$1 names=$2 c=gcc cxx=g++ flags=-fsanitize=thread
     shift 2
     case $kind in
     tsan-gcc) ;;
@@ -117,7 +117,7 @@ test_sanitized() {
         ;;
     esac
     echo "dev: testing with $c $flags"
-    CC=$c CXX=$cxx build "$kind" "$targets" -DPLUGREG_WERROR=ON \
+    CC=$c CXX=$cxx build "$kind" "$names" -DPLUGREG_WERROR=ON \
         -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags"
     TSAN_OPTIONS=halt_on_error=1 ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=1 \
         LSAN_OPTIONS='' UBSAN_OPTIONS=print_stacktrace=1 run_tests "$kind" "$@"
