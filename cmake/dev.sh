@@ -6,7 +6,7 @@ build_packages=(gcc libc6-dev cmake ninja-build pkgconf liburcu-dev libxxhash-de
 demo_packages=(zlib1g-dev liblz4-dev libzstd-dev)
 adapter_packages=(libjansson-dev opencl-c-headers)
 test_packages=(
-    g++ libcmocka-dev
+    g++ libcmocka-dev locales
     libblas3 libopenblas0-serial
     clinfo ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd
     openmpi-bin libopenmpi-dev mpich libmpich-dev

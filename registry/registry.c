@@ -3,6 +3,7 @@
 #include "atomics/process.h"
 #include "atomics/sections.h"
 #include "registry/loading/hosts.h"
+#include "registry/params/params.h"
 #include "registry/slots/slot.h"
 #include "registry/vendors/list.h"
 #include "registry/watch.h"
@@ -28,6 +29,7 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
         .references = 1,
     };
     CDS_INIT_LIST_HEAD(&registry->slot_list);
+    CDS_INIT_LIST_HEAD(&registry->update_list);
     hosts_set(&registry->hosts, HOST_MAKER, caller);
     hosts_set(&registry->hosts, HOST_LOGGER, CODE_ADDRESS(own.logger.write));
     log_read_environment();
@@ -106,6 +108,7 @@ void plugreg_destroy(struct plugreg *registry)
     }
     registry->destroying = true;
     vendors_retire_all_locked(registry);
+    params_close_locked(registry);
     bool can_wait = !registry_cannot_wait_locked(registry);
     int64_t deadline = clock_after_ms(can_wait ? PLUGREG_WAIT_MS : 0);
     slots_remove_all_locked(registry);
@@ -120,6 +123,7 @@ void plugreg_destroy(struct plugreg *registry)
                     "the registry was destroyed while in use, and will run no more fini hooks%s",
                     held);
     free(held);
+    params_sweep();
 
     writer_lock();
     registry->owner.gone = true;

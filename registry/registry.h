@@ -17,6 +17,7 @@ enum {
 struct plugreg {
     /* What readers touch, on a line that writes to anything else leave alone. */
     _Alignas(64) struct name_table slots;
+    struct name_table params; /* of struct entry */
 
     /* The rest is under the writer lock. */
     _Alignas(64) struct retired_memory memory;
@@ -29,6 +30,13 @@ struct plugreg {
     struct cds_list_head slot_list; /* all ever made, oldest first */
     struct name_table all_slots;    /* the same by name, for writers */
     struct plugreg_vendors *vendor_lists;
+
+    /* Parameters. The first two are also read inside sections. */
+    struct membership *sets;
+    struct name_table updates;
+    struct cds_list_head update_list;
+    struct watched_file *watched_files;
+    bool watches_files;
 };
 
 void registry_retain_locked(struct plugreg *registry);

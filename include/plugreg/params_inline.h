@@ -50,7 +50,9 @@ struct plugreg_params {
     const char *name_;
     const struct plugreg_option_ *options_;
     struct plugreg_param **first_, **end_; /* with repeats and NULLs */
-    void *private_[4];
+    void *built_;
+    struct plugreg_params *next_;
+    size_t stage_, reserved_;
 };
 
 /*
@@ -131,7 +133,7 @@ PLUGREG_END_DECLS
     static const struct plugreg_option_ set##_params_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__);\
     PLUGREG_ONCE_ struct plugreg_params set##_params = {                                        \
         #set, set##_params_options_, __start_plugreg_params_##set, __stop_plugreg_params_##set, \
-        {PLUGREG_NULL_}};                                                                       \
+        PLUGREG_NULL_, PLUGREG_NULL_, 0, 0};                                                    \
     PLUGREG_END_DECLS                                                                           \
     __attribute__((constructor(101))) static void set##_params_loaded_(void)                    \
     {                                                                                           \

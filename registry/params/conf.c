@@ -1,0 +1,220 @@
+#include "registry/params/conf.h"
+
+#include "registry/params/lines.h"
+#include "registry/params/numbers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* More warnings than this from one file would bury the log. */
+#define WARNINGS_MAX 32
+
+struct parser {
+    struct conf *file;
+    struct pool *pool;
+    struct conf_setting **last_setting;
+    struct conf_problem **last_problem;
+    unsigned line, warnings;
+};
+
+static struct parser parser_make(struct conf *file, struct pool *pool)
+{
+    return (struct parser){file, pool, &file->settings, &file->problems, 0, 0};
+}
+
+static void add_problem(struct parser *parser, bool is_error, const char *message)
+{
+    struct conf_problem *problem = pool_alloc(parser->pool, sizeof *problem);
+    if (!problem)
+        return;
+    *problem = (struct conf_problem){NULL, message, is_error};
+    *parser->last_problem = problem;
+    parser->last_problem = &problem->next;
+}
+
+static bool may_warn(struct parser *parser)
+{
+    if (parser->warnings++ == WARNINGS_MAX)
+        add_problem(
+            parser, false,
+            pool_format(parser->pool, "%s: further warnings are not shown", parser->file->path));
+    return parser->warnings <= WARNINGS_MAX;
+}
+
+static bool is_ours(const struct conf *file, const char *name)
+{
+    return !strncmp(name, file->prefix, strlen(file->prefix));
+}
+
+static void add_setting(struct parser *parser, struct line line)
+{
+    struct conf *file = parser->file;
+    struct conf_setting *setting = pool_alloc(parser->pool, sizeof *setting);
+    if (!setting)
+        return;
+    *setting = (struct conf_setting){name_make(line.name, strlen(line.name)),
+                                     NULL,
+                                     line.text,
+                                     line.refusal,
+                                     parser->line,
+                                     false};
+    *parser->last_setting = setting;
+    parser->last_setting = &setting->next;
+
+    struct conf_setting *earlier = (struct conf_setting *)conf_find(file, line.name);
+    if (!earlier) {
+        name_table_add_locked(&file->names, &setting->name);
+        return;
+    }
+    (file->first_wins ? setting : earlier)->lost = true;
+    if (!file->first_wins)
+        name_table_replace_locked(&file->names, &earlier->name, &setting->name);
+    if (is_ours(file, line.name) && may_warn(parser))
+        add_problem(parser, false,
+                    pool_format(parser->pool, "%s:%u: %s is also set on line %u; using line %u",
+                                file->path, setting->line, line.name, earlier->line,
+                                (file->first_wins ? earlier : setting)->line));
+}
+
+/* `NAME: 4` is an error; `setenv NAME 4` and `-x NAME=4` may be someone else's business. */
+static void add_other(struct parser *parser, const char *text)
+{
+    const char *second = text + strcspn(text, BLANKS);
+    bool is_error = is_ours(parser->file, text);
+    if (!is_error && !(is_ours(parser->file, second + strspn(second, BLANKS)) && may_warn(parser)))
+        return;
+    add_problem(parser, is_error,
+                pool_format(parser->pool,
+                            "%s:%u: '%s' is not of the form NAME=value, and is skipped",
+                            parser->file->path, parser->line, text));
+}
+
+static size_t count_settings(const char *text)
+{
+    size_t count = 0;
+    for (; (text = strchr(text, '=')); text += strcspn(text, "\r\n"))
+        count++;
+    return count;
+}
+
+static const char *describe_nul(const struct conf *file, struct pool *pool, const char *text)
+{
+    size_t line = 1;
+    for (const char *at = text; *at; at++)
+        line += *at == '\n';
+    bool wide = strlen(text) < 2 || !strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2);
+    return pool_format(pool, "%s:%zu: has a NUL byte, so the file is not used%s", file->path, line,
+                       wide ? "; if it is UTF-16, save it as UTF-8" : "");
+}
+
+void conf_parse(struct conf *file, struct pool *pool, char *text, size_t size)
+{
+    struct parser parser = parser_make(file, pool);
+    size_t most = count_settings(text);
+    if (strlen(text) != size) {
+        add_problem(&parser, true, describe_nul(file, pool, text));
+        return;
+    }
+    if (most > PLUGREG_SETTINGS_MAX) {
+        add_problem(&parser, true,
+                    pool_format(pool, "%s: has more than %d settings, which is the limit",
+                                file->path, PLUGREG_SETTINGS_MAX));
+        return;
+    }
+    if (!pool_reserve_names(pool, &file->names, most))
+        return;
+    for (char *raw; (raw = line_next(&text));) {
+        parser.line++;
+        struct line line = line_parse(raw);
+        if (line.kind == LINE_SETTING)
+            add_setting(&parser, line);
+        else if (line.kind == LINE_OTHER)
+            add_other(&parser, line.name);
+    }
+}
+
+/* Returns 0 or an errno value. A size from fstat would not do: /proc and devices have none. */
+static int read_all(int descriptor, char **text, size_t *size)
+{
+    struct stat status;
+    if (fstat(descriptor, &status))
+        return errno;
+    if (S_ISFIFO(status.st_mode))
+        return ESPIPE;
+    for (size_t capacity = 0; *size <= PLUGREG_SETTINGS_BYTES_MAX;) {
+        if (*size == capacity) {
+            capacity = capacity ? 2 * capacity : 4096;
+            char *larger = realloc(*text, capacity);
+            if (!larger)
+                return ENOMEM;
+            *text = larger;
+        }
+        size_t wanted = capacity > PLUGREG_SETTINGS_BYTES_MAX ? 1 : capacity - *size;
+        ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, *text + *size, wanted));
+        if (count <= 0)
+            return count ? errno : 0;
+        *size += (size_t)count;
+    }
+    return EFBIG;
+}
+
+static void add_read_error(struct conf *file, struct pool *pool, int error)
+{
+    bool named = file->layer == PLUGREG_LAYER_CONF_FILE;
+    if (!named && (error == ENOENT || error == ENOTDIR))
+        return;
+    char buffer[128];
+    const char *reason = strerror_r(error, buffer, sizeof buffer);
+    if (error == ESPIPE)
+        reason = "it is a pipe, and a settings file is read more than once";
+    if (error == EFBIG)
+        reason = pool_format(pool, "it is larger than %d MiB, which is the limit",
+                             PLUGREG_SETTINGS_BYTES_MAX >> 20);
+    struct parser parser = parser_make(file, pool);
+    /* After su or sudo, $HOME is often someone else's. */
+    add_problem(&parser, named || error != EACCES,
+                named ? pool_format(pool, "%s, which %sCONF_FILE names, cannot be read: %s",
+                                    file->path, file->prefix, reason)
+                      : pool_format(pool, "%s cannot be read: %s", file->path, reason));
+}
+
+bool conf_load(struct conf *file, struct pool *pool)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    int descriptor =
+        (int)TEMP_FAILURE_RETRY(open(file->location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    int error = descriptor < 0 ? errno : read_all(descriptor, &bytes, &size);
+    if (descriptor >= 0)
+        close(descriptor);
+    char *text = error ? NULL : pool_alloc(pool, size + 1);
+    if (text && size)
+        memcpy(text, bytes, size);
+    free(bytes);
+    if (error)
+        add_read_error(file, pool, error);
+    else if (text)
+        conf_parse(file, pool, text, size);
+    return error != ENOMEM;
+}
+
+const struct conf_setting *conf_find(const struct conf *file, const char *name)
+{
+    return (const struct conf_setting *)name_table_find(&file->names, name, strlen(name));
+}
+
+struct plugreg_setting conf_setting_show(const struct conf *file, const struct conf_setting *found,
+                                         char where[WHERE_MAX])
+{
+    snprintf(where, WHERE_MAX, "%s:%u", file->path, found->line);
+    return (struct plugreg_setting){.name = found->name.text,
+                                    .text = found->text,
+                                    .layer = file->layer,
+                                    .line = found->line,
+                                    .file = file->path,
+                                    .where = where,
+                                    .refusal = found->refusal};
+}

@@ -1,0 +1,53 @@
+/* One settings file, read and indexed. It never changes afterwards. */
+#ifndef REGISTRY_PARAMS_CONF_H
+#define REGISTRY_PARAMS_CONF_H
+
+#include "atomics/name_table.h"
+#include "registry/params/pool.h"
+
+#include <plugreg/params.h>
+
+#include <limits.h>
+
+#define WHERE_MAX (PATH_MAX + sizeof ":4294967295")
+
+struct conf_setting {
+    struct name name;
+    struct conf_setting *next;
+    const char *text, *refusal;
+    unsigned line;
+    bool lost; /* to a duplicate */
+};
+
+/* What is wrong with the file, or with a line that sets nothing. */
+struct conf_problem {
+    struct conf_problem *next;
+    const char *message;
+    bool is_error; /* else only a warning */
+};
+
+struct conf {
+    /* Fill these first. */
+    const char *path;     /* as it was named; NULL if the layer has no file */
+    const char *location; /* the same, safe from chdir */
+    enum plugreg_layer layer;
+    const char *prefix; /* only lines with it give problems */
+    bool first_wins;
+
+    struct conf_setting *settings; /* in the order of their lines */
+    struct conf_problem *problems;
+    struct name_table names;
+};
+
+/* Both allocate from `pool`, which the caller tests. False if other memory ran out. */
+bool conf_load(struct conf *file, struct pool *pool);
+/* `text` has a NUL after its `size` bytes. It is cut up, and must last as long as the file. */
+void conf_parse(struct conf *file, struct pool *pool, char *text, size_t size);
+
+const struct conf_setting *conf_find(const struct conf *file, const char *name);
+
+/* As the public API shows it, with `where` as the room for "path:line". */
+struct plugreg_setting conf_setting_show(const struct conf *file, const struct conf_setting *found,
+                                         char where[WHERE_MAX]);
+
+#endif

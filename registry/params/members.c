@@ -1,0 +1,119 @@
+#include "registry/params/members.h"
+
+#include "registry/params/params.h"
+
+struct membership *membership_find(const struct plugreg *registry, const struct set *set)
+{
+    FOR_EACH (membership, registry->sets)
+        if (membership->set == set)
+            return membership;
+    return NULL;
+}
+
+struct membership *membership_make(struct change *change, struct set *set)
+{
+    struct pool *pool = change_pool(change);
+    struct entry *entry = pool_alloc(pool, set->spelling_count * sizeof *entry);
+    struct membership *membership = pool_alloc(pool, sizeof *membership);
+    if (!membership) {
+        report_no_memory(&change->report);
+        return NULL;
+    }
+    *membership = (struct membership){.set = set, .pool = pool, .entries = entry};
+    for (struct param *param = set->params; param < set->params + set->count; param++)
+        for (size_t i = 0; i < param->spelling_count; i++)
+            *entry++ = (struct entry){param->spellings[i].name, param, NULL};
+    return membership;
+}
+
+void membership_begin_locked(struct plugreg *registry, struct membership *membership)
+{
+    struct set *set = membership->set;
+    membership->registry = registry;
+    membership->next_of_set = set->memberships;
+    set->memberships = membership;
+    PUBLISH(set->logging, registry);
+    for (size_t i = 0; i < set->spelling_count; i++) {
+        struct entry *entry = &membership->entries[i];
+        entry->next = entry_find(registry, entry->name.text);
+        if (entry->next)
+            name_table_replace_locked(&registry->params, &entry->next->name, &entry->name);
+        else
+            name_table_add_locked(&registry->params, &entry->name);
+    }
+    APPEND(registry->sets, membership);
+}
+
+static void remove_entry_locked(struct plugreg *registry, struct entry *entry)
+{
+    struct entry *newest = entry_find(registry, entry->name.text);
+    if (newest != entry)
+        UNLINK(newest->next, entry);
+    else if (entry->next)
+        name_table_replace_locked(&registry->params, &entry->name, &entry->next->name);
+    else
+        name_table_remove_locked(&registry->params, &entry->name);
+}
+
+void membership_end_locked(struct membership *membership)
+{
+    struct plugreg *registry = membership->registry;
+    struct set *set = membership->set;
+    if (!registry)
+        return;
+    membership->registry = NULL;
+    UNLINK(registry->sets, membership);
+    for (size_t i = 0; i < set->spelling_count; i++)
+        remove_entry_locked(registry, &membership->entries[i]);
+    const struct membership *other = set->memberships;
+    while (other && !other->registry)
+        other = other->next_of_set;
+    PUBLISH(set->logging, other ? other->registry : NULL);
+    changes_outdate_locked();
+}
+
+void membership_retire_locked(struct membership *membership)
+{
+    membership_end_locked(membership);
+    struct membership **link = &membership->set->memberships;
+    while (*link != membership)
+        link = &(*link)->next_of_set;
+    *link = membership->next_of_set;
+    pool_retire_locked(membership->pool);
+}
+
+void plugreg_params_detach(struct plugreg *registry, struct plugreg_params *handle)
+{
+    const struct set *set = set_if_built(handle);
+    if (!registry || !set)
+        return;
+    struct turn turn;
+    turn_begin(&turn);
+    writer_lock();
+    struct membership *membership = membership_find(registry, set);
+    if (membership)
+        membership->by_host = false;
+    if (membership && !membership->plugins)
+        membership_retire_locked(membership);
+    writer_unlock();
+    turn_end(&turn);
+}
+
+void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library)
+{
+    FOR_EACH (membership, registry->sets) {
+        if (!membership->plugins || membership->library != library)
+            continue;
+        if (!--membership->plugins && !membership->by_host)
+            membership_retire_locked(membership);
+    }
+}
+
+void params_close_locked(struct plugreg *registry)
+{
+    watches_stop_locked(registry);
+    while (registry->sets)
+        membership_retire_locked(registry->sets);
+    name_table_clear_locked(&registry->params);
+    remembered_clear_locked(registry);
+}

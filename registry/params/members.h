@@ -1,0 +1,67 @@
+/* Which sets are attached to which registry, and the registry's table of their names. */
+#ifndef REGISTRY_PARAMS_MEMBERS_H
+#define REGISTRY_PARAMS_MEMBERS_H
+
+#include "registry/params/change.h"
+#include "registry/registry.h"
+
+/* One name of one parameter. The table holds the newest of those that are spelt alike. */
+struct entry {
+    struct name name;
+    struct param *param;
+    struct entry *next;
+};
+
+struct membership {
+    struct membership *next; /* in the registry, oldest first */
+    struct set *set;
+    struct pool *pool;
+    struct entry *entries;
+
+    /* Under the lock alone. */
+    struct plugreg *registry; /* NULL once it has ended */
+    struct membership *next_of_set;
+    bool by_host;
+    const struct plugreg_library *library; /* of the plugins that brought it */
+    size_t plugins;
+};
+
+/* In a section, or with the lock. */
+static inline struct entry *entry_find(const struct plugreg *registry, const char *name)
+{
+    return (struct entry *)name_table_find(&registry->params, name, strlen(name));
+}
+struct membership *membership_find(const struct plugreg *registry, const struct set *set);
+
+/* NULL if memory ran out, which is reported. */
+struct membership *membership_make(struct change *change, struct set *set);
+/* Room for the set's names was reserved. */
+void membership_begin_locked(struct plugreg *registry, struct membership *membership);
+/* Hides the set from the registry. The membership's memory stays with the set until retired. */
+void membership_end_locked(struct membership *membership);
+void membership_retire_locked(struct membership *membership);
+
+/* update.c. What the registry remembers of updates, for sets that come later; or NULL. */
+const char *remembered_update(const struct plugreg *registry, const char *name);
+void remembered_clear_locked(struct plugreg *registry);
+bool assignments_are_named(const struct plugreg_assignment *assignments, size_t count);
+/* Plans new inputs for the parameter, or reports why it cannot take them. */
+void plan_checked_edit(struct change *change, struct param *param, struct inputs inputs);
+
+/* typos.c. A name that is close to `name`, or NULL. */
+const char *suggest_in_set(const struct set *set, const char *name);
+const char *suggest_in_registry(const struct plugreg *registry, const char *name);
+void report_unknown_name(struct report *report, const char *name, const char *suggestion);
+void warn_of_typos(const struct plugreg *registry, struct set *set, bool in_environment);
+
+/* watching.c. Watches the files that are not watched yet, if the registry watches any. */
+void watches_extend(struct plugreg *registry);
+void watches_stop_locked(struct plugreg *registry);
+
+/* lookup.c */
+void set_visit(const struct set *set, plugreg_param_visitor *visit, void *user);
+
+/* reload.c */
+enum plugreg_status reload(struct plugreg *registry, bool environment, char **why);
+
+#endif

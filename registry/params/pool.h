@@ -1,0 +1,26 @@
+/* Memory that is built up in many small pieces, published once, and freed together. */
+#ifndef REGISTRY_PARAMS_POOL_H
+#define REGISTRY_PARAMS_POOL_H
+
+#include <plugreg/base.h>
+
+struct name_table;
+struct pool;
+
+/* NULL if memory ran out; the calls below then fail too. */
+struct pool *pool_create(void);
+
+/* Each gives NULL if memory ran out. The pool remembers that, so one test at the end is enough. */
+void *pool_alloc(struct pool *pool, size_t size);     /* zeroed */
+char *pool_copy(struct pool *pool, const char *text); /* NULL stays NULL */
+char *pool_format(struct pool *pool, const char *format, ...) PLUGREG_PRINTF(2, 3);
+bool pool_failed(const struct pool *pool);
+
+/* Gives an empty table room for `count` names, for good. Until it is published it needs no lock. */
+bool pool_reserve_names(struct pool *pool, struct name_table *table, size_t count);
+
+/* At once, or after a grace period. NULL is ignored. */
+void pool_free(struct pool *pool);
+void pool_retire_locked(struct pool *pool);
+
+#endif

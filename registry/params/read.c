@@ -1,0 +1,105 @@
+/* A parameter's first read. */
+#include "registry/params/change.h"
+#include "registry/params/scope.h"
+
+#include <errno.h>
+
+void param_publish_locked(struct param *param, struct resolution *resolution, bool read)
+{
+    struct resolution *old = param->resolution;
+    PUBLISH(param->resolution, resolution);
+    if (read || param->read) {
+        if (!param->set->unloading)
+            word_store(&param->handle->word_, resolution);
+        scopes_follow_locked(param, resolution);
+        PUBLISH(param->read, true);
+    }
+    if (old && old != resolution)
+        pool_retire_locked(old->pool);
+}
+
+const struct resolution *param_take(struct param *param)
+{
+    struct set *set = param->set;
+    while (!FOLLOW(param->read)) {
+        const struct files *files = files_current(set);
+        struct resolution *before = FOLLOW(param->resolution);
+        struct pool *pool = files ? pool_create() : NULL;
+        struct resolution *after =
+            resolve(pool, param, before, (struct inputs){.files = files, .environment = true});
+        if (!after) {
+            pool_free(pool);
+            return NULL;
+        }
+        if (before && resolution_equal(before, after))
+            after = before;
+
+        /* A compare-and-swap of the three. The section keeps the addresses from being reused. */
+        writer_lock();
+        bool won = !param->read && param->resolution == before && set->files == files;
+        if (won) {
+            param_publish_locked(param, after, true);
+            changes_outdate_locked();
+        }
+        writer_unlock();
+        if (!won || after == before)
+            pool_free(pool);
+        if (won) {
+            resolution_log(param, after, before);
+            SET_LOG(set, DEBUG, SETTING_FORMAT " is read", SETTING_ARGUMENTS(after->info.origin));
+        }
+    }
+    return FOLLOW(param->resolution);
+}
+
+const struct plugreg_param_info *plugreg_param_describe(struct plugreg_param *handle,
+                                                        const struct plugreg_scope *scope,
+                                                        struct plugreg_guard guard)
+{
+    (void)guard;
+    if (!handle)
+        return NULL;
+    int saved_errno = errno;
+    struct set *set = set_of(handle->set_);
+    const struct resolution *resolution = NULL;
+    if (set) {
+        struct param *param = &set->params[handle->index_];
+        resolution = scope ? scope_take(scope_of(scope), param) : param_take(param);
+    }
+    errno = saved_errno;
+    return resolution ? &resolution->info : NULL;
+}
+
+/* A getter cannot fail. Once only: the logger may read a parameter too. */
+static uint64_t fall_back(const struct plugreg_param *handle)
+{
+    static bool told;
+    if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+        plugreg_log(NULL, PLUGREG_LOG_ERROR, handle->set_->name_,
+                    "out of memory: this read of %s gives its default, and the next tries again",
+                    handle->name_);
+    return declaration_default(handle).natural;
+}
+
+uint64_t plugreg_scope_read_slow_(const struct plugreg_scope *scope, struct plugreg_param *handle)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_param_info *info = plugreg_param_describe(handle, scope, guard);
+    uint64_t word = info ? info->value.natural : fall_back(handle);
+    plugreg_read_end(guard);
+    return word;
+}
+
+uint64_t plugreg_param_read_slow_(struct plugreg_param *handle)
+{
+    return plugreg_scope_read_slow_(NULL, handle);
+}
+
+bool plugreg_param_is_set(struct plugreg_param *handle)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_param_info *info = plugreg_param_describe(handle, NULL, guard);
+    bool is_set = info && info->is_set;
+    plugreg_read_end(guard);
+    return is_set;
+}

@@ -1,0 +1,138 @@
+/*
+ * A set as the registry sees it. It is a copy of the declarations, so that a reader never touches a
+ * library that is being unloaded. What changes is published under the writer lock with PUBLISH, and
+ * read inside a section with FOLLOW.
+ */
+#ifndef REGISTRY_PARAMS_SET_H
+#define REGISTRY_PARAMS_SET_H
+
+#include "atomics/name_table.h"
+#include "registry/params/values.h"
+
+#include <plugreg/params.h>
+
+/* Each FOLLOW's acquire pairs with the release in the PUBLISH of the same field. */
+#define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define FOLLOW(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+/* Walks a list that is linked by `next`, in a section or with the lock. */
+#define FOR_EACH(item, first) \
+    for (__typeof__ (&*(first))(item) = FOLLOW(first); (item); (item) = FOLLOW((item)->next))
+
+/* With the lock: makes the link that leads to `old` lead to `item`. */
+#define RELINK(first, old, item)             \
+    do {                                     \
+        __typeof__(&(first)) at_ = &(first); \
+        while (*at_ != (old))                \
+            at_ = &(*at_)->next;             \
+        PUBLISH(*at_, item);                 \
+    } while (0)
+#define APPEND(first, item) RELINK(first, NULL, item)
+/* A reader that stands on the item walks on. */
+#define UNLINK(first, item) RELINK(first, item, (item)->next)
+
+/* What the layers give one parameter. It never changes. */
+struct resolution {
+    struct plugreg_param_info info;
+    struct pool *pool;
+};
+
+/* A parameter's own name, or an alias. */
+struct spelling {
+    struct name name;
+    bool deprecated;
+};
+
+struct param {
+    struct resolution *resolution; /* NULL until first looked at; only tentative until `read` */
+    bool read;
+
+    struct set *set;
+    struct plugreg_param *handle; /* in the library */
+    struct domain domain;
+    struct plugreg_param_info declared; /* its value is the default */
+    struct spelling *spellings;         /* its own name first */
+    size_t spelling_count;
+};
+
+typedef const char *check_function(const struct plugreg_scope *values);
+
+struct set {
+    struct pool *pool;
+    const struct plugreg_params *handle; /* in the library */
+    const char *name, *prefix, *conf_variable;
+    const char *flaws; /* mistakes in the declarations, or NULL */
+    bool nccl_order;
+    const char **ignored; /* ends with NULL */
+    struct plugreg_sources declared_sources;
+    struct param *params; /* sorted by name */
+    size_t count, spelling_count;
+    check_function **checks; /* ends with NULL */
+    struct name_table spellings;
+
+    struct sources *sources; /* NULL while the declared ones apply */
+    struct files *files;     /* NULL until first needed */
+    bool frozen;
+    struct plugreg *logging; /* the registry that gets its log records, or NULL */
+    struct scope *scopes;
+    struct scope *root; /* the one of them that gives the set's own views */
+    struct listener *listeners;
+
+    /* Under the lock alone. */
+    struct membership *memberships;
+    bool unloading; /* its library's destructors have run: `handle` may dangle */
+    bool unmapped;
+    struct set *next; /* among those that are unloading */
+};
+
+/* declarations.c. NULL if memory ran out. */
+struct set *set_build(const struct plugreg_params *handle);
+bool set_declares(const struct set *set, const char *name);
+/* Allocates nothing, so a list is unset. */
+union plugreg_value declaration_default(const struct plugreg_param *handle);
+
+/* lifetime.c. The set behind a handle, which is built at first use; NULL if memory ran out. */
+struct set *set_of(struct plugreg_params *handle);
+
+static inline struct set *set_if_built(const struct plugreg_params *handle)
+{
+    return handle ? FOLLOW(handle->built_) : NULL;
+}
+
+/* The next loaded set after `previous` that lies in `library`; NULL at the end. Takes the lock. */
+struct plugreg_params *set_next_in(const struct plugreg_library *library,
+                                   const struct plugreg_params *previous);
+
+static inline size_t param_index(const struct param *param)
+{
+    return (size_t)(param - param->set->params);
+}
+
+static inline bool param_is_removed(const struct param *param)
+{
+    return param->domain.type == PLUGREG_TYPE_REMOVED_;
+}
+
+static inline bool param_has_name(const struct param *param, const char *name)
+{
+    for (size_t i = 0; i < param->spelling_count; i++)
+        if (!strcmp(param->spellings[i].name.text, name))
+            return true;
+    return false;
+}
+
+static inline bool set_has_prefix_of(const struct set *set, const char *name)
+{
+    return !strncmp(name, set->prefix, strlen(set->prefix));
+}
+
+static inline bool same_text(const char *a, const char *b)
+{
+    return a && b ? !strcmp(a, b) : a == b;
+}
+
+/* Inside a section, which keeps the registry alive. */
+#define SET_LOG(set, level, ...) \
+    plugreg_log(FOLLOW((set)->logging), PLUGREG_LOG_##level, (set)->name, __VA_ARGS__)
+
+#endif

@@ -1,0 +1,187 @@
+/* Names that have a set's prefix and are none of its parameters. */
+#include "registry/params/members.h"
+#include "registry/params/numbers.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+/* Each costs a pass over all names, so only this many unknown names get a suggestion. */
+#define SUGGESTIONS_MAX 256
+
+/* Whether `edits` insertions, deletions, replacements and swaps make `a` into `b`, in any case. */
+static bool is_within(const char *a, const char *b, unsigned edits)
+{
+    for (; *a && ascii_lower(*a) == ascii_lower(*b); a++)
+        b++;
+    if (!*a || !*b)
+        return strnlen(*a ? a : b, edits + 1) <= edits;
+    if (!edits--)
+        return false;
+    bool swapped = ascii_lower(a[0]) == ascii_lower(b[1]) && ascii_lower(a[1]) == ascii_lower(b[0]);
+    return is_within(a + 1, b + 1, edits) || is_within(a + 1, b, edits) ||
+           is_within(a, b + 1, edits) || (swapped && is_within(a + 2, b + 2, edits));
+}
+
+/* Short names differ by little on purpose: IB_SL and IB_TC. */
+static unsigned edits_allowed(size_t length)
+{
+    return length >= 10 ? 2 : length >= 4;
+}
+
+/* Improves on *best, which is `*edits` away. */
+static void find_closer(const struct set *set, const char *name, const char **best, unsigned *edits)
+{
+    size_t length = strlen(name), prefix_length = strlen(set->prefix);
+    for (const struct param *param = set->params; param < set->params + set->count; param++) {
+        if (param->declared.hidden || param_is_removed(param))
+            continue;
+        for (size_t i = 0; i < param->spelling_count; i++) {
+            const struct name *known = &param->spellings[i].name;
+            unsigned allowed = edits_allowed(known->length - prefix_length);
+            if (known->length > length + allowed || length > known->length + allowed)
+                continue;
+            for (unsigned tried = 0; tried <= allowed && (!*best || tried < *edits); tried++) {
+                if (is_within(name, known->text, tried)) {
+                    *best = param->declared.name;
+                    *edits = tried;
+                }
+            }
+        }
+    }
+}
+
+const char *suggest_in_set(const struct set *set, const char *name)
+{
+    const char *best = NULL;
+    unsigned edits = 0;
+    find_closer(set, name, &best, &edits);
+    return best;
+}
+
+const char *suggest_in_registry(const struct plugreg *registry, const char *name)
+{
+    const char *best = NULL;
+    unsigned edits = 0;
+    FOR_EACH (membership, registry->sets)
+        find_closer(membership->set, name, &best, &edits);
+    return best;
+}
+
+void report_unknown_name(struct report *report, const char *name, const char *suggestion)
+{
+    report_add(report, PLUGREG_NOT_FOUND, "%s is not a parameter", name);
+    if (suggestion)
+        report_extend(report, "; did you mean %s?", suggestion);
+}
+
+struct survey {
+    const struct plugreg *registry;
+    const struct set *set;
+    bool whole_registry; /* else the set is alone, and gives the suggestions */
+    size_t seen;
+    void (*visit)(void *user, const struct plugreg_setting *setting, const char *suggestion);
+    void *user;
+};
+
+static bool reads_source_of(const struct set *set, const struct plugreg_setting *setting)
+{
+    const struct files *files = FOLLOW(set->files);
+    for (size_t i = 0; setting->file && i < FILE_LAYERS; i++)
+        if (same_text(files->at[i].path, setting->file))
+            return true;
+    return !setting->file && environment_is_walkable(set);
+}
+
+/* False also if an earlier set of the same survey has had it. */
+static bool is_unknown(const struct survey *survey, const struct plugreg_setting *setting)
+{
+    if (!ascii_skip(setting->name, survey->set->prefix) ||
+        entry_find(survey->registry, setting->name))
+        return false;
+    bool earlier = survey->whole_registry;
+    FOR_EACH (membership, survey->registry->sets) {
+        const struct set *set = membership->set;
+        const char *suffix = ascii_skip(setting->name, set->prefix);
+        earlier &= set != survey->set;
+        if (!suffix)
+            continue;
+        if (earlier && reads_source_of(set, setting))
+            return false;
+        if (!setting->file && !strcmp(setting->name, set->conf_variable))
+            return false;
+        for (const char **pattern = set->ignored; *pattern; pattern++)
+            if (!fnmatch(*pattern, suffix, 0))
+                return false;
+    }
+    return true;
+}
+
+static void consider(struct survey *survey, struct plugreg_setting setting)
+{
+    if (!is_unknown(survey, &setting))
+        return;
+    const char *suggestion = NULL;
+    if (survey->seen++ < SUGGESTIONS_MAX)
+        suggestion = survey->whole_registry ? suggest_in_registry(survey->registry, setting.name)
+                                            : suggest_in_set(survey->set, setting.name);
+    survey->visit(survey->user, &setting, suggestion);
+}
+
+static void survey_files(struct survey *survey)
+{
+    const struct files *files = FOLLOW(survey->set->files);
+    char where[WHERE_MAX];
+    for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++)
+        FOR_EACH (found, file->settings)
+            if (!found->lost && !set_declares(survey->set, found->name.text))
+                consider(survey, conf_setting_show(file, found, where));
+}
+
+/* By index, since a callback's setenv may move the array. */
+static void survey_environment(struct survey *survey)
+{
+    char name[PLUGREG_NAME_MAX + 1];
+    if (!environment_is_walkable(survey->set))
+        return;
+    for (size_t i = 0; environ && environ[i]; i++) {
+        const char *pair = environ[i];
+        size_t length = strcspn(pair, "=");
+        if (!pair[length] || length >= sizeof name)
+            continue;
+        *(char *)mempcpy(name, pair, length) = '\0';
+        consider(survey, setting_make(PLUGREG_LAYER_ENVIRONMENT, name, pair + length + 1));
+    }
+}
+
+static void warn(void *user, const struct plugreg_setting *setting, const char *suggestion)
+{
+    const struct set *set = user;
+    if (suggestion)
+        SET_LOG(set, WARNING, "%s: %s is not a parameter; did you mean %s?", setting->where,
+                setting->name, suggestion);
+}
+
+void warn_of_typos(const struct plugreg *registry, struct set *set, bool in_environment)
+{
+    struct survey survey = {.registry = registry, .set = set, .visit = warn, .user = set};
+    if (in_environment)
+        survey_environment(&survey);
+    survey_files(&survey);
+}
+
+void plugreg_params_visit_unknown(const struct plugreg *registry,
+                                  void (*visit)(void *user, const struct plugreg_setting *setting,
+                                                const char *suggestion),
+                                  void *user)
+{
+    if (!registry || !visit)
+        return;
+    struct survey survey = {registry, NULL, true, 0, visit, user};
+    struct plugreg_guard guard = plugreg_read_begin();
+    FOR_EACH (membership, registry->sets) {
+        survey.set = membership->set;
+        survey_environment(&survey);
+        survey_files(&survey);
+    }
+    plugreg_read_end(guard);
+}

@@ -1,0 +1,246 @@
+/* Values that a host gives: updates at run time, and platform defaults. */
+#include "registry/params/members.h"
+
+/* An update that the registry keeps for sets that are attached later. */
+struct remembered {
+    struct name name;
+    const char *text; /* NULL, in a plan, to forget the name */
+    struct pool *pool;
+    struct remembered *next; /* in the plan */
+    struct cds_list_head link;
+};
+
+struct plugreg_update {
+    struct pool *pool;
+    struct plugreg *registry;
+    struct plugreg_assignment *assignments;
+    size_t count;
+    struct change change;
+    struct remembered *remembered, **last_remembered;
+    size_t remembered_count;
+};
+
+static struct remembered *remembered_find(const struct plugreg *registry, const char *name)
+{
+    return (struct remembered *)name_table_find(&registry->updates, name, strlen(name));
+}
+
+const char *remembered_update(const struct plugreg *registry, const char *name)
+{
+    const struct remembered *remembered = remembered_find(registry, name);
+    return remembered ? remembered->text : NULL;
+}
+
+static void forget_locked(struct remembered *remembered)
+{
+    cds_list_del(&remembered->link);
+    pool_retire_locked(remembered->pool);
+}
+
+void remembered_clear_locked(struct plugreg *registry)
+{
+    name_table_clear_locked(&registry->updates);
+    while (!cds_list_empty(&registry->update_list))
+        forget_locked(cds_list_first_entry(&registry->update_list, struct remembered, link));
+}
+
+static void reserve_locked(struct change *change, void *user)
+{
+    const struct plugreg_update *update = user;
+    if (!name_table_reserve_locked(&update->registry->updates, update->remembered_count))
+        report_no_memory(&change->report);
+}
+
+static void remember_locked(void *user)
+{
+    const struct plugreg_update *update = user;
+    struct name_table *table = &update->registry->updates;
+    FOR_EACH (planned, update->remembered) {
+        struct remembered *old = remembered_find(update->registry, planned->name.text);
+        if (old && planned->text)
+            name_table_replace_locked(table, &old->name, &planned->name);
+        else if (old)
+            name_table_remove_locked(table, &old->name);
+        else if (planned->text)
+            name_table_add_locked(table, &planned->name);
+        if (old)
+            forget_locked(old);
+        if (planned->text)
+            cds_list_add(&planned->link, &update->registry->update_list);
+    }
+}
+
+static void plan_to_remember(struct plugreg_update *update, const char *name, const char *text)
+{
+    struct change *change = &update->change;
+    struct pool *pool = text ? change_pool(change) : change->scratch;
+    name = pool_copy(pool, name);
+    text = pool_copy(pool, text);
+    struct remembered *planned = pool_alloc(pool, sizeof *planned);
+    if (!planned) {
+        report_no_memory(&change->report);
+        return;
+    }
+    *planned =
+        (struct remembered){.name = name_make(name, strlen(name)), .text = text, .pool = pool};
+    *update->last_remembered = planned;
+    update->last_remembered = &planned->next;
+    update->remembered_count++;
+}
+
+void plan_checked_edit(struct change *change, struct param *param, struct inputs inputs)
+{
+    struct resolution *after = change_resolve(change, param, inputs);
+    if (!after || !resolution_report(after, FOLLOW(param->resolution), false, &change->report))
+        return;
+    /* The same bad text again is no news, but it is still refused. */
+    const struct plugreg_setting *given = resolution_layer(after, inputs.layer);
+    if (given && given->refusal)
+        resolution_report(after, NULL, false, &change->report);
+    else if (!change_edit(change, param, after))
+        report_add(&change->report, PLUGREG_FIXED,
+                   SETTING_FORMAT " cannot take effect: the parameter is fixed, and was read as %s",
+                   SETTING_ARGUMENTS(after->info.origin),
+                   shown(FOLLOW(param->resolution)->info.text));
+}
+
+static void plan_assignment(struct plugreg_update *update, struct plugreg_assignment assignment)
+{
+    const struct plugreg *registry = update->registry;
+    struct entry *newest = entry_find(registry, assignment.name);
+    if (!newest && !assignment.text && remembered_update(registry, assignment.name))
+        plan_to_remember(update, assignment.name, NULL);
+    else if (!newest)
+        report_unknown_name(&update->change.report, assignment.name,
+                            suggest_in_registry(registry, assignment.name));
+    FOR_EACH (entry, newest) {
+        struct param *param = entry->param;
+        plan_checked_edit(&update->change, param,
+                          (struct inputs){.layer = PLUGREG_LAYER_UPDATE, .text = assignment.text});
+        for (size_t i = 0; i < param->spelling_count; i++)
+            plan_to_remember(update, param->spellings[i].name.text, i ? NULL : assignment.text);
+    }
+}
+
+static void plan(struct plugreg_update *update)
+{
+    struct change *change = &update->change;
+    change_start(change);
+    change->notifies = true;
+    update->remembered = NULL;
+    update->remembered_count = 0;
+    update->last_remembered = &update->remembered;
+    for (size_t i = 0; i < update->count; i++)
+        plan_assignment(update, update->assignments[i]);
+    FOR_EACH (draft, change->drafts)
+        if (!change->report.status)
+            checks_run(change, draft, true);
+    change_seal(change);
+}
+
+bool assignments_are_named(const struct plugreg_assignment *assignments, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!assignments || !assignments[i].name)
+            return false;
+    return true;
+}
+
+static enum plugreg_status update_make(struct plugreg *registry,
+                                       const struct plugreg_assignment *assignments, size_t count,
+                                       struct plugreg_update **update, char **why)
+{
+    if (!registry || !assignments_are_named(assignments, count))
+        return fail_null(why, "an update of parameters");
+    enum plugreg_status status = backlog_wait_for_memory(why);
+    if (status)
+        return status;
+    struct pool *pool = pool_create();
+    struct plugreg_assignment *copies = pool_alloc(pool, count * sizeof *copies);
+    for (size_t i = 0; copies && i < count; i++)
+        copies[i] = (struct plugreg_assignment){pool_copy(pool, assignments[i].name),
+                                                pool_copy(pool, assignments[i].text)};
+    *update = pool_alloc(pool, sizeof **update);
+    if (!*update) {
+        pool_free(pool);
+        return fail_no_memory(why);
+    }
+    **update = (struct plugreg_update){
+        .pool = pool, .registry = registry, .assignments = copies, .count = count};
+    return PLUGREG_OK;
+}
+
+static enum plugreg_status update_free(struct plugreg_update *update, char **why)
+{
+    enum plugreg_status status = change_finish(&update->change, why);
+    pool_free(update->pool);
+    return status;
+}
+
+enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
+                                           const struct plugreg_assignment *assignments,
+                                           size_t count, struct plugreg_update **result, char **why)
+{
+    if (!result)
+        return fail_null(why, __func__);
+    *result = NULL;
+    struct plugreg_update *update;
+    enum plugreg_status status = update_make(registry, assignments, count, &update, why);
+    if (status)
+        return status;
+    struct turn turn;
+    turn_begin(&turn);
+    plan(update);
+    writer_lock();
+    reserve_locked(&update->change, update); /* so that the commit allocates nothing */
+    writer_unlock();
+    turn_end(&turn);
+    if (update->change.report.status)
+        return update_free(update, why);
+    *result = update;
+    return PLUGREG_OK;
+}
+
+static enum plugreg_status commit(struct plugreg_update *update, bool is_planned, char **why)
+{
+    struct turn turn;
+    turn_begin(&turn);
+    if (!is_planned)
+        plan(update);
+    while (
+        !change_publish(&update->change, &(struct also){reserve_locked, remember_locked, update}))
+        plan(update);
+    turn_end(&turn);
+    return update_free(update, why);
+}
+
+enum plugreg_status plugreg_params_commit(struct plugreg_update *update, char **why)
+{
+    return update ? commit(update, true, why) : fail_null(why, __func__);
+}
+
+void plugreg_params_discard(struct plugreg_update *update)
+{
+    if (update)
+        update_free(update, NULL);
+}
+
+enum plugreg_status plugreg_params_update(struct plugreg *registry,
+                                          const struct plugreg_assignment *assignments,
+                                          size_t count, char **why)
+{
+    struct plugreg_update *update;
+    enum plugreg_status status = update_make(registry, assignments, count, &update, why);
+    return status ? status : commit(update, false, why);
+}
+
+enum plugreg_status plugreg_param_update(struct plugreg *registry, const char *name,
+                                         const char *text, char **why)
+{
+    return plugreg_params_update(registry, &(struct plugreg_assignment){name, text}, 1, why);
+}
+
+enum plugreg_status plugreg_param_reset(struct plugreg *registry, const char *name, char **why)
+{
+    return plugreg_param_update(registry, name, NULL, why);
+}
