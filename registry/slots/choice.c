@@ -1,6 +1,7 @@
 /* From a name, a variable or the defaults to a prepared plugin. */
 #include "registry/slots/plugin.h"
 
+#include <plugreg/params_info.h>
 #include <plugreg/text.h>
 
 #include <stdlib.h>
@@ -136,36 +137,38 @@ static enum plugreg_status try_defaults(struct choice *choice, const char *const
     return broken;
 }
 
-/* Sets *list to a copy of the slot's variable, or to NULL if that is unset or blank. */
-static enum plugreg_status read_variable(const struct load *load, char **list, char **why)
+/* False if the slot's variable is unset or blank. */
+static bool try_variable(struct choice *choice, bool fall_back)
 {
-    const char *variable = load->config->spec.variable;
-    const char *text = variable ? secure_getenv(variable) : NULL;
-    *list = NULL;
-    if (text && text[strspn(text, " \t\r\n,")] && !(*list = strdup(text)))
-        return fail_no_memory(why);
-    return PLUGREG_OK;
+    struct plugreg_setting *setting = NULL;
+    char *reason = NULL;
+    if (choice->spec->variable) {
+        enum plugreg_status status = plugreg_variable_read(
+            choice->load->slot->registry, choice->spec->variable, &setting, &reason);
+        choice->status = note(choice, status, reason);
+        choice->stopped |= status && !fall_back;
+    }
+    bool names_some = setting && setting->text[strspn(setting->text, " \t\r\n,")];
+    if (names_some) {
+        plugreg_why_append(&choice->message, "%s is set to \"%s\"%s%s", setting->name,
+                           setting->text, setting->file ? " at " : "",
+                           setting->file ? setting->where : "");
+        try_list(choice, (char *)setting->text, fall_back); /* our own copy */
+    }
+    free(setting);
+    return names_some || choice->status;
 }
 
 enum plugreg_status slot_choose(const struct load *load, const char *name, bool fall_back,
                                 struct plugreg_plugin **plugin, char **why)
 {
     struct choice choice = {.load = load, .spec = &load->config->spec};
-    char *list = NULL;
-    enum plugreg_status status = name ? PLUGREG_OK : read_variable(load, &list, why);
-    if (status)
-        return status;
-    if (name) {
+    if (name)
         try_named(&choice, name, fall_back);
-    } else if (list) {
-        plugreg_why_append(&choice.message, "%s is set to \"%s\"", choice.spec->variable, list);
-        try_list(&choice, list, fall_back);
-    }
-    enum plugreg_status broken =
-        try_defaults(&choice, name || list ? NULL : choice.spec->candidates);
-    free(list);
+    bool is_named = name || try_variable(&choice, fall_back);
+    enum plugreg_status broken = try_defaults(&choice, is_named ? NULL : choice.spec->candidates);
 
-    status = choice.status;
+    enum plugreg_status status = choice.status;
     if (!status && !choice.plugin)
         status = broken ? broken : choice.spec->optional ? PLUGREG_OK : PLUGREG_NOT_FOUND;
     if (choice.plugin && (status || broken))

@@ -3,6 +3,7 @@
 #include "atomics/first_use.h"
 #include "registry/loading/file.h"
 #include "registry/loading/hosts.h"
+#include "registry/params/params.h"
 
 #include <stdlib.h>
 
@@ -55,6 +56,7 @@ static void plugin_close(struct retired *retired, bool hosts_present)
             spec->fini(spec->user, plugin);
         plugreg_library_close(plugin->library);
     }
+    params_sweep();
 }
 
 static void plugin_forget_locked(struct retired *retired)
@@ -74,6 +76,8 @@ bool plugin_drop_locked(struct plugreg_plugin *plugin)
 {
     if (--plugin->uses)
         return false;
+    params_leave_locked(plugin->slot->registry, plugin->library);
+    plugin->has_joined = false;
     reclaimer_retire_locked(&plugin->retired, plugin->was_published);
     return true;
 }
@@ -249,6 +253,18 @@ static bool plugin_start(struct plugreg_plugin *plugin, struct plugreg_plugin **
     return taken;
 }
 
+/* The join that a prepare made passes to the plugin that it gave, unless that has one. */
+static void settle_join(struct plugreg *registry, const struct plugreg_library *library,
+                        struct plugreg_plugin *result)
+{
+    writer_lock();
+    if (result && !result->has_joined)
+        result->has_joined = true;
+    else
+        params_leave_locked(registry, library);
+    writer_unlock();
+}
+
 enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_library *library,
                                    const char *name, const struct plugreg_builtin *builtin,
                                    struct plugreg_plugin **result, char **why)
@@ -256,8 +272,15 @@ enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_libra
     *result = NULL;
     struct plugreg_plugin *plugin = plugin_new(load, library, name, builtin);
     enum plugreg_status status = plugin ? plugin_bind(plugin, why) : fail_no_memory(why);
-    if (!status && plugin_start(plugin, result, &status, why))
-        return PLUGREG_OK;
+    /* Before the init hook, which may read what was updated at run time. */
+    if (!status && library)
+        status = params_join(load->slot->registry, library, why);
+    if (!status) {
+        bool taken = plugin_start(plugin, result, &status, why);
+        settle_join(load->slot->registry, library, *result);
+        if (taken)
+            return PLUGREG_OK;
+    }
     if (plugin)
         plugin_free(plugin);
     plugreg_library_close(library);

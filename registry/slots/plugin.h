@@ -21,6 +21,7 @@ struct plugreg_plugin {
     size_t uses;  /* the slot's, and one for each prepare; the last retires it */
     size_t holds; /* all share one pin; atomic, and changed to or from 0 only under the lock */
     bool was_published;
+    bool has_joined;             /* it keeps its library's parameters attached, while it has uses */
     struct plugreg_plugin *twin; /* lost a race to initialise the same image; closed with us */
 
     _Alignas(64) char own_table[];
