@@ -2,7 +2,9 @@ pkg_check_modules(PLUGREG_JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_executable(plugreg_cli
     main.c
-    output.c)
+    output.c
+    params.c
+    params_text.c)
 plugreg_target_defaults(plugreg_cli)
 target_link_libraries(plugreg_cli PRIVATE plugreg PkgConfig::PLUGREG_JANSSON)
 file(RELATIVE_PATH to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -6,6 +6,7 @@ static const struct command *const commands[] = {
 #ifdef WITH_ADAPTERS
     &vendors_command,
 #endif
+    &params_command,
     NULL,
 };
 

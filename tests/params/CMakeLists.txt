@@ -2,3 +2,19 @@ plugreg_test(values INTERNAL)
 foreach(name changes files layers names scopes)
     plugreg_test(${name} SOURCES ${name}.c sample.c)
 endforeach()
+
+# Version 1 is built with no care at all; version 2 hides and drops all that it can.
+foreach(version 1 2)
+    plugreg_test_plugin(params_v${version} SOURCES plugins/versioned.c plugins/versioned_cxx.cpp
+        DEFINES VERSION=${version} LIBRARIES plugreg)
+endforeach()
+target_compile_options(params_v2 PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
+target_link_options(params_v2 PRIVATE
+    LINKER:--gc-sections LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugins/versioned.map)
+plugreg_test(libraries SOURCES libraries.c sample.c NEEDS params_v1 params_v2)
+
+plugreg_test(example LIBRARIES ofi_params)
+if(PLUGREG_CLI)
+    pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+    plugreg_test(command LIBRARIES PkgConfig::JANSSON NEEDS plugreg_cli ofi_params params_v1 params_v2)
+endif()

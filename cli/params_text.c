@@ -1,0 +1,207 @@
+#include "cli/params.h"
+
+#include <plugreg/text.h>
+
+#include <ctype.h>
+
+enum column {
+    NAME,
+    VALUE,
+    DEFAULT,
+    ORIGIN,
+    HELP
+};
+
+/* A longer cell pushes its own row aside, and not every other. */
+#define WIDTH_MAX 48
+
+struct page {
+    bool all;
+    size_t widths[HELP];
+    size_t unknown;
+};
+
+static void print(const char *text)
+{
+    plugreg_text_print(text, stdout);
+}
+
+static const char *shown(const char *text)
+{
+    return !text ? "(unset)" : *text ? text : "(empty)";
+}
+
+static bool has_user_settings(const struct plugreg_param_info *info)
+{
+    return info->settings->layer > PLUGREG_LAYER_PLATFORM;
+}
+
+static bool is_listed(const struct page *page, const struct plugreg_param_info *info)
+{
+    return page->all || !info->hidden || has_user_settings(info);
+}
+
+/* The help, and what else a user should know, in sentences. */
+static void describe(const struct plugreg_param_info *info, void (*write)(const char *text))
+{
+    write(info->help);
+    if (info->allowed) {
+        write(" Takes ");
+        write(info->allowed);
+        write(".");
+    }
+    for (const char *const *alias = info->aliases; *alias; alias++) {
+        write(alias == info->aliases ? " Also named " : ", ");
+        write(*alias);
+        write(alias[1] ? "" : ".");
+    }
+    write(info->live ? " Can change while running." : "");
+    if (info->deprecated) {
+        write(" Deprecated: ");
+        write(info->deprecated);
+        write(".");
+    }
+}
+
+struct row {
+    const char *cells[HELP];
+};
+
+static struct row row_of(const struct plugreg_param_info *info)
+{
+    return (struct row){
+        {info->name, shown(info->text), shown(info->default_text), info->origin->where}};
+}
+
+static void widen(struct page *page, struct row row)
+{
+    for (enum column column = NAME; column < HELP; column++) {
+        size_t length = strlen(row.cells[column]);
+        if (length > page->widths[column] && length <= WIDTH_MAX)
+            page->widths[column] = length;
+    }
+}
+
+static void measure(void *user, const struct plugreg_param_info *info)
+{
+    if (is_listed(user, info))
+        widen(user, row_of(info));
+}
+
+static void print_cells(const struct page *page, struct row row)
+{
+    for (enum column column = NAME; column < HELP; column++) {
+        size_t length = strlen(row.cells[column]), width = page->widths[column];
+        print(row.cells[column]);
+        printf("%*s", (int)(length < width ? width - length : 0) + 2, "");
+    }
+}
+
+static void print_setting(const char *role, const struct plugreg_setting *setting)
+{
+    printf("    %s", role);
+    print(setting->name);
+    putchar('=');
+    print(setting->text);
+    fputs(" (", stdout);
+    print(setting->where);
+    fputs(setting->refusal ? ") " : ")", stdout);
+    print(setting->refusal ? setting->refusal : "");
+    putchar('\n');
+}
+
+static void print_table_row(void *user, const struct plugreg_param_info *info)
+{
+    if (!is_listed(user, info))
+        return;
+    print_cells(user, row_of(info));
+    describe(info, print);
+    putchar('\n');
+    const char *role = "reset by ";
+    for (const struct plugreg_setting *setting = info->settings; setting->below;
+         setting = setting->below) {
+        if (setting->refusal)
+            print_setting("refused: ", setting);
+        else if (setting != info->origin)
+            print_setting(role, setting);
+        role = setting->refusal ? role : "overrides ";
+    }
+}
+
+static void print_unknown(void *user, const struct plugreg_setting *setting, const char *suggestion)
+{
+    (void)suggestion; /* the attach has warned of it */
+    struct page *page = user;
+    if (!page->unknown++)
+        puts("\nSet with the same prefix, but not parameters of this library:");
+    print_setting("", setting);
+}
+
+void params_print_table(const struct plugreg *registry, bool all)
+{
+    struct page page = {.all = all};
+    struct row heading = {{"NAME", "VALUE", "DEFAULT", "ORIGIN"}};
+    widen(&page, heading);
+    plugreg_params_visit(registry, measure, &page);
+    print_cells(&page, heading);
+    puts("HELP");
+    plugreg_params_visit(registry, print_table_row, &page);
+    plugreg_params_visit_unknown(registry, print_unknown, &page);
+}
+
+/* An underscore inside a word is no markup, and names are full of them. */
+static void print_markdown(const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        bool in_word = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
+                       isalnum((unsigned char)at[1]);
+        if (strchr("\\`*_[]<>|&~$", *at) && !in_word)
+            putchar('\\');
+        putchar((unsigned char)*at < ' ' ? ' ' : *at);
+    }
+}
+
+static void print_markdown_row(void *user, const struct plugreg_param_info *info)
+{
+    const struct page *page = user;
+    if (info->hidden && !page->all)
+        return;
+    const char *cells[] = {info->name, info->type_name, shown(info->default_text)};
+    for (size_t i = 0; i < sizeof cells / sizeof *cells; i++) {
+        fputs(i ? " | " : "| ", stdout);
+        print_markdown(cells[i]);
+    }
+    fputs(" | ", stdout);
+    describe(info, print_markdown);
+    puts(" |");
+}
+
+void params_print_markdown(const struct plugreg *registry, bool all)
+{
+    puts("| Variable | Type | Default | Meaning |\n|---|---|---|---|");
+    plugreg_params_visit(registry, print_markdown_row, &(struct page){.all = all});
+}
+
+/* Only what the user set is in force, so that a later version's defaults still apply. */
+static void print_settings_entry(void *user, const struct plugreg_param_info *info)
+{
+    if (!is_listed(user, info))
+        return;
+    fputs("# ", stdout);
+    describe(info, print);
+    printf("\n# Type: %s. Default: ", info->type_name);
+    print(shown(info->default_text));
+    puts(".");
+    if (has_user_settings(info)) {
+        plugreg_setting_print(info->name, info->is_set ? info->text : PLUGREG_USE_DEFAULT, stdout);
+    } else {
+        putchar('#');
+        plugreg_setting_print(info->name, info->text ? info->text : PLUGREG_USE_DEFAULT, stdout);
+    }
+    putchar('\n');
+}
+
+void params_print_settings(const struct plugreg *registry, bool all)
+{
+    plugreg_params_visit(registry, print_settings_entry, &(struct page){.all = all});
+}
