@@ -54,3 +54,7 @@ plugreg_bench(vendors SOURCES suites/vendors.c)
 if(PLUGREG_ADAPTERS)
     add_subdirectory(opencl)
 endif()
+find_package(absl REQUIRED)
+plugreg_bench(params PORTABLE suites/params.c
+    SOURCES suites/params_abseil.cpp suites/params_getters.c suites/params_resolve.c
+    LIBRARIES absl::flags absl::flags_reflection)
