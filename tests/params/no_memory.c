@@ -1,0 +1,157 @@
+/* Fails the Nth allocation of each call, for every N. The linker sends the core's calls here. */
+#include "tests/params/sample.h"
+
+#include <errno.h>
+
+static _Thread_local int countdown; /* the allocation that takes it to zero fails */
+static int left_over;
+
+static bool should_fail(void)
+{
+    bool fail = countdown > 0 && !--countdown;
+    if (fail)
+        errno = ENOMEM;
+    return fail;
+}
+
+static void disarm(void)
+{
+    left_over = countdown;
+    countdown = 0;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+#define WRAP(type, name, failure, parameters, arguments)          \
+    type __real_##name parameters;                                \
+    type __wrap_##name parameters;                                \
+    type __wrap_##name parameters                                 \
+    {                                                             \
+        return should_fail() ? failure : __real_##name arguments; \
+    }
+WRAP(void *, malloc, NULL, (size_t size), (size))
+WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))
+WRAP(void *, realloc, NULL, (void *block, size_t size), (block, size))
+WRAP(void *, aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
+WRAP(int, vasprintf, -1, (char **text, const char *format, va_list rest), (text, format, rest))
+/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+
+static void ignore(void *user, enum plugreg_log_level level, const char *name, const char *message)
+{
+    (void)user, (void)level, (void)name, (void)message;
+}
+
+/* Runs `attempt` on a new set each time. It returns its call's status, and checks the effect. */
+static void fail_each(enum plugreg_status (*attempt)(int nth))
+{
+    int failures = 0;
+    left_over = 0;
+    for (int nth = 1; !left_over; nth++) {
+        conf("T_NUMBER=1\nT_SKIP=^a:1,b\nT_LABEL=a\nT_LABEL=b\nT_NUMBRE=1\nT_PLUGIN=x\n");
+        put("T_OLD_BUFFER", "1K");
+        /* The captured log allocates too. */
+        plugreg_destroy(registry);
+        plugreg_set_process_logger(&(struct plugreg_logger){.write = ignore});
+        assert_ok(plugreg_create(NULL, &registry, &last_why));
+        enum plugreg_status status = attempt(nth);
+        assert_true(status == PLUGREG_OK || (status == PLUGREG_NO_MEMORY && !left_over));
+        failures += status != PLUGREG_OK;
+        sample_tear_down(NULL);
+        sample_set_up(NULL);
+    }
+    assert_true(failures > 3);
+}
+
+static enum plugreg_status try_attach(int nth)
+{
+    countdown = nth;
+    enum plugreg_status status = plugreg_params_attach(registry, &t_params, NULL);
+    disarm();
+    assert_string_equal(text_of("T_NUMBER"), status ? "(absent)" : "1");
+    assert_int_equal(t_number(), 1);
+    return status;
+}
+
+static enum plugreg_status try_first_read(int nth)
+{
+    countdown = nth;
+    int64_t first = t_number();
+    disarm();
+    assert_true(first == 1 || first == -1);
+    assert_int_equal(t_number(), 1);
+    return first == 1 ? PLUGREG_OK : PLUGREG_NO_MEMORY;
+}
+
+static enum plugreg_status try_scope(int nth)
+{
+    struct plugreg_scope *scope;
+    struct plugreg_assignment overrides[] = {{"T_MIN_POSTED", "7"}, {"T_HCA", "=a,b:2"}};
+    countdown = nth;
+    enum plugreg_status status = plugreg_scope_create(&t_params, overrides, 2, &scope, NULL);
+    disarm();
+    assert_true(status ? !scope : t_least_in(scope) == 7 && t_hca_in(scope)->count == 2);
+    plugreg_scope_destroy(scope);
+    return status;
+}
+
+static enum plugreg_status try_change(int nth, bool by_reload)
+{
+    struct plugreg_scope *scope;
+    struct plugreg_assignment both[] = {{"T_MIN_POSTED", "300"}, {"T_MAX_POSTED", "400"}};
+    attach();
+    assert_ok(plugreg_scope_create(&t_params, NULL, 0, &scope, &last_why));
+    conf("T_MIN_POSTED=300\nT_MAX_POSTED=400\n");
+    countdown = nth;
+    enum plugreg_status status = by_reload ? plugreg_params_reload(registry, NULL)
+                                           : plugreg_params_update(registry, both, 2, NULL);
+    disarm();
+    assert_int_equal(t_least() + t_most_in(scope), status ? 64 + 128 : 700);
+    plugreg_scope_destroy(scope);
+    return status;
+}
+
+static enum plugreg_status try_update(int nth)
+{
+    return try_change(nth, false);
+}
+
+static enum plugreg_status try_reload(int nth)
+{
+    return try_change(nth, true);
+}
+
+static void a_call_without_memory_changes_nothing(void **state)
+{
+    (void)state;
+    fail_each(try_attach);
+    fail_each(try_first_read);
+    fail_each(try_scope);
+    fail_each(try_update);
+    fail_each(try_reload);
+}
+
+static void a_commit_needs_no_memory(void **state)
+{
+    (void)state;
+    struct plugreg_update *prepared;
+    struct plugreg_assignment both[] = {{"T_NUMBER", "3"}, {"T_LABEL", "x"}};
+    attach();
+    struct plugreg_guard guard = plugreg_read_begin();
+    assert_non_null(plugreg_params_view(&t_params, guard));
+    plugreg_read_end(guard);
+    assert_ok(plugreg_params_prepare(registry, both, 2, &prepared, &last_why));
+    countdown = 1;
+    enum plugreg_status status = plugreg_params_commit(prepared, NULL);
+    disarm();
+    assert_int_equal(left_over, 1);
+    assert_int_equal(status, PLUGREG_OK);
+    assert_int_equal(t_number(), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SAMPLE_TEST(a_call_without_memory_changes_nothing),
+        SAMPLE_TEST(a_commit_needs_no_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
