@@ -138,14 +138,10 @@ static void add_scope_locked(void *user)
     PUBLISH(scope->set->scopes, scope);
 }
 
-enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
-                                         const struct plugreg_assignment *overrides, size_t count,
-                                         struct plugreg_scope **result, char **why)
+static enum plugreg_status create(struct plugreg_params *handle,
+                                  const struct plugreg_assignment *overrides, size_t count,
+                                  struct plugreg_scope **result, char **why)
 {
-    if (result)
-        *result = NULL;
-    if (!handle || !result || !assignments_are_named(overrides, count))
-        return fail_null(why, __func__);
     struct set *set = set_of(handle);
     if (!set)
         return fail_no_memory(why);
@@ -161,6 +157,18 @@ enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
     if (!change.report.status)
         *result = scope_public(scope);
     return change_finish(&change, why);
+}
+
+enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
+                                         const struct plugreg_assignment *overrides, size_t count,
+                                         struct plugreg_scope **result, char **why)
+{
+    if (result)
+        *result = NULL;
+    if (!handle || !result || !assignments_are_named(overrides, count))
+        return fail_null(why, __func__);
+    enum plugreg_status status = backlog_wait_for_memory(why);
+    return status ? status : create(handle, overrides, count, result, why);
 }
 
 void scope_retire_locked(struct scope *scope)
@@ -190,7 +198,7 @@ const struct plugreg_scope *plugreg_scope_view(const struct plugreg_scope *scope
 PLUGREG_COLD_ static struct scope *make_root(struct plugreg_params *handle)
 {
     struct plugreg_scope *made;
-    if (plugreg_scope_create(handle, NULL, 0, &made, NULL))
+    if (create(handle, NULL, 0, &made, NULL))
         return NULL;
     struct set *set = set_if_built(handle);
     writer_lock();

@@ -3,6 +3,10 @@
 
 #include <errno.h>
 
+_Static_assert(_Generic(t_buffer(), uint64_t : 1, default : 0) &&
+                   _Generic(t_count(), int64_t : 1, default : 0),
+               "a getter has its parameter's type, so none can be read as another");
+
 static void defaults_need_no_call(void **state)
 {
     (void)state;
