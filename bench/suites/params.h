@@ -5,12 +5,13 @@
 #include "bench/bench.h"
 
 /* Both sides look up these names, in turn. Their number is a power of two. */
-#define PARAM_NAMES(X)                                                                         \
-    X(USE_IPV6_TCP)                                                                            \
-    X(EXCLUDE_TCP_IF) X(GDR_FLUSH_DISABLE) X(NIC_DUP_CONNS) X(MR_KEY_SIZE) X(MR_CACHE_DISABLE) \
-        X(PROTOCOL) X(DOMAIN_PER_THREAD) X(DISABLE_NATIVE_RDMA_CHECK) X(MIN_STRIPE_SIZE)       \
-            X(RDMA_MIN_POSTED_EAGER_BUFFERS) X(RR_CTRL_MSG) X(NET_LATENCY) X(EAGER_MAX_SIZE)   \
-                X(TUNER_TYPE) X(FORCE_NUM_RAILS)
+/* clang-format off */
+#define PARAM_NAMES(X)                                                                     \
+    X(USE_IPV6_TCP) X(EXCLUDE_TCP_IF) X(GDR_FLUSH_DISABLE) X(NIC_DUP_CONNS) X(MR_KEY_SIZE) \
+    X(MR_CACHE_DISABLE) X(PROTOCOL) X(DOMAIN_PER_THREAD) X(DISABLE_NATIVE_RDMA_CHECK)      \
+    X(MIN_STRIPE_SIZE) X(RDMA_MIN_POSTED_EAGER_BUFFERS) X(RR_CTRL_MSG) X(NET_LATENCY)      \
+    X(EAGER_MAX_SIZE) X(TUNER_TYPE) X(FORCE_NUM_RAILS)
+/* clang-format on */
 #define PARAM_NAME_COUNT 16
 
 /* Short enough that a std::string holds it without allocating, which favours the peer. */

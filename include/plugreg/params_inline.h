@@ -97,7 +97,7 @@ PLUGREG_INLINE double plugreg_word_real_(uint64_t word)
 PLUGREG_END_DECLS
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier) */
+/* NOLINTBEGIN(bugprone-*, misc-definitions-in-headers) */
 
 #ifdef __cplusplus
 #define PLUGREG_CONVERT_(type, value) static_cast<type>(value)
@@ -204,7 +204,7 @@ PLUGREG_END_DECLS
                     {PLUGREG_OPTION_CHECK_, PLUGREG_NULL_, function, 0, 0})    \
     PLUGREG_ENTER_(set, id)
 
-/* NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier) */
+/* NOLINTEND(bugprone-*, misc-definitions-in-headers) */
 /* clang-format on */
 
 #endif

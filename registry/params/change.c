@@ -93,7 +93,7 @@ struct draft *change_draft(struct change *change, struct set *set)
     if (*link)
         return *link;
     struct edit **edit_of = change_alloc(change, set->count * sizeof *edit_of);
-    struct draft *draft = *link = change_alloc(change, sizeof *draft);
+    struct draft *draft = *link = edit_of ? change_alloc(change, sizeof *draft) : NULL;
     if (draft)
         *draft = (struct draft){.set = set, .last_edit = &draft->edits, .edit_of = edit_of};
     return draft;

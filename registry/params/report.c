@@ -30,6 +30,7 @@ static void append(struct report *report, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it loses a va_list that is passed on */
     int length = vsnprintf(NULL, 0, format, again);
     va_end(again);
     if (length < 0 || !make_room(report, (size_t)length)) {

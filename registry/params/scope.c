@@ -197,7 +197,7 @@ const struct plugreg_scope *plugreg_scope_view(const struct plugreg_scope *scope
 
 PLUGREG_COLD_ static struct scope *make_root(struct plugreg_params *handle)
 {
-    struct plugreg_scope *made;
+    struct plugreg_scope *made = NULL;
     if (create(handle, NULL, 0, &made, NULL))
         return NULL;
     struct set *set = set_if_built(handle);

@@ -44,7 +44,7 @@ const char *type_name(enum plugreg_param_type type);
 
 /* In lists.c. Both work on a text with no blanks around it; the parser cuts it up. */
 extern const struct plugreg_filter list_unset;
-const char *list_parse(struct pool *pool, char *text, const struct plugreg_filter **filter);
+const char *list_parse(struct pool *pool, char *text, const struct plugreg_filter **result);
 const char *list_print(struct pool *pool, const struct plugreg_filter *filter);
 
 #endif
