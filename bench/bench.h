@@ -32,7 +32,7 @@ struct bench_run {
 enum bench_flag {
     BENCH_READ = 1 << 0,       /* two pinned threads, thread CPU time, and an instruction count */
     BENCH_SWEEP = 1 << 1,      /* a read: also from one thread to twice the cores */
-    BENCH_LATENCY = 1 << 2,    /* also times single iterations, for p50, p99 and p999 */
+    BENCH_LATENCY = 1 << 2,    /* also times single iterations, for p50, p99 and a read's p999 */
     BENCH_EVERYWHERE = 1 << 3, /* also from an executable, as C++, and built by clang */
 };
 
@@ -57,7 +57,7 @@ struct bench_case {
  * iterations, so that no case wins by the luck of where its loop fell.
  */
 #define BENCH(...) BENCH_NUMBERED_(__COUNTER__, __VA_ARGS__)
-#define BENCH_REPEAT(run) for (int64_t bench_left = (run)->iterations; bench_left > 0; bench_left--)
+#define BENCH_REPEAT(run) for (int64_t bench_left = (run)->iterations; bench_left; bench_left--)
 
 /* Makes the compiler compute an integer or a pointer, and read memory again afterwards. */
 #define BENCH_KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")

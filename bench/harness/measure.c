@@ -73,7 +73,8 @@ static void measure_latency(struct measurement *measurement, int64_t iterations)
             p999 = samples[iterations * 999 / 1000];
     bench_counter(run, "p50", (double)p50);
     bench_counter(run, "p99", (double)p99);
-    bench_counter(run, "p999", (double)p999);
+    if (iterations >= 1000)
+        bench_counter(run, "p999", (double)p999);
     free(samples);
 }
 

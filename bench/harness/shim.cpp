@@ -15,6 +15,8 @@
 namespace
 {
 
+constexpr int read_samples = 50000, write_samples = 200; // for each repetition's percentiles
+
 std::vector<point> cases; // each at its first size
 
 std::set<int> thread_counts(unsigned flags, bool extras)
@@ -113,7 +115,10 @@ void register_point(const point &at)
     if (at.latency)
         name += "/latency";
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
-    benchmark::RegisterBenchmark(name.c_str(), run_point, at)->Threads(at.threads)->UseRealTime();
+    auto *added = benchmark::RegisterBenchmark(name.c_str(), run_point, at);
+    added->Threads(at.threads)->UseRealTime();
+    if (at.latency)
+        added->Iterations(at.spec->flags & BENCH_READ ? read_samples : write_samples);
 }
 
 // The figures go to the JSON file alone.

@@ -1,19 +1,23 @@
 # Percentiles of single operations, a row for each case. The fifth column is the timer's cost.
 load 'style.gp'
-stats data using 2:4 nooutput
+seconds(number) = column(number) / 1e9
+highest(unused) = seconds(valid(4) ? 4 : 3)
+stats data using (seconds(valid(5) ? 5 : 2)):(highest(0)) nooutput
 rows = STATS_records
 set terminal svg size 860,140 + 26 * rows font 'sans-serif,13' noenhanced background '#ffffff'
 set output name.'.svg'
 set title group.': latency of one operation'
 set logscale x
-set format x '%.0f'
-set xrange [10**floor(log10(STATS_min_x)):STATS_max_y * 1.5]
+set format x '%.0s %cs'
+set xrange [STATS_min_x / 1.6:STATS_max_y * 1.6]
+eval label_axis('x', STATS_min_x, STATS_max_y)
 set yrange [rows - 0.5:-0.5]
-set xlabel 'ns, the timer included'
+set xlabel 'the timer is included'
 set key outside right top reverse Left samplen 2
-plot data using 2:0:($4 - $2):(0) with vectors nohead linecolor '#999999' notitle, \
-    '' using 5:($0 - 0.5):(0):(1) with vectors nohead linecolor '#666666' dashtype 2 \
-        title 'timer alone', \
-    '' using 4:0 with points linetype 2 pointsize 0.9 title 'p99.9', \
-    '' using 3:0 with points linetype 5 pointsize 0.9 title 'p99', \
-    '' using 2:0:yticlabels(1) with points linetype 1 pointsize 0.7 title 'p50'
+plot data using (seconds(2)):0:(highest(0) - seconds(2)):(0) \
+        with vectors nohead linecolor '#999999' notitle, \
+    '' using (seconds(5)):($0 - 0.5):(0):(1) \
+        with vectors nohead linecolor '#666666' dashtype 2 title 'timer alone', \
+    '' using (seconds(4)):0 with points linetype 1 pointtype 5 pointsize 0.9 title 'p99.9', \
+    '' using (seconds(3)):0 with points linetype 2 pointtype 13 pointsize 0.9 title 'p99', \
+    '' using (seconds(2)):0:yticlabels(1) with points linetype 4 pointtype 7 pointsize 0.6 title 'p50'

@@ -29,7 +29,21 @@ static double median_of(const struct result *result)
     return result ? result->median : NAN;
 }
 
-/* A block for each case: threads, the time when quiet, and the time under the writer. */
+/* Ours are the cases that stand on the left of a comparison. */
+static bool is_ours(const struct results *results, const struct result *result)
+{
+    const char *declared;
+    const json_t *unused;
+    json_object_foreach (results->comparisons, declared, unused) {
+        const char *left = declared + strcspn(declared, "|") + 1;
+        size_t length = strlen(result->name);
+        if (strcspn(left, " |") == length && strncmp(left, result->name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A block for each case: threads, the time when quiet and under the writer, and 1 if ours. */
 static void write_sweep(const struct results *results, const struct result *start, FILE *file)
 {
     struct result disturbed = *start;
@@ -38,8 +52,9 @@ static void write_sweep(const struct results *results, const struct result *star
     for (long threads = 1; threads <= 2 * results->cores; threads++) {
         const struct result *quiet = results_at_threads(results, *start, threads);
         if (quiet)
-            fprintf(file, "%ld %g %g\n", threads, quiet->median,
-                    median_of(results_at_threads(results, disturbed, threads)));
+            fprintf(file, "%ld %g %g %d\n", threads, quiet->median,
+                    median_of(results_at_threads(results, disturbed, threads)),
+                    is_ours(results, start));
     }
     fputs("\n\n", file);
     file_close(file);
@@ -62,11 +77,14 @@ static void write_percentiles(const struct results *results, const struct result
 void report_plot_data(const struct results *results)
 {
     json_t *started = json_object();
-    FOR_EACH_RESULT (results, result) {
-        if (results_start_sweep(results, result) && !result->background)
-            write_sweep(results, result, open_data(started, "scaling", result));
-        else if (strcmp(result->figure, "p50") == 0 && strcmp(result->name, "timer/nothing") != 0)
-            write_percentiles(results, result, open_data(started, "latency", result));
-    }
+    for (int ours = 1; ours >= 0; ours--)
+        FOR_EACH_RESULT (results, result) {
+            if (is_ours(results, result) != ours || strcmp(result->name, "timer/nothing") == 0)
+                continue;
+            if (results_start_sweep(results, result) && !result->background)
+                write_sweep(results, result, open_data(started, "scaling", result));
+            else if (strcmp(result->figure, "p50") == 0)
+                write_percentiles(results, result, open_data(started, "latency", result));
+        }
     json_decref(started);
 }

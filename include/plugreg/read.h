@@ -61,8 +61,10 @@ PLUGREG_INLINE unsigned long plugreg_grace_counter_(void)
 PLUGREG_INLINE unsigned long plugreg_read_enter_(unsigned long *counter)
 {
     unsigned long before = __atomic_load_n(counter, __ATOMIC_RELAXED);
-    bool outermost = PLUGREG_LIKELY_(!(before & PLUGREG_DEPTH_MASK_));
-    __atomic_store_n(counter, outermost ? plugreg_grace_counter_() : before + 1, __ATOMIC_RELAXED);
+    if (PLUGREG_LIKELY_(!(before & PLUGREG_DEPTH_MASK_)))
+        __atomic_store_n(counter, plugreg_grace_counter_(), __ATOMIC_RELAXED);
+    else
+        __atomic_store_n(counter, before + 1, __ATOMIC_RELAXED);
     PLUGREG_READ_FENCE_();
     return before;
 }

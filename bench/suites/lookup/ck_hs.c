@@ -56,6 +56,6 @@ static void add_and_remove(void *lookups)
     ck_hs_remove(set, key_hash(passing), &passing);
 }
 
-LOOKUP_CASES("ck_hs", make_set, find_in_set, add_and_remove);
+LOOKUP_CASES("ck_hs", make_set, find_in_set, add_and_remove, BENCH_EVERYWHERE);
 LOOKUP_FASTER("ck_hs", 2);
 BENCH_FASTER("hit/plugreg", "hit/ck_hs", 3, .stretch = true);

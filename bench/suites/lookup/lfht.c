@@ -61,6 +61,6 @@ static void add_and_remove(void *lookups)
     free(entry);
 }
 
-LOOKUP_CASES("cds_lfht", make_lfht, find_in_lfht, add_and_remove);
+LOOKUP_CASES("cds_lfht", make_lfht, find_in_lfht, add_and_remove, BENCH_EVERYWHERE);
 LOOKUP_FASTER("cds_lfht", 2);
 BENCH_FASTER("hit/plugreg", "hit/cds_lfht", 3, .stretch = true);

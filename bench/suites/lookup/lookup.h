@@ -11,8 +11,8 @@ PLUGREG_BEGIN_DECLS
 #define COLD_BATCH 256
 
 enum shape {
-    SHAPE_MIXED, /* one to three words and a number: 3 to about 40 bytes */
-    SHAPE_SHORT, /* 2 to 7 bytes */
+    SHAPE_MIXED, /* one to three words and a number: 5 to about 40 bytes */
+    SHAPE_SHORT, /* 2 to 5 bytes */
     SHAPE_LONG,  /* paths of 60 to 120 bytes that begin alike */
 };
 
@@ -55,11 +55,11 @@ void evict_caches(void);
     }
 
 /* Every case for one table. `write` adds and removes a name, or is NULL; it gets the lookups. */
-#define LOOKUP_CASES(label, make, find, write)                                                \
+#define LOOKUP_CASES(label, make, find, write, more_flags)                                    \
     LOOKUP_SETUP_(make##_mixed, SHAPE_MIXED, make, find)                                      \
     LOOKUP_SETUP_(make##_short, SHAPE_SHORT, make, find)                                      \
     LOOKUP_SETUP_(make##_long, SHAPE_LONG, make, find)                                        \
-    BENCH("hit/" label, .flags = BENCH_READ | BENCH_SWEEP | BENCH_LATENCY | BENCH_EVERYWHERE, \
+    BENCH("hit/" label, .flags = BENCH_READ | BENCH_SWEEP | BENCH_LATENCY | (more_flags),     \
           .sizes = {1000, 1, 10, 100000}, .setup = make##_mixed, .background = (write))       \
     {                                                                                         \
         LOOKUP_LOOP(run, find, present, run->iterations);                                     \

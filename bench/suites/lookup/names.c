@@ -51,13 +51,32 @@ static struct key *spell_all(enum shape shape, size_t count, size_t first, size_
     return keys;
 }
 
+/* Spelling the queries takes longer than a quick measurement, so the tables share them. */
+static struct lookups queries_for(enum shape shape, size_t names)
+{
+    static struct {
+        enum shape shape;
+        size_t names;
+        struct lookups lookups;
+    } made[16];
+    size_t i = 0;
+    while (made[i].names && (made[i].shape != shape || made[i].names != names))
+        BENCH_CHECK(++i < sizeof made / sizeof *made);
+    if (!made[i].names) {
+        made[i].shape = shape;
+        made[i].names = names;
+        made[i].lookups.present = spell_all(shape, QUERY_COUNT, 0, names, true);
+        made[i].lookups.absent = spell_all(shape, QUERY_COUNT, names, names, true);
+    }
+    return made[i].lookups;
+}
+
 struct lookups *lookups_new(enum shape shape, int64_t count, table_make *make, table_find *find)
 {
     size_t names = (size_t)count;
     struct lookups *lookups = malloc(sizeof *lookups);
     BENCH_CHECK(lookups);
-    lookups->present = spell_all(shape, QUERY_COUNT, 0, names, true);
-    lookups->absent = spell_all(shape, QUERY_COUNT, names, names, true);
+    *lookups = queries_for(shape, names);
     lookups->table = make(spell_all(shape, names, 0, names, false), names);
     for (size_t i = 0; i < QUERY_COUNT; i += 64)
         BENCH_CHECK(find(lookups->table, 0, lookups->present[i]) &&

@@ -22,7 +22,7 @@ static void add_and_remove(void *lookups)
     plugreg_slot_remove(codec_slot(registry, PASSING_NAME, false));
 }
 
-LOOKUP_CASES("plugreg", make_registry, find_slot, add_and_remove);
+LOOKUP_CASES("plugreg", make_registry, find_slot, add_and_remove, BENCH_EVERYWHERE);
 BENCH_AT_MOST("hit/plugreg background:1 p99", "hit/plugreg p99", 1.2, .stretch = true);
 BENCH_AT_MOST("hit/plugreg threads:all size:1000", "hit/plugreg threads:1", 1.1, .stretch = true);
 

@@ -45,7 +45,7 @@ BENCH("swap/load", .flags = BENCH_LATENCY, .setup = live_slot, .background = rea
       .background_threads = 48)
 {
     BENCH_REPEAT (run)
-        BENCH_OK(plugreg_slot_load(run->fixture, CODEC_FILE, BENCH_WHY));
+        codec_swap(run->fixture);
 }
 BENCH_UNDER("swap/load background:48 p50", 1e6);
 
