@@ -12,7 +12,7 @@
 static long swaps = SANITIZED ? 1000 : 100000;
 
 struct usage {
-    size_t heap, mappings, descriptors, threads;
+    size_t heap, mappings, copies, descriptors, threads;
 };
 
 static struct usage usage_after(struct plugreg_slot *slot, long count)
@@ -24,8 +24,8 @@ static struct usage usage_after(struct plugreg_slot *slot, long count)
     }
     assert_drains();
     sleep_ms(300); /* for the background threads to leave */
-    return (struct usage){mallinfo2().uordblks, count_mappings(""), count_descriptors(),
-                          count_threads()};
+    return (struct usage){mallinfo2().uordblks, count_mappings(""), count_mappings("memfd:"),
+                          count_descriptors(), count_threads()};
 }
 
 static void memory_mappings_and_descriptors_return_to_where_they_began(void **state)
@@ -39,9 +39,10 @@ static void memory_mappings_and_descriptors_return_to_where_they_began(void **st
            after.descriptors);
     assert_int_equal(after.descriptors, before.descriptors);
     assert_eventually(count_threads() <= before.threads);
-    assert_int_equal(count_mappings("memfd:") > 0, true);
+    assert_int_equal(after.copies, before.copies);
     if (!SANITIZED) {
-        assert_int_equal(after.mappings, before.mappings);
+        /* libc may have cached the stack of each of our two threads once more. */
+        assert_in_range(after.mappings, 0, before.mappings + 4);
         assert_in_range(after.heap, 0, before.heap + 65536); /* under one byte a swap */
     }
     assert_ok(plugreg_slot_close(slot, DRAIN_MS, &last_why));

@@ -1,0 +1,105 @@
+#include "tests/faults/inject.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+static _Thread_local struct {
+    bool armed;
+    int countdown;
+    bool lasting;
+    const char *failed;
+} faults;
+
+void faults_arm(int nth, bool lasting)
+{
+    faults.armed = true;
+    faults.countdown = nth;
+    faults.lasting = lasting;
+    faults.failed = NULL;
+}
+
+const char *faults_disarm(void)
+{
+    faults.armed = false;
+    return faults.failed;
+}
+
+/* Every one of these calls can give ENOMEM, which says nothing against the file at hand. */
+static bool should_fail(const char *function)
+{
+    if (!faults.armed || (faults.failed ? !faults.lasting : --faults.countdown > 0))
+        return false;
+    if (!faults.failed)
+        faults.failed = function;
+    errno = ENOMEM;
+    return true;
+}
+
+/* CMakeLists.txt reads the names from the lines that start with these macros. */
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+#define WRAP(name, type, failure, parameters, arguments)               \
+    type __real_##name parameters;                                     \
+    type __wrap_##name parameters;                                     \
+    type __wrap_##name parameters                                      \
+    {                                                                  \
+        return should_fail(#name) ? failure : __real_##name arguments; \
+    }
+#define BY_HAND(name)
+
+/* clang-format off */
+WRAP(malloc, void *, NULL, (size_t a), (a))
+WRAP(calloc, void *, NULL, (size_t a, size_t b), (a, b))
+WRAP(realloc, void *, NULL, (void *a, size_t b), (a, b))
+WRAP(reallocarray, void *, NULL, (void *a, size_t b, size_t c), (a, b, c))
+WRAP(aligned_alloc, void *, NULL, (size_t a, size_t b), (a, b))
+WRAP(posix_memalign, int, ENOMEM, (void **a, size_t b, size_t c), (a, b, c))
+WRAP(strdup, char *, NULL, (const char *a), (a))
+WRAP(strndup, char *, NULL, (const char *a, size_t b), (a, b))
+WRAP(vasprintf, int, -1, (char **a, const char *b, va_list c), (a, b, c))
+WRAP(open_memstream, FILE *, NULL, (char **a, size_t *b), (a, b))
+WRAP(newlocale, locale_t, NULL, (int a, const char *b, locale_t c), (a, b, c))
+WRAP(pthread_setspecific, int, ENOMEM, (pthread_key_t a, const void *b), (a, b))
+
+WRAP(access, int, -1, (const char *a, int b), (a, b))
+WRAP(eventfd, int, -1, (unsigned a, int b), (a, b))
+WRAP(fstat, int, -1, (int a, struct stat *b), (a, b))
+WRAP(getcwd, char *, NULL, (char *a, size_t b), (a, b))
+WRAP(inotify_add_watch, int, -1, (int a, const char *b, uint32_t c), (a, b, c))
+WRAP(inotify_init1, int, -1, (int a), (a))
+WRAP(memfd_create, int, -1, (const char *a, unsigned b), (a, b))
+WRAP(mmap, void *, MAP_FAILED, (void *a, size_t b, int c, int d, int e, off_t f), (a, b, c, d, e, f))
+WRAP(opendir, DIR *, NULL, (const char *a), (a))
+WRAP(pread, ssize_t, -1, (int a, void *b, size_t c, off_t d), (a, b, c, d))
+WRAP(pthread_create, int, EAGAIN, (pthread_t *a, const pthread_attr_t *b, void *(*c)(void *), void *d), (a, b, c, d))
+WRAP(pwrite, ssize_t, -1, (int a, const void *b, size_t c, off_t d), (a, b, c, d))
+WRAP(read, ssize_t, -1, (int a, void *b, size_t c), (a, b, c))
+WRAP(readdir, struct dirent *, NULL, (DIR *a), (a))
+WRAP(readlink, ssize_t, -1, (const char *a, char *b, size_t c), (a, b, c))
+WRAP(realpath, char *, NULL, (const char *a, char *b), (a, b))
+WRAP(sendfile, ssize_t, -1, (int a, int b, off_t *c, size_t d), (a, b, c, d))
+WRAP(stat, int, -1, (const char *a, struct stat *b), (a, b))
+WRAP(write, ssize_t, -1, (int a, const void *b, size_t c), (a, b, c))
+/* Variadic, but the core passes at most one int, and a register that it left unset is unused. */
+WRAP(fcntl, int, -1, (int a, int b, int c), (a, b, c))
+WRAP(open, int, -1, (const char *a, int b, int c), (a, b, c))
+
+BY_HAND(asprintf)
+int __wrap_asprintf(char **text, const char *format, ...);
+/* clang-format on */
+int __wrap_asprintf(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = __wrap_vasprintf(text, format, arguments);
+    va_end(arguments);
+    return length;
+}
+/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
