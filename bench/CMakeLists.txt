@@ -50,11 +50,12 @@ if(PLUGREG_FOLLY)
         DEFINES GLOG_USE_GLOG_EXPORT LIBRARIES folly fmt glog)
     target_include_directories(bench-folly SYSTEM PRIVATE ${PLUGREG_FOLLY}/include)
     target_link_directories(bench-folly PRIVATE ${PLUGREG_FOLLY}/lib)
+endif()
+
 plugreg_bench(vendors SOURCES suites/vendors.c)
 if(PLUGREG_ADAPTERS)
     add_subdirectory(opencl)
 endif()
-find_package(absl REQUIRED)
 plugreg_bench(params PORTABLE suites/params.c
     SOURCES suites/params_abseil.cpp suites/params_getters.c suites/params_resolve.c
     LIBRARIES absl::flags absl::flags_reflection)
