@@ -9,6 +9,7 @@
 
 #include <plugreg/log.h>
 
+#include <gnu/lib-names.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,8 @@ static bool is_kept_locked(const char *name, const void *handle)
 
 bool dependency_is_kept(const char *name)
 {
+    if (!strcmp(name, LIBC_SO))
+        return true;
     writer_lock();
     bool found = is_kept_locked(name, NULL);
     writer_unlock();
@@ -105,6 +108,10 @@ bool dependencies_keep(const struct plugreg_library *image, const struct loaded_
     bool all = true;
     size_t cursor = 0;
     for (const char *name; (name = elf_next_needed(&elf, &cursor));) {
+        if (!path_has_origin(name)) {
+            all &= keep(image, name);
+            continue;
+        }
         char *expanded = path_expand_origin(name, object->name);
         all &= expanded && keep(image, expanded);
         free(expanded);

@@ -56,11 +56,13 @@ const char *ld_cache_next(const char *cache, size_t size, const char *name, cons
         header.count > (size - sizeof header) / sizeof(struct entry))
         return NULL;
 
-    size_t name_size = strlen(name) + 1;
+    /* One letter after "lib" rules out most entries without a call. */
+    size_t name_size = strlen(name) + 1, telling = name_size > 3 ? 3 : 0;
     while (*cursor < header.count) {
         struct entry entry;
         memcpy(&entry, cache + sizeof header + (*cursor)++ * sizeof entry, sizeof entry);
         if (!entry.hardware != !level || (uint64_t)entry.name + name_size > size ||
+            cache[entry.name + telling] != name[telling] ||
             memcmp(cache + entry.name, name, name_size) != 0)
             continue;
         if (entry.path < size && memchr(cache + entry.path, '\0', size - entry.path) &&

@@ -130,14 +130,43 @@ const void *loader_describe(void *handle, struct loaded_object *object)
     return address;
 }
 
+struct map_search {
+    const void *address;
+    struct link_map *map; /* any, and then the one that holds the address; or else the first */
+};
+
+/* Inside the walk, whose lock keeps the list still. */
+static int match_map(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    struct map_search *search = user;
+    while (search->map->l_prev)
+        search->map = search->map->l_prev;
+    if (!object_contains(object, search->address))
+        return 0;
+    while (search->map->l_next && search->map->l_name != object->dlpi_name)
+        search->map = search->map->l_next;
+    return 1;
+}
+
+/* Not dladdr1 on the address itself, which would go through all of its library's symbols. */
+static struct link_map *find_map(const void *address)
+{
+    static char anchor;
+    Dl_info unused;
+    void *own;
+    if (!dladdr1(&anchor, &unused, &own, RTLD_DL_LINKMAP))
+        return NULL;
+    struct map_search search = {address, own};
+    visit_objects(match_map, &search);
+    return search.map;
+}
+
 Dl_serinfo *loader_search_folders(const void *caller)
 {
-    Dl_info unused;
     Dl_serinfo size, *folders = NULL;
-    void *map; /* which is what glibc's handles are */
     process_loader_enter();
-    if (!caller || !dladdr1(caller, &unused, &map, RTLD_DL_LINKMAP))
-        map = dlopen(NULL, RTLD_LAZY);
+    void *map = find_map(caller); /* which is what glibc's handles are */
     if (map && !dlinfo(map, RTLD_DI_SERINFOSIZE, &size))
         folders = calloc(1, sizeof size + size.dls_size);
     if (folders) {

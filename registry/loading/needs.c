@@ -39,7 +39,7 @@ static bool add_folders(char **list, struct file *file, long tag)
 }
 
 /* A RUNPATH serves one library's own needs. Without one, each RPATH on the way to it applies. */
-static enum plugreg_status locate(struct need *need)
+static enum plugreg_status locate(struct need *need, struct search_cache *cache)
 {
     if (strchr(need->name, '/'))
         return file_open(&need->own_file, need->name, &need->why);
@@ -48,7 +48,7 @@ static enum plugreg_status locate(struct need *need)
     for (const struct need *by = need->needed_by; by && complete && !runpath; by = by->needed_by)
         if (!elf_text(&by->file->elf, DT_RUNPATH))
             complete = add_folders(&rpath, by->file, DT_RPATH);
-    struct search search = {need->name, search_plain_caller(), rpath, runpath};
+    struct search search = {need->name, search_plain_caller(), rpath, runpath, cache};
     enum plugreg_status status = complete ? search_folders(&search, &need->own_file, &need->why)
                                           : fail_no_memory(&need->why);
     free(rpath);
@@ -56,7 +56,8 @@ static enum plugreg_status locate(struct need *need)
     return status;
 }
 
-static enum plugreg_status add(struct need *first, struct need *by, const char *written, char **why)
+static enum plugreg_status add(struct need *first, struct need *by, const char *written,
+                               struct search_cache *cache, char **why)
 {
     if (!*written || dependency_is_kept(written))
         return PLUGREG_OK;
@@ -74,7 +75,7 @@ static enum plugreg_status add(struct need *first, struct need *by, const char *
         last = last->next;
     last->next = need;
     *need = (struct need){.needed_by = by, .name = name};
-    need->status = locate(need);
+    need->status = locate(need, cache);
     need->file = need->status ? NULL : &need->own_file;
     if (need->status == PLUGREG_NO_MEMORY || (need->status && !need->why))
         return fail_no_memory(why);
@@ -86,15 +87,17 @@ static enum plugreg_status add(struct need *first, struct need *by, const char *
 enum plugreg_status needs_list(struct file *library, struct need *first, char **why)
 {
     *first = (struct need){.file = library};
+    struct search_cache cache = {0};
     enum plugreg_status status = PLUGREG_OK;
     for (struct need *by = first; by && !status; by = by->next) {
         size_t cursor = 0;
         for (const char *name;
              by->file && !status && (name = elf_next_needed(&by->file->elf, &cursor));)
-            status = add(first, by, name, why);
+            status = add(first, by, name, &cache, why);
         if (!status && by->file && by->file->elf.error)
             status = file_fail(by->file->path, by->file->elf.error, why);
     }
+    search_cache_release(&cache);
     return status;
 }
 

@@ -55,7 +55,11 @@ static enum plugreg_status open_file(const void *caller, const char *name, struc
 {
     if (strchr(name, '/'))
         return open_path(caller, name, file, why);
-    return search_folders(&(struct search){.name = name, .caller = caller}, file, why);
+    struct search_cache cache = {0};
+    struct search search = {.name = name, .caller = caller, .cache = &cache};
+    enum plugreg_status status = search_folders(&search, file, why);
+    search_cache_release(&cache);
+    return status;
 }
 
 /* The file that a name stands for, where a library that is loaded under that name comes first. */

@@ -78,38 +78,45 @@ static bool try_list(struct attempt *attempt, const char *list)
     return over;
 }
 
-static bool try_cache_entries(struct attempt *attempt, const char *cache, size_t size)
+/* As the loader does it: ldconfig replaces the file and never rewrites it. Returns an errno. */
+static int map_cache(struct search_cache *cache)
 {
+    int descriptor = open(LD_CACHE_PATH, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT || errno == EACCES ? 0 : errno;
+    struct stat info;
+    int error = fstat(descriptor, &info) ? errno : 0;
+    if (!error && info.st_size) {
+        char *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (bytes == MAP_FAILED)
+            error = errno;
+        else
+            *cache = (struct search_cache){bytes, (size_t)info.st_size};
+    }
+    close(descriptor);
+    return error;
+}
+
+void search_cache_release(struct search_cache *cache)
+{
+    if (cache->bytes)
+        munmap(cache->bytes, cache->size);
+}
+
+static bool try_cache(struct attempt *attempt, struct search_cache *cache)
+{
+    int error = cache->bytes ? 0 : map_cache(cache);
+    if (error)
+        return end_with_error(attempt, LD_CACHE_PATH, error);
     for (const char *const *level = hwcaps_levels();; level++) {
         size_t cursor = 0;
-        for (const char *path; (path = ld_cache_next(cache, size, attempt->name, *level, &cursor));)
+        const char *path;
+        while ((path = ld_cache_next(cache->bytes, cache->size, attempt->name, *level, &cursor)))
             if (try_path(attempt, path))
                 return true;
         if (!*level)
             return false;
     }
-}
-
-/* Mapped, as the loader does it: ldconfig replaces the file and never rewrites it. */
-static bool try_cache(struct attempt *attempt)
-{
-    int descriptor = open(LD_CACHE_PATH, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return errno != ENOENT && errno != EACCES && end_with_error(attempt, LD_CACHE_PATH, errno);
-    struct stat info;
-    bool over = fstat(descriptor, &info) && end_with_error(attempt, LD_CACHE_PATH, errno);
-    if (!over && info.st_size) {
-        size_t size = (size_t)info.st_size;
-        char *cache = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (cache == MAP_FAILED) {
-            over = end_with_error(attempt, LD_CACHE_PATH, errno);
-        } else {
-            over = try_cache_entries(attempt, cache, size);
-            munmap(cache, size);
-        }
-    }
-    close(descriptor);
-    return over;
 }
 
 static bool try_folders(struct attempt *attempt, const Dl_serinfo *folders, size_t from, size_t to)
@@ -166,7 +173,7 @@ enum plugreg_status search_folders(const struct search *search, struct file *fil
     size_t defaults = find_defaults(folders);
     struct attempt attempt = {search->name, file, PLUGREG_NOT_FOUND, NULL};
     bool over = try_list(&attempt, search->rpath) || try_folders(&attempt, folders, 0, defaults) ||
-                try_list(&attempt, search->runpath) || try_cache(&attempt) ||
+                try_list(&attempt, search->runpath) || try_cache(&attempt, search->cache) ||
                 try_folders(&attempt, folders, defaults, folders->dls_cnt);
     if (!over && attempt.status == PLUGREG_NOT_FOUND)
         say_not_found(search, folders, defaults, why);

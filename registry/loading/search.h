@@ -4,11 +4,19 @@
 
 #include "registry/loading/file.h"
 
+/* ld.so.cache, mapped on first use and shared by the searches for one load. Starts as zeros. */
+struct search_cache {
+    char *bytes;
+    size_t size;
+};
+void search_cache_release(struct search_cache *cache);
+
 struct search {
     const char *name;
     const void *caller; /* an address in the library whose folders apply */
     /* For what a file needs that is not loaded yet: its folders, with colons between them. */
     const char *rpath, *runpath;
+    struct search_cache *cache;
 };
 
 /* Does not look at what is loaded. */

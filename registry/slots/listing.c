@@ -73,6 +73,7 @@ enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_
     struct listing listing = {.end = &listing.first};
     const struct plugreg_slot *slot;
     const struct plugreg_plugin *plugin;
+    library_forget_unmapped();
     writer_lock();
     FOR_EACH_ALIGNED (slot, &registry->slot_list, next) {
         if (slot->head.plugin)

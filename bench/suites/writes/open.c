@@ -38,7 +38,7 @@ BENCH("open/dlopen")
         dlclose(library);
     }
 }
-BENCH_BESIDE("open/library", "open/dlopen");
+BENCH_AT_MOST("open/library", "open/dlopen", 1.5);
 BENCH_BESIDE("open/fixed_slot", "open/dlopen");
 
 BENCH("open/gmodule")
