@@ -80,6 +80,13 @@ PLUGREG_API void plugreg_library_visit_symbols(const struct plugreg_library *lib
 PLUGREG_API struct plugreg_library_info
 plugreg_library_describe(const struct plugreg_library *library);
 
+/*
+ * A text, for the caller to free, that is the same wherever the same build is loaded: its build id,
+ * or else a hash of the file that was loaded, which this may have to read.
+ */
+PLUGREG_API enum plugreg_status plugreg_library_identify(const struct plugreg_library *library,
+                                                         char **identity, char **why);
+
 PLUGREG_END_DECLS
 
 #endif

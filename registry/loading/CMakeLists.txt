@@ -1,4 +1,5 @@
 target_sources(plugreg_core PRIVATE
+    content.c
     copy.c
     dependencies.c
     diagnosis.c

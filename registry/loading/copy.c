@@ -1,5 +1,6 @@
 #include "registry/loading/copy.h"
 
+#include "registry/loading/content.h"
 #include "registry/loading/elf_edit.h"
 #include "registry/loading/leftovers.h"
 
@@ -76,6 +77,10 @@ static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flag
 {
     copy->stays = leftovers_reason(elf, flags);
     elf_build_id(elf, copy->build_id);
+    copy->content = 0;
+    int error = *copy->build_id ? 0 : content_hash(copy->descriptor, &copy->content);
+    if (error)
+        return file_fail_copy(path, error, why);
     return elf_edit(elf, path, (struct elf_output){write_at, &copy->descriptor}, why);
 }
 

@@ -12,6 +12,7 @@ struct copy {
     int descriptor;
     const char *stays; /* why it would stay mapped if it were opened with the flags, or NULL */
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
+    uint64_t content; /* the hash before the edit, if there is no build id */
 };
 
 enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why);

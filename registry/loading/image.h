@@ -35,6 +35,7 @@ struct plugreg_library {
     int copy; /* otherwise -1 */
     int mode; /* dlopen's */
     uint64_t serial;
+    uint64_t content;          /* the hash before the edit, if there is no build id */
     char name[COPY_NAME_SIZE]; /* what dlopen was given */
     bool settled;              /* as in struct file */
     char source[];             /* the path that it was opened by, with its links */

@@ -126,6 +126,7 @@ static enum plugreg_status make_copy(struct plugreg_library *image, struct file 
         return status;
     image->copy = copy.descriptor;
     image->stays = copy.stays;
+    image->content = copy.content;
     stpcpy(image->build_id, copy.build_id);
     return PLUGREG_OK;
 }
