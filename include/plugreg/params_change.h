@@ -42,6 +42,17 @@ PLUGREG_API enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
                                                        size_t count, struct plugreg_update **update,
                                                        char **why);
 
+/* What one assignment would make of its parameter. */
+struct plugreg_preview {
+    const char *name; /* its own, not an alias; NULL if no attached set has it */
+    const char *text; /* canonical; NULL if unset */
+    bool per_host;
+};
+
+/* One for each assignment of a prepared update, as of the prepare. Valid as long as the update. */
+PLUGREG_API const struct plugreg_preview *
+plugreg_params_preview(const struct plugreg_update *update);
+
 /*
  * Publishes and frees a prepared update. It cannot fail unless parameters were first read, changed
  * or attached since the prepare. Then it is checked again, and fails only where the same prepare

@@ -14,6 +14,7 @@ struct plugreg_params; /* a set: ofi_params */
 struct plugreg_param;  /* one parameter: ofi_cq_read_count_param */
 struct plugreg_scope;
 struct plugreg_filter;
+struct plugreg_library;
 
 /* The order is part of the ABI: add to the end. */
 enum plugreg_param_type {
@@ -129,6 +130,14 @@ typedef void plugreg_param_visitor(void *user, const struct plugreg_param_info *
  */
 PLUGREG_API void plugreg_params_visit(const struct plugreg *registry, plugreg_param_visitor *visit,
                                       void *user);
+
+/*
+ * The same for the sets that came with the plugin in `owner`, or with NULL for those that the host
+ * attached. It tells a serving plugin's from those of a retired one, and locks briefly.
+ */
+PLUGREG_API void plugreg_params_visit_owned(const struct plugreg *registry,
+                                            const struct plugreg_library *owner,
+                                            plugreg_param_visitor *visit, void *user);
 
 /* The same for one set, attached or not. It looks at the environment first, and may lock. */
 PLUGREG_API enum plugreg_status plugreg_params_visit_set(struct plugreg_params *set,

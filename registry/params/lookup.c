@@ -30,6 +30,22 @@ void plugreg_params_visit(const struct plugreg *registry, plugreg_param_visitor 
     plugreg_read_end(guard);
 }
 
+void plugreg_params_visit_owned(const struct plugreg *registry, const struct plugreg_library *owner,
+                                plugreg_param_visitor *visit, void *user)
+{
+    if (!registry || !visit)
+        return;
+    struct plugreg_guard guard = plugreg_read_begin();
+    FOR_EACH (membership, registry->sets) {
+        writer_lock();
+        bool is_owned = owner ? membership->library == owner : membership->by_host;
+        writer_unlock();
+        if (is_owned)
+            set_visit(membership->set, visit, user);
+    }
+    plugreg_read_end(guard);
+}
+
 /* The highest setting found so far; its text is NULL if there is none. */
 struct search {
     const char *name;

@@ -14,6 +14,7 @@ struct plugreg_update {
     struct pool *pool;
     struct plugreg *registry;
     struct plugreg_assignment *assignments;
+    struct plugreg_preview *previews;
     size_t count;
     struct change change;
     struct remembered *remembered, **last_remembered;
@@ -177,6 +178,28 @@ static enum plugreg_status update_free(struct plugreg_update *update, char **why
     return status;
 }
 
+static void make_previews(struct plugreg_update *update)
+{
+    struct pool *pool = update->pool;
+    update->previews = pool_alloc(pool, update->count * sizeof *update->previews);
+    for (size_t i = 0; update->previews && i < update->count; i++) {
+        const struct entry *entry = entry_find(update->registry, update->assignments[i].name);
+        const struct draft *draft = entry ? change_draft(&update->change, entry->param->set) : NULL;
+        if (!draft)
+            continue;
+        const struct plugreg_param_info *info = &draft_resolution(draft, entry->param)->info;
+        update->previews[i] = (struct plugreg_preview){pool_copy(pool, info->name),
+                                                       pool_copy(pool, info->text), info->per_host};
+    }
+    if (pool_failed(pool))
+        report_no_memory(&update->change.report);
+}
+
+const struct plugreg_preview *plugreg_params_preview(const struct plugreg_update *update)
+{
+    return update->previews;
+}
+
 enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
                                            const struct plugreg_assignment *assignments,
                                            size_t count, struct plugreg_update **result, char **why)
@@ -191,6 +214,8 @@ enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
     struct turn turn;
     turn_begin(&turn);
     plan(update);
+    if (!update->change.report.status)
+        make_previews(update);
     writer_lock();
     reserve_locked(&update->change, update); /* so that the commit allocates nothing */
     writer_unlock();
