@@ -22,6 +22,7 @@ struct command {
 
 extern const struct command vendors_command;
 extern const struct command params_command;
+extern const struct command agree_command;
 
 /* Says what is wrong, unless `problem` is NULL because getopt has, and where help is. */
 enum answer cli_usage(const char *command, const char *problem);

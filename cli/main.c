@@ -7,6 +7,9 @@ static const struct command *const commands[] = {
     &vendors_command,
 #endif
     &params_command,
+#ifdef WITH_ADAPTERS
+    &agree_command,
+#endif
     NULL,
 };
 

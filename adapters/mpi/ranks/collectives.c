@@ -1,0 +1,61 @@
+/* Agreement, and the two changes that all ranks make or none does. */
+#include "adapters/mpi/ranks/verdict.h"
+
+enum plugreg_status plugreg_group_agree(struct plugreg_group *group, struct plugreg *registry,
+                                        const char *const *per_host, struct plugreg_report **report,
+                                        char **why)
+{
+    struct facts facts = {0};
+    if (report)
+        *report = NULL;
+    if (registry)
+        facts_add_registry(&facts, registry, per_host);
+    else
+        facts.status = plugreg_fail(&facts.why, PLUGREG_INVALID, "the registry is NULL");
+    return verdict_reach(group, MOTION_AGREE, &facts, report, why);
+}
+
+/* The vote after a commit is also a barrier: no rank goes on while another has the old state. */
+
+enum plugreg_status plugreg_group_swap(struct plugreg_group *group, struct plugreg_slot *slot,
+                                       const char *name, char **why)
+{
+    struct facts prepared = {0}, committed = {0};
+    struct plugreg_plugin *plugin = NULL;
+    prepared.status = slot ? plugreg_slot_prepare(slot, name, &plugin, &prepared.why)
+                           : plugreg_fail(&prepared.why, PLUGREG_INVALID, "the slot is NULL");
+    if (!prepared.status)
+        facts_add_plugin(&prepared, slot, plugin);
+    enum plugreg_status status = verdict_reach(group, MOTION_SWAP, &prepared, NULL, why);
+    if (status) {
+        plugreg_slot_discard(plugin);
+        return status;
+    }
+    if (plugin)
+        committed.status = plugreg_slot_commit(slot, plugin, &committed.why);
+    return verdict_reach(group, MOTION_COMMITTED, &committed, NULL, why);
+}
+
+enum plugreg_status plugreg_group_update(struct plugreg_group *group, struct plugreg *registry,
+                                         const struct plugreg_assignment *assignments, size_t count,
+                                         char **why)
+{
+    struct facts prepared = {0}, committed = {0};
+    struct plugreg_update *update = NULL;
+    prepared.status =
+        registry ? plugreg_params_prepare(registry, assignments, count, &update, &prepared.why)
+                 : plugreg_fail(&prepared.why, PLUGREG_INVALID, "the registry is NULL");
+    for (size_t i = 0; !prepared.status && i < count; i++) {
+        const struct plugreg_preview *next = &plugreg_params_preview(update)[i];
+        if (next->name)
+            facts_add(&prepared, "parameter", NULL, next->name,
+                      next->per_host ? "per host" : next->text);
+    }
+    enum plugreg_status status = verdict_reach(group, MOTION_UPDATE, &prepared, NULL, why);
+    if (status) {
+        plugreg_params_discard(update);
+        return status;
+    }
+    committed.status = plugreg_params_commit(update, &committed.why);
+    return verdict_reach(group, MOTION_COMMITTED, &committed, NULL, why);
+}

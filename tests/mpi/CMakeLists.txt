@@ -1,0 +1,58 @@
+# One mock, built for each ABI and for each way in which a library can be wrong.
+function(mock_mpi name)
+    plugreg_test_plugin(mock_mpi_${name} SOURCES mock_mpi.c DEFINES ${ARGN})
+    set(mocks ${mocks} mock_mpi_${name} PARENT_SCOPE)
+endfunction()
+mock_mpi(open OPEN_MPI)
+mock_mpi(mpich MPICH)
+mock_mpi(standard STANDARD=1)
+mock_mpi(pmix MPICH WITH_PMIX)
+mock_mpi(future STANDARD=2)
+mock_mpi(unknown)
+mock_mpi(no_call MPICH WITHOUT_ALLGATHER)
+mock_mpi(no_handle OPEN_MPI WITHOUT_BYTE)
+
+foreach(version 1 2)
+    plugreg_test_plugin(transport_${version} SOURCES transport.c
+        DEFINES VERSION=${version} LIBRARIES plugreg)
+    plugreg_test_plugin(transport_${version}_no_id SOURCES transport.c
+        DEFINES VERSION=${version} LIBRARIES plugreg)
+    target_link_options(transport_${version}_no_id PRIVATE LINKER:--build-id=none)
+    list(APPEND transports transport_${version} transport_${version}_no_id)
+endforeach()
+
+function(rank_program target source)
+    add_executable(${target} ${source})
+    plugreg_target_defaults(${target})
+    target_link_libraries(${target} PRIVATE plugreg-mpi Threads::Threads ${CMAKE_DL_LIBS} ${ARGN})
+    set(programs ${programs} ${target} PARENT_SCOPE)
+endfunction()
+rank_program(mpi_rank rank.c)
+rank_program(mpi_changing_rank changing_rank.c)
+foreach(package ompi-c mpich)
+    pkg_check_modules(TEST_${package} QUIET IMPORTED_TARGET ${package})
+    if(TEST_${package}_FOUND)
+        rank_program(mpi_linked_${package} linked_rank.c PkgConfig::TEST_${package})
+    endif()
+endforeach()
+
+plugreg_test(binding NEEDS mpi_rank ${mocks})
+plugreg_test(launchers SOURCES launchers.c launch.c
+    NEEDS ${programs} ${transports} example_mpi_bootstrap)
+if(PLUGREG_CLI)
+    plugreg_test(command SOURCES command.c launch.c NEEDS plugreg_cli ${mocks} ${transports})
+endif()
+foreach(name agreement changes)
+    plugreg_test(${name} SOURCES ${name}.c job.c simulation.c
+        LIBRARIES plugreg-mpi NEEDS ${transports})
+endforeach()
+
+# With its own build of the protocol, whose allocations it can fail.
+get_target_property(protocol plugreg-mpi SOURCES)
+list(FILTER protocol INCLUDE REGEX "^ranks/")
+list(TRANSFORM protocol PREPEND ${PROJECT_SOURCE_DIR}/adapters/mpi/)
+plugreg_test(protocol SOURCES protocol.c job.c simulation.c ${protocol} NEEDS ${transports})
+target_include_directories(mpi.protocol SYSTEM PRIVATE ${PLUGREG_XXHASH_INCLUDE_DIRS})
+foreach(function malloc calloc reallocarray strdup open_memstream)
+    target_link_options(mpi.protocol PRIVATE LINKER:--wrap=${function})
+endforeach()
