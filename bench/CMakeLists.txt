@@ -59,3 +59,6 @@ endif()
 plugreg_bench(params PORTABLE suites/params.c
     SOURCES suites/params_abseil.cpp suites/params_getters.c suites/params_resolve.c
     LIBRARIES absl::flags absl::flags_reflection)
+if(PLUGREG_ADAPTERS)
+    add_subdirectory(suites/mpi)
+endif()

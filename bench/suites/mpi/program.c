@@ -1,0 +1,75 @@
+/* What the mpi suite times in a fresh process. It prints nanoseconds, and bytes sent if any. */
+#include "atomics/clock.h"
+#include "tests/mpi/require.h"
+
+#include <plugreg/agree.h>
+#include <plugreg/mpi.h>
+#include <plugreg/params.h>
+
+#include <dlfcn.h>
+
+#define ROUNDS 200
+
+static void load_bare(const char *name)
+{
+    static const char *const symbols[] = {
+        "MPI_Init_thread",  "MPI_Initialized",        "MPI_Finalize", "MPI_Finalized",
+        "MPI_Comm_rank",    "MPI_Comm_size",          "MPI_Comm_dup", "MPI_Comm_free",
+        "MPI_Bcast",        "MPI_Allgather",          "MPI_Barrier",  "MPI_Query_thread",
+        "MPI_Error_string", "MPI_Comm_set_errhandler"};
+    void *library = dlopen(name, RTLD_LAZY);
+    REQUIRE(library);
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++)
+        REQUIRE(dlsym(library, symbols[i]));
+}
+
+static size_t bytes_sent;
+
+static enum plugreg_status count_and_gather(void *mpi, const void *mine, void *all, size_t size,
+                                            char **why)
+{
+    bytes_sent += size;
+    return plugreg_mpi_allgather(mpi, mine, all, size, why);
+}
+
+static void time_ranks(bool only_allgather, const char *path)
+{
+    struct plugreg_mpi *mpi;
+    struct plugreg *registry;
+    struct plugreg_library *library;
+    struct plugreg_group *group;
+    REQUIRE_OK(plugreg_mpi_init(NULL, &mpi, &last_why));
+    REQUIRE(plugreg_mpi_size(mpi) == 2);
+    struct plugreg_group_spec spec = {sizeof spec, 2, count_and_gather, mpi};
+    REQUIRE_OK(plugreg_group_create(&spec, &group, &last_why));
+    REQUIRE_OK(plugreg_create(NULL, &registry, &last_why));
+    REQUIRE_OK(plugreg_library_open(path, 0, &library, &last_why));
+    REQUIRE_OK(plugreg_params_attach_library(registry, library, &last_why));
+    REQUIRE_OK(plugreg_mpi_barrier(mpi, &last_why));
+
+    char mine[16] = "", all[2 * sizeof mine];
+    int64_t start = clock_now();
+    for (int i = 0; i < ROUNDS; i++)
+        REQUIRE_OK(only_allgather ? count_and_gather(mpi, mine, all, sizeof mine, &last_why)
+                                  : plugreg_group_agree(group, registry, NULL, NULL, &last_why));
+    if (plugreg_mpi_rank(mpi) == 0)
+        printf("%f %zu\n", (double)(clock_now() - start) / ROUNDS, bytes_sent / ROUNDS);
+    REQUIRE_OK(plugreg_mpi_finalize(mpi, &last_why));
+}
+
+int main(int argc, char **argv)
+{
+    REQUIRE(argc > 1);
+    bool is_ours = !strcmp(argv[1], "load");
+    if (!is_ours && strcmp(argv[1], "dlopen") != 0) {
+        time_ranks(!strcmp(argv[1], "allgather"), argv[2]);
+        return 0;
+    }
+    int64_t start = clock_now();
+    if (is_ours)
+        REQUIRE_OK(plugreg_mpi_load(false, NULL, &last_why));
+    else
+        load_bare(argv[2]);
+    printf("%f\n", (double)(clock_now() - start));
+    return 0;
+}
