@@ -1,0 +1,102 @@
+/*
+ * Mixes every operation on many threads. The seed fixes what each thread tries, but not how the
+ * threads interleave.
+ */
+#include "tests/torture/torture.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#define THREADS_MIN 4
+#define THREADS_MAX 4096
+
+struct plugreg *registry;
+
+/* In the order of their starts. They finish in reverse. */
+static const struct subject *const subjects[] = {
+    &lives,      &slots,   &slot_reads,  &slot_writes,  &slot_model, &slot_watching,
+    &registries, &vendors, &param_reads, &param_writes, &holding,
+};
+
+static uint64_t argument(const char *text, uint64_t low, uint64_t high)
+{
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, 10);
+    if (*text >= '0' && *text <= '9' && !*end && !errno && value >= low && value <= high)
+        return value;
+    fprintf(stderr,
+            "torture: %s is not a number in %" PRIu64 "..%" PRIu64 "\n"
+            "usage: ./dev torture [SECONDS [THREADS [SEED]]]\n",
+            text, low, high);
+    exit(2);
+}
+
+static void log_by_calling_back(void *user, enum plugreg_log_level level, const char *name,
+                                const char *message)
+{
+    (void)user, (void)level;
+    REQUIRE(name && strlen(message) > 0, "a log record is empty");
+    if (ONE_IN(8))
+        plugreg_slot_unwatch(plugreg_slot_find(registry, "fixed"));
+}
+
+/* The kept plugin stays as one private copy, with its descriptor, and once in place. */
+static size_t count_closable_mappings(void)
+{
+    return count_mappings("libtorture-") - count_mappings("libtorture-kept");
+}
+
+static void require_nothing_left(size_t descriptors, size_t threads)
+{
+    while (count_threads() > threads)
+        sleep_ms(10);
+    REQUIRE(!count_closable_mappings(), "%zu mappings of plugins are left",
+            count_closable_mappings());
+    REQUIRE(count_descriptors() <= descriptors + 1, "%zu descriptors are left",
+            count_descriptors() - descriptors);
+}
+
+static void do_nothing(void *user, size_t number)
+{
+    (void)user, (void)number;
+}
+
+int main(int argc, char **argv)
+{
+    unsigned seconds = argc > 1 ? (unsigned)argument(argv[1], 0, UINT32_MAX) : 3;
+    unsigned threads = argc > 2 ? (unsigned)argument(argv[2], THREADS_MIN, THREADS_MAX) : 16;
+    uint64_t seed = argc > 3 ? argument(argv[3], 0, UINT64_MAX) : (uint64_t)getpid();
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    printf("torture: %u seconds, %u threads, seed %" PRIu64 "\n", seconds, threads, seed);
+    mallopt(M_PERTURB, 0x5a); /* poisons what plugreg itself frees */
+
+    /* ThreadSanitizer starts a thread of its own along with the first. */
+    threads_join(threads_start(1, do_nothing, NULL));
+    size_t descriptors = count_descriptors(), threads_before = count_threads();
+
+    struct plugreg_options options = {sizeof options,
+                                      {log_by_calling_back, NULL, PLUGREG_LOG_INFO}};
+    MUST(plugreg_create(&options, &registry, &reason));
+    alarm(STALL_SECONDS);
+    for (size_t i = 0; i < COUNT(subjects); i++) {
+        if (subjects[i]->start)
+            subjects[i]->start();
+        if (subjects[i]->operations)
+            schedule_add(subjects[i]->operations);
+    }
+    alarm(0);
+
+    schedule_run(seconds, threads, seed);
+    schedule_print();
+
+    alarm(STALL_SECONDS);
+    for (size_t i = COUNT(subjects); i--;)
+        if (subjects[i]->finish)
+            subjects[i]->finish();
+    plugreg_destroy(registry);
+    require_nothing_left(descriptors, threads_before);
+    printf("torture: passed\n");
+    return 0;
+}
