@@ -1,0 +1,11 @@
+add_library(plugreg-nccl SHARED
+    acquire.c
+    adapter.c
+    candidate.c
+    default_kinds.c
+    load.c
+    open.c
+    plan.c
+    plugin.c
+    tables.c)
+plugreg_public_library(plugreg-nccl "NCCL's and RCCL's plugin rules for plugreg")

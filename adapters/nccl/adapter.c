@@ -1,0 +1,130 @@
+/* Making and destroying an adapter, and checking the host's kinds. */
+#include "adapters/nccl/adapter.h"
+
+#include <stdlib.h>
+
+struct kind *kind_find(struct plugreg_nccl *nccl, const char *name)
+{
+    for (size_t i = 0; i < nccl->kind_count; i++)
+        if (!strcmp(name, nccl->kinds[i].spec.name))
+            return &nccl->kinds[i];
+    return NULL;
+}
+
+static enum plugreg_status check_symbols(const char *kind,
+                                         const struct plugreg_nccl_symbols *symbols, char **why)
+{
+    if (!symbols->stem || (symbols->oldest >= 0 && symbols->newest >= symbols->oldest &&
+                           symbols->newest - symbols->oldest < PLUGREG_NCCL_VERSIONS_MAX))
+        return PLUGREG_OK;
+    return plugreg_fail(why, PLUGREG_INVALID,
+                        "%s: %s has the versions %d down to %d; give the newest first, and at most "
+                        "%d that are not negative",
+                        kind, symbols->stem, symbols->newest, symbols->oldest,
+                        PLUGREG_NCCL_VERSIONS_MAX);
+}
+
+static enum plugreg_status add_kind(struct plugreg_nccl *nccl,
+                                    const struct plugreg_nccl_kind *theirs, char **why)
+{
+    struct plugreg_nccl_kind spec;
+    enum plugreg_status status = plugreg_options_copy(&spec, sizeof spec, theirs, why);
+    if (status)
+        return status;
+    if (!spec.name || !*spec.name || !spec.symbols.stem)
+        return plugreg_fail(why, PLUGREG_INVALID, "a kind needs a name and a symbol stem");
+    if (kind_find(nccl, spec.name))
+        return plugreg_fail(why, PLUGREG_INVALID, "the kind %s is given twice", spec.name);
+    if (spec.state_size > SIZE_MAX / 2)
+        return plugreg_fail(why, PLUGREG_INVALID, "%s: state_size is too large", spec.name);
+    if ((status = check_symbols(spec.name, &spec.symbols, why)) ||
+        (status = check_symbols(spec.name, &spec.other_symbols, why)) ||
+        (status = check_symbols(spec.name, &spec.companion_symbols, why)))
+        return status;
+    nccl->kinds[nccl->kind_count++] = (struct kind){.nccl = nccl, .spec = spec};
+    return PLUGREG_OK;
+}
+
+static enum plugreg_status add_kinds(struct plugreg_nccl *nccl,
+                                     const struct plugreg_nccl_kind *const *theirs, char **why)
+{
+    enum plugreg_status status = PLUGREG_OK;
+    for (; !status && theirs && *theirs; theirs++)
+        status = add_kind(nccl, *theirs, why);
+    struct plugreg_nccl_kind spec;
+    for (size_t i = 0;
+         !status && plugreg_nccl_default_kind(plugreg_nccl_default_kind_name(i), &spec); i++)
+        if (!kind_find(nccl, spec.name))
+            status = add_kind(nccl, &spec, why);
+
+    for (size_t i = 0; !status && i < nccl->kind_count; i++) {
+        struct kind *kind = &nccl->kinds[i];
+        for (const char *const *lender = kind->spec.lenders; lender && *lender; lender++)
+            if (!kind_find(nccl, *lender) || kind_find(nccl, *lender) == kind)
+                return plugreg_fail(why, PLUGREG_INVALID,
+                                    "%s borrows from '%s', which is not another kind",
+                                    kind->spec.name, *lender);
+    }
+    return status;
+}
+
+enum plugreg_status plugreg_nccl_create_from(const void *caller, struct plugreg *registry,
+                                             const struct plugreg_nccl_options *theirs,
+                                             struct plugreg_nccl **result, char **why)
+{
+    if (!registry || !result)
+        return plugreg_fail(why, PLUGREG_INVALID,
+                            "plugreg_nccl_create: a required argument is NULL");
+    *result = NULL;
+    struct plugreg_nccl_options options;
+    enum plugreg_status status = plugreg_options_copy(&options, sizeof options, theirs, why);
+    if (status)
+        return status;
+
+    size_t capacity = 0;
+    while (plugreg_nccl_default_kind_name(capacity))
+        capacity++;
+    for (size_t i = 0; options.kinds && options.kinds[i]; i++)
+        capacity++;
+    const char *name = options.name ? options.name : "nccl";
+    struct plugreg_nccl *nccl =
+        malloc(sizeof *nccl + capacity * sizeof *nccl->kinds + strlen(name) + 1);
+    if (!nccl)
+        return fail_no_memory(why);
+    *nccl = (struct plugreg_nccl){
+        .registry = registry, .caller = caller, .options = options, .references = 1};
+    nccl->options.name = memcpy(&nccl->kinds[capacity], name, strlen(name) + 1);
+    nccl->options.kinds = NULL;
+
+    status = add_kinds(nccl, options.kinds, why);
+    if (status)
+        free(nccl);
+    else
+        *result = nccl;
+    return status;
+}
+
+void adapter_unreference(struct plugreg_nccl *nccl)
+{
+    if (__atomic_sub_fetch(&nccl->references, 1, __ATOMIC_ACQ_REL))
+        return;
+    for (size_t i = 0; i < nccl->kind_count; i++)
+        plan_free(nccl->kinds[i].plan);
+    free(nccl);
+}
+
+void plugreg_nccl_destroy(struct plugreg_nccl *nccl)
+{
+    if (!nccl)
+        return;
+    for (size_t i = 0; i < nccl->kind_count; i++) {
+        struct plan *plan = LOAD(nccl->kinds[i].plan);
+        for (size_t j = 0; plan && j < plan->count; j++) {
+            struct candidate *candidate = &plan->candidates[j];
+            plugreg_slot_release(LOAD(candidate->kept), NULL);
+            if (LOAD(candidate->slot))
+                plugreg_slot_remove(candidate->slot);
+        }
+    }
+    adapter_unreference(nccl);
+}

@@ -1,0 +1,11 @@
+add_executable(nccl-loader loader.c)
+plugreg_target_defaults(nccl-loader)
+target_link_libraries(nccl-loader PRIVATE plugreg::nccl)
+set_target_properties(nccl-loader PROPERTIES BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
+
+foreach(version 4 5)
+    add_library(nccl-tuner-v${version} MODULE tuner.c)
+    plugreg_target_defaults(nccl-tuner-v${version})
+    target_compile_definitions(nccl-tuner-v${version} PRIVATE VERSION=${version})
+    add_dependencies(nccl-loader nccl-tuner-v${version})
+endforeach()

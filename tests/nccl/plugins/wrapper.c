@@ -1,0 +1,2 @@
+/* Has no table of its own; its dependency has. */
+int wrapper_version = 1;
