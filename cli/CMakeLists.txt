@@ -4,7 +4,11 @@ add_executable(plugreg_cli
     main.c
     output.c
     params.c
-    params_text.c)
+    params_text.c
+    probe.c
+    probe_child.c
+    probe_library.c
+    probe_report.c)
 plugreg_target_defaults(plugreg_cli)
 target_link_libraries(plugreg_cli PRIVATE plugreg PkgConfig::PLUGREG_JANSSON)
 file(RELATIVE_PATH to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -16,8 +20,9 @@ install(TARGETS plugreg_cli)
 
 if(PLUGREG_ADAPTERS)
     target_compile_definitions(plugreg_cli PRIVATE WITH_ADAPTERS)
-    target_sources(plugreg_cli PRIVATE vendors.c)
+    target_sources(plugreg_cli PRIVATE probe_nccl.c vendors.c)
     add_dependencies(plugreg_cli plugreg-opencl)
     target_sources(plugreg_cli PRIVATE agree.c)
     target_link_libraries(plugreg_cli PRIVATE plugreg-mpi)
+    target_link_libraries(plugreg_cli PRIVATE plugreg-nccl)
 endif()

@@ -20,6 +20,7 @@ struct command {
     enum answer (*run)(int argc, char **argv);
 };
 
+extern const struct command probe_command;
 extern const struct command vendors_command;
 extern const struct command params_command;
 extern const struct command agree_command;

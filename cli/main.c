@@ -3,6 +3,7 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
+    &probe_command,
 #ifdef WITH_ADAPTERS
     &vendors_command,
 #endif

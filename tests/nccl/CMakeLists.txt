@@ -41,3 +41,6 @@ foreach(name names choice borrowing live reports process)
 endforeach()
 
 plugreg_test(example NEEDS nccl-loader)
+if(PLUGREG_CLI)
+    plugreg_test(probe NEEDS plugreg_cli nccl_plugins probe_rogue)
+endif()
