@@ -61,4 +61,11 @@ plugreg_bench(params PORTABLE suites/params.c
     LIBRARIES absl::flags absl::flags_reflection)
 if(PLUGREG_ADAPTERS)
     add_subdirectory(suites/mpi)
+
+if(PLUGREG_ADAPTERS)
+    plugreg_bench_plugin(nccl_net SOURCES suites/nccl_plugin.c)
+    plugreg_bench_plugin(nccl-net-fresh SOURCES suites/nccl_plugin.c)
+    plugreg_bench(nccl SOURCES suites/nccl.c
+        LIBRARIES plugreg-nccl NEEDS bench_nccl_net bench_nccl-net-fresh)
+    set_target_properties(bench-nccl PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/bench/plugins)
 endif()
