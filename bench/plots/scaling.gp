@@ -10,10 +10,10 @@ stats data using ($1 == 1):($1 == 1 ? $4 : 0) nooutput name 'CASES'
 cases = int(CASES_sum_x)
 ours = int(CASES_sum_y)
 
-width = 280. + 370 * panels
+width = 300. + 370 * panels
 set terminal svg size width,460 font 'sans-serif,13' noenhanced background '#ffffff'
 set output name.'.svg'
-set multiplot layout 1,panels margins 75 / width, 1 - 210 / width, 0.17, 0.9 spacing 55 / width
+set multiplot layout 1,panels margins 95 / width, 1 - 210 / width, 0.17, 0.9 spacing 65 / width
 set logscale x 2
 set logscale y
 set xrange [0.85:2.35 * cores]

@@ -70,14 +70,16 @@ FOLLY_SETTING_DEFINE(bench, text, std::string, "a string too long to be stored i
                      folly::settings::Mutability::Mutable,
                      folly::settings::CommandLine::AcceptOverrides, "A string.");
 
-BENCH("param/folly_int", .flags = BENCH_READ | BENCH_SWEEP)
+BENCH("param/folly", .flags = BENCH_READ | BENCH_SWEEP)
 {
     BENCH_REPEAT (run)
         BENCH_KEEP(*FOLLY_SETTING(bench, count));
 }
+BENCH_BESIDE("param/live", "param/folly");
 
-BENCH("param/folly_string", .flags = BENCH_READ | BENCH_SWEEP)
+BENCH("param_string/folly", .flags = BENCH_READ | BENCH_SWEEP)
 {
     BENCH_REPEAT (run)
         BENCH_KEEP(FOLLY_SETTING(bench, text)->front());
 }
+BENCH_BESIDE("param_string/live", "param_string/folly");

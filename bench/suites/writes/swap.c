@@ -17,7 +17,9 @@ static struct plugreg *registry;
 static void *live_slot(int64_t size)
 {
     (void)size;
-    struct plugreg_slot *slot = codec_slot(registry = codec_registry(), "codec", true);
+    static struct plugreg_slot *slot;
+    if (!slot)
+        slot = codec_slot(registry = codec_registry(), "codec", true);
     codec_swap(slot);
     /* The same file is loaded over and over, so make sure that each load maps a new image. */
     struct plugreg_plugin *first = plugreg_slot_pin(slot);
@@ -57,20 +59,29 @@ static double process_cpu_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-BENCH("swap/load_and_close", .setup = live_slot)
+/* An iteration is `size` swaps and then a drain, which waits for what they left to be closed. */
+static void time_swaps(struct bench_run *run, void (*swap)(void *slot))
 {
     bench_pause(run);
     drain();
     bench_resume(run);
     double before = process_cpu_ns();
-    BENCH_REPEAT (run)
-        BENCH_OK(plugreg_slot_load(run->fixture, CODEC_FILE, BENCH_WHY));
-    drain();
+    BENCH_REPEAT (run) {
+        for (int64_t i = 0; i < run->size; i++)
+            swap(run->fixture);
+        drain();
+    }
     bench_counter(run, "cpu_ns", (process_cpu_ns() - before) / (double)run->iterations);
 }
 
-static void copy_open_and_close(void)
+BENCH("swap/load_and_close", .sizes = {50, 1}, .setup = live_slot)
 {
+    time_swaps(run, codec_swap);
+}
+
+static void copy_open_and_close(void *unused)
+{
+    (void)unused;
     int file = open(CODEC_FILE, O_RDONLY | O_CLOEXEC), copy = memfd_create("copy", MFD_CLOEXEC);
     BENCH_CHECK(file >= 0 && copy >= 0 && sendfile(copy, file, NULL, INT_MAX) > 0);
     char path[32];
@@ -82,18 +93,13 @@ static void copy_open_and_close(void)
     close(file);
 }
 
-BENCH("swap/bare_copy_and_dlopen", .setup = live_slot)
+BENCH("swap/bare_copy_and_dlopen", .sizes = {50, 1}, .setup = live_slot)
 {
-    bench_pause(run);
-    drain();
-    bench_resume(run);
-    double before = process_cpu_ns();
-    BENCH_REPEAT (run)
-        copy_open_and_close();
-    bench_counter(run, "cpu_ns", (process_cpu_ns() - before) / (double)run->iterations);
+    time_swaps(run, copy_open_and_close);
 }
-BENCH_AT_MOST("swap/load_and_close", "swap/bare_copy_and_dlopen", 1.5);
-BENCH_AT_MOST("swap/load_and_close cpu_ns", "swap/bare_copy_and_dlopen cpu_ns", 1.5);
+BENCH_AT_MOST("swap/load_and_close size:50", "swap/bare_copy_and_dlopen", 1.5);
+BENCH_AT_MOST("swap/load_and_close size:50 cpu_ns", "swap/bare_copy_and_dlopen cpu_ns", 1.5);
+BENCH_BESIDE("swap/load_and_close size:1", "swap/bare_copy_and_dlopen");
 
 /* The step that all ranks take together. */
 BENCH("swap/commit", .flags = BENCH_LATENCY, .setup = live_slot)
