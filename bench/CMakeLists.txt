@@ -61,8 +61,6 @@ plugreg_bench(params PORTABLE suites/params.c
     LIBRARIES absl::flags absl::flags_reflection)
 if(PLUGREG_ADAPTERS)
     add_subdirectory(suites/mpi)
-
-if(PLUGREG_ADAPTERS)
     plugreg_bench_plugin(nccl_net SOURCES suites/nccl_plugin.c)
     plugreg_bench_plugin(nccl-net-fresh SOURCES suites/nccl_plugin.c)
     plugreg_bench(nccl SOURCES suites/nccl.c
