@@ -17,6 +17,7 @@ set_target_properties(plugreg_cli PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
     INSTALL_RPATH "$ORIGIN/${to_libdir}")
 install(TARGETS plugreg_cli)
+install(FILES plugreg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 if(PLUGREG_ADAPTERS)
     target_compile_definitions(plugreg_cli PRIVATE WITH_ADAPTERS)

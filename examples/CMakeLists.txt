@@ -7,3 +7,15 @@ if(PLUGREG_ADAPTERS)
     set_target_properties(example_mpi_bootstrap PROPERTIES OUTPUT_NAME mpi_bootstrap)
     add_subdirectory(nccl)
 endif()
+
+add_subdirectory(demo)
+
+add_executable(hello hello.c)
+plugreg_target_defaults(hello)
+target_link_libraries(hello PRIVATE plugreg)
+
+if(CMAKE_CXX_COMPILER_LOADED)
+    add_executable(scoped scoped.cpp)
+    plugreg_target_defaults(scoped)
+    target_link_libraries(scoped PRIVATE plugreg Threads::Threads)
+endif()

@@ -1,4 +1,3 @@
-enable_language(CXX)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC
@@ -14,6 +13,10 @@ target_link_libraries(test_support PUBLIC
     plugreg_headers PkgConfig::CMOCKA Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(test_support PUBLIC
     BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# The tests that ./dev portability runs again, as the target core_tests and the label core.
+set(core_folders atomics loading params slots torture vendors)
+add_custom_target(core_tests)
 
 # plugreg_test(NAME [INTERNAL] [SOURCES ...] [LIBRARIES ...] [NEEDS targets...] [TIMEOUT s])
 # Builds NAME.c of this folder as the test FOLDER.NAME, labelled FOLDER. INTERNAL links the core's
@@ -32,12 +35,17 @@ function(plugreg_test name)
     plugreg_target_defaults(${target})
     target_link_libraries(${target} PRIVATE test_support ${ARG_LIBRARIES}
         $<IF:$<BOOL:${ARG_INTERNAL}>,plugreg_core,plugreg>)
+    set(labels ${folder})
+    if(folder IN_LIST core_folders)
+        list(APPEND labels core)
+        add_dependencies(core_tests ${target})
+    endif()
     if(ARG_NEEDS)
         add_dependencies(${target} ${ARG_NEEDS})
     endif()
     add_test(NAME ${target} COMMAND ${target})
     set_tests_properties(${target} PROPERTIES
-        LABELS ${folder} TIMEOUT ${ARG_TIMEOUT} SKIP_RETURN_CODE 77)
+        LABELS "${labels}" TIMEOUT ${ARG_TIMEOUT} SKIP_RETURN_CODE 77)
 endfunction()
 
 # plugreg_test_plugin(NAME SOURCES ... [DEFINES ...] [LIBRARIES ...])
@@ -55,22 +63,21 @@ function(plugreg_test_plugin name)
 endfunction()
 
 add_subdirectory(atomics)
+add_subdirectory(faults)
 add_subdirectory(fuzz)
-add_subdirectory(loading)
-add_subdirectory(slots)
-add_subdirectory(vendors)
 add_subdirectory(headers)
+add_subdirectory(loading)
+add_subdirectory(params)
+add_subdirectory(reads)
+add_subdirectory(slots)
+add_subdirectory(torture)
+add_subdirectory(vendors)
 if(PLUGREG_ADAPTERS)
+    add_subdirectory(docs)
+    add_subdirectory(mpi)
     add_subdirectory(nccl)
     add_subdirectory(opencl)
 endif()
-add_subdirectory(params)
-add_subdirectory(faults)
-if(PLUGREG_ADAPTERS)
-    add_subdirectory(mpi)
-endif()
-add_subdirectory(reads)
-add_subdirectory(torture)
 if(PLUGREG_CLI)
     add_subdirectory(probe)
 endif()

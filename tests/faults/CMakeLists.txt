@@ -11,10 +11,13 @@ plugreg_test_plugin(faults-orphan SOURCES ../slots/plugins/wrapper.c LIBRARIES f
 set_target_properties(faults-hidden PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(faults-orphan PROPERTIES SKIP_BUILD_RPATH ON)
 
-foreach(name slots vendors)
+foreach(name params slots vendors)
     plugreg_test(${name} INTERNAL SOURCES ${name}.c walk.c LIBRARIES fault_injection TIMEOUT 600
-        NEEDS codec-one codec-two codec-kept codec-wrapper tables-12 faults-orphan)
+        NEEDS codec-one codec-two codec-kept codec-wrapper tables-12 faults-orphan
+            params_v1 params_v2)
     set_target_properties(faults.${name} PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/tests/plugins)
     set_tests_properties(faults.${name} PROPERTIES
         ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 endforeach()
+# So that the plugins' calls reach this program's copy of the core.
+set_target_properties(faults.params PROPERTIES ENABLE_EXPORTS ON)

@@ -2,9 +2,7 @@ plugreg_test(values INTERNAL)
 foreach(name changes files layers names scopes)
     plugreg_test(${name} SOURCES ${name}.c sample.c)
 endforeach()
-plugreg_test(no_memory INTERNAL SOURCES no_memory.c sample.c)
-target_link_options(params.no_memory PRIVATE
-    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=vasprintf)
+plugreg_test(no_memory INTERNAL SOURCES no_memory.c sample.c LIBRARIES fault_injection)
 
 # Version 1 is built with no care at all; version 2 hides and drops all that it can.
 foreach(version 1 2)

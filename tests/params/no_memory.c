@@ -1,39 +1,13 @@
-/* Fails the Nth allocation of each call, for every N. The linker sends the core's calls here. */
+/* Fails the Nth allocation or system call of each call, for every N. */
+#include "tests/faults/inject.h"
 #include "tests/params/sample.h"
 
-#include <errno.h>
-
-static _Thread_local int countdown; /* the allocation that takes it to zero fails */
-static int left_over;
-
-static bool should_fail(void)
-{
-    bool fail = countdown > 0 && !--countdown;
-    if (fail)
-        errno = ENOMEM;
-    return fail;
-}
+static bool left_over; /* the call made fewer than N of them */
 
 static void disarm(void)
 {
-    left_over = countdown;
-    countdown = 0;
+    left_over = !faults_disarm();
 }
-
-/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
-#define WRAP(type, name, failure, parameters, arguments)          \
-    type __real_##name parameters;                                \
-    type __wrap_##name parameters;                                \
-    type __wrap_##name parameters                                 \
-    {                                                             \
-        return should_fail() ? failure : __real_##name arguments; \
-    }
-WRAP(void *, malloc, NULL, (size_t size), (size))
-WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))
-WRAP(void *, realloc, NULL, (void *block, size_t size), (block, size))
-WRAP(void *, aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
-WRAP(int, vasprintf, -1, (char **text, const char *format, va_list rest), (text, format, rest))
-/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 
 static void ignore(void *user, enum plugreg_log_level level, const char *name, const char *message)
 {
@@ -44,7 +18,7 @@ static void ignore(void *user, enum plugreg_log_level level, const char *name, c
 static void fail_each(enum plugreg_status (*attempt)(int nth))
 {
     int failures = 0;
-    left_over = 0;
+    left_over = false;
     for (int nth = 1; !left_over; nth++) {
         conf("T_NUMBER=1\nT_SKIP=^a:1,b\nT_LABEL=a\nT_LABEL=b\nT_NUMBRE=1\nT_PLUGIN=x\n");
         put("T_OLD_BUFFER", "1K");
@@ -63,7 +37,7 @@ static void fail_each(enum plugreg_status (*attempt)(int nth))
 
 static enum plugreg_status try_attach(int nth)
 {
-    countdown = nth;
+    faults_arm(nth, false);
     enum plugreg_status status = plugreg_params_attach(registry, &t_params, NULL);
     disarm();
     assert_string_equal(text_of("T_NUMBER"), status ? "(absent)" : "1");
@@ -73,7 +47,7 @@ static enum plugreg_status try_attach(int nth)
 
 static enum plugreg_status try_first_read(int nth)
 {
-    countdown = nth;
+    faults_arm(nth, false);
     int64_t first = t_number();
     disarm();
     assert_true(first == 1 || first == -1);
@@ -85,7 +59,7 @@ static enum plugreg_status try_scope(int nth)
 {
     struct plugreg_scope *scope;
     struct plugreg_assignment overrides[] = {{"T_MIN_POSTED", "7"}, {"T_HCA", "=a,b:2"}};
-    countdown = nth;
+    faults_arm(nth, false);
     enum plugreg_status status = plugreg_scope_create(&t_params, overrides, 2, &scope, NULL);
     disarm();
     assert_true(status ? !scope : t_least_in(scope) == 7 && t_hca_in(scope)->count == 2);
@@ -100,7 +74,7 @@ static enum plugreg_status try_change(int nth, bool by_reload)
     attach();
     assert_ok(plugreg_scope_create(&t_params, NULL, 0, &scope, &last_why));
     conf("T_MIN_POSTED=300\nT_MAX_POSTED=400\n");
-    countdown = nth;
+    faults_arm(nth, false);
     enum plugreg_status status = by_reload ? plugreg_params_reload(registry, NULL)
                                            : plugreg_params_update(registry, both, 2, NULL);
     disarm();
@@ -139,10 +113,10 @@ static void a_commit_needs_no_memory(void **state)
     assert_non_null(plugreg_params_view(&t_params, guard));
     plugreg_read_end(guard);
     assert_ok(plugreg_params_prepare(registry, both, 2, &prepared, &last_why));
-    countdown = 1;
+    faults_arm(1, false);
     enum plugreg_status status = plugreg_params_commit(prepared, NULL);
     disarm();
-    assert_int_equal(left_over, 1);
+    assert_true(left_over);
     assert_int_equal(status, PLUGREG_OK);
     assert_int_equal(t_number(), 3);
 }

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# require 95% of lines and 90% of branches in atomics/ and registry/
+cd "${root:?}" || exit
+need_for_tests gcovr
+
+CC=gcc CXX=g++ build coverage all -DPLUGREG_COVERAGE=ON
+find build/coverage -name '*.gcda' -delete
+run_tests coverage -E slots.leaks
+gcovr --root . --filter atomics/ --filter registry/ --branches --print-summary \
+    --output build/coverage/branches.txt --html-details build/coverage/report.html \
+    --fail-under-line 95 --fail-under-branch 90 build/coverage/CMakeFiles/plugreg_core.dir
