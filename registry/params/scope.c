@@ -2,6 +2,8 @@
 
 #include "registry/params/members.h"
 
+#include <errno.h>
+
 struct new_view {
     struct new_view *next;
     struct scope *scope, *view;
@@ -198,7 +200,10 @@ const struct plugreg_scope *plugreg_scope_view(const struct plugreg_scope *scope
 PLUGREG_COLD_ static struct scope *make_root(struct plugreg_params *handle)
 {
     struct plugreg_scope *made = NULL;
-    if (create(handle, NULL, 0, &made, NULL))
+    int saved_errno = errno;
+    enum plugreg_status status = create(handle, NULL, 0, &made, NULL);
+    errno = saved_errno;
+    if (status)
         return NULL;
     struct set *set = set_if_built(handle);
     writer_lock();

@@ -1,5 +1,6 @@
 #include "registry/params/sources.h"
 
+#include "atomics/cancellation.h"
 #include "registry/failure.h"
 #include "registry/params/change.h"
 
@@ -88,7 +89,10 @@ struct files *files_load(const struct set *set, struct pool *pool, bool choose_a
             .prefix = set->prefix,
             .first_wins = set->nccl_order,
         };
-        if (pool_failed(pool) || !conf_load(&files->at[i], pool))
+        cancellation_defer();
+        bool loaded = !pool_failed(pool) && conf_load(&files->at[i], pool);
+        cancellation_allow();
+        if (!loaded)
             return NULL;
     }
     return pool_failed(pool) ? NULL : files;
