@@ -1,0 +1,198 @@
+/* A host exits at any time. The plugins abort if their fini follows their own destructors. */
+#include "tests/hosts/host.h"
+
+#include <unistd.h>
+
+static struct crew *crews[3]; /* never joined */
+
+static void write_and_drain(void)
+{
+    /* Once nothing is closed any more, the descriptors would run out. */
+    static int rounds;
+    if (rounds++ > 100)
+        pause();
+    expect_ok(net->load(NET_PLUGIN(2), &why));
+    expect_ok(net->toggle_vendor(&why));
+    net->update("NET_DEPTH", rounds % 2 ? "1" : "2", NULL); /* its destructor detaches the set */
+    drain_net();
+}
+
+static void stop_slowly(void)
+{
+    net->stop();
+    sleep_ms(10);
+}
+
+static void exit_in_full_swing(void)
+{
+    transport_run();
+    on(TRANSPORT_DESTRUCTOR, stop_slowly);
+    crews[0] = crew_repeat(3, read_and_pin);
+    crews[1] = crew_repeat(1, write_and_drain);
+    sleep_ms((unsigned)getpid() % 16);
+}
+
+static void exit_under_readers_and_writers_with_a_destructor_that_destroys(void)
+{
+    for (int i = 0; i < 25; i++)
+        in_child(exit_in_full_swing);
+}
+
+static void exit_during_first_use(void)
+{
+    transport_open();
+    net->start();
+    on(TRANSPORT_DESTRUCTOR, stop_slowly);
+    crews[0] = crew_repeat(3, read_net);
+    usleep((unsigned)getpid() % 16 * 100);
+}
+
+static void exit_races_the_first_use_of_slots_vendors_and_parameters(void)
+{
+    name_settings_file();
+    for (int i = 0; i < 25; i++)
+        in_child(exit_during_first_use);
+}
+
+static void exit_as_files_change(void)
+{
+    name_settings_file();
+    transport_run();
+    watch_own_files();
+    on(TRANSPORT_DESTRUCTOR, stop_slowly);
+    change_own_files();
+    sleep_ms(35 + (unsigned)getpid() % 12); /* about when the watcher acts */
+}
+
+static void exit_races_the_watcher(void)
+{
+    for (int i = 0; i < 12; i++)
+        in_child(exit_as_files_change);
+}
+
+static void finish_late(void)
+{
+    stall();
+    sleep_ms(100);
+}
+
+static void exit_waits_for_a_fini_hook_in_flight(void)
+{
+    transport_run();
+    once_on(FINI_HOOK, finish_late);
+    write_net();
+    await_stall();
+    resume();
+}
+
+static void exit_gives_up_on_a_stuck_fini_hook(void)
+{
+    transport_run();
+    once_on(FINI_HOOK, stall);
+    write_net();
+    await_stall();
+}
+
+static void exit_does_not_wait_for_a_stuck_reader(void)
+{
+    transport_run();
+    on(TRANSPORT_DESTRUCTOR, stop_net);
+    crews[0] = stall_a_reader();
+    write_net();
+}
+
+static void leave(void)
+{
+    exit(0);
+}
+
+static enum event place;
+
+static void exit_from_a_place(void)
+{
+    transport_run();
+    on(TRANSPORT_DESTRUCTOR, stop_net);
+    once_on(place, leave);
+    write_net();
+    write_net();
+    for (;;)
+        pause();
+}
+
+static void exit_from_a_section(void)
+{
+    transport_run();
+    on(TRANSPORT_DESTRUCTOR, stop_net);
+    write_net();
+    net->in_section(leave);
+}
+
+static void hooks_and_read_sections_may_exit(void)
+{
+    for (place = INIT_HOOK; place < EVENT_COUNT; place++)
+        in_child(exit_from_a_place);
+    in_child(exit_from_a_section);
+}
+
+static void use_without_closing(void)
+{
+    unsigned finis = times(FINI_HOOK);
+    expect_ok(net->load(NET_PLUGIN(2), &why));
+    write_net();
+    net->send();
+    drain_net();
+    assert_int_equal(times(FINI_HOOK), finis);
+}
+
+static void exit_handlers_and_destructors_may_call(void)
+{
+    atexit(use_without_closing);
+    transport_run();
+    atexit(use_net_fully); /* this one runs before plugreg's own */
+    on(TRANSPORT_DESTRUCTOR, read_and_pin);
+}
+
+static void unload_net(void)
+{
+    net->unload();
+}
+
+static void do_nothing(void)
+{
+}
+
+/* Each unload moves plugreg's exit hook to the end of libc's list, which is of several blocks. */
+static void exit_as_the_hook_moves(void)
+{
+    atexit(use_without_closing);
+    transport_open();
+    net->start();
+    for (int i = 0; i < 100; i++)
+        atexit(do_nothing);
+    net->unload();
+    crews[0] = crew_repeat(2, unload_net);
+    usleep(500);
+}
+
+static void exit_is_noticed_while_its_hook_is_being_moved(void)
+{
+    for (int i = 0; i < 100; i++)
+        in_child(exit_as_the_hook_moves);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    const struct scenario scenarios[] = {
+        SCENARIO(exit_under_readers_and_writers_with_a_destructor_that_destroys),
+        SCENARIO(exit_races_the_first_use_of_slots_vendors_and_parameters),
+        SCENARIO(exit_races_the_watcher),
+        SCENARIO(exit_waits_for_a_fini_hook_in_flight),
+        SCENARIO(exit_gives_up_on_a_stuck_fini_hook),
+        SCENARIO(exit_does_not_wait_for_a_stuck_reader),
+        SCENARIO(hooks_and_read_sections_may_exit),
+        SCENARIO(exit_handlers_and_destructors_may_call),
+        SCENARIO(exit_is_noticed_while_its_hook_is_being_moved),
+    };
+    return scenarios_run(scenarios, COUNT(scenarios), argv);
+}

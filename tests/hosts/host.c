@@ -1,0 +1,220 @@
+#include "tests/hosts/host.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+
+const struct transport *net;
+_Thread_local char *why;
+
+static struct {
+    void (*always)(void), (*once)(void);
+    unsigned times;
+} events[EVENT_COUNT];
+
+void host_welcome(const struct transport *transport)
+{
+    net = transport;
+}
+
+void host_event(enum event event)
+{
+    __atomic_add_fetch(&events[event].times, 1, __ATOMIC_ACQ_REL);
+    void (*handler)(void) = __atomic_exchange_n(&events[event].once, NULL, __ATOMIC_ACQ_REL);
+    if (!handler)
+        handler = __atomic_load_n(&events[event].always, __ATOMIC_ACQUIRE);
+    if (handler)
+        handler();
+}
+
+void on(enum event event, void (*handler)(void))
+{
+    __atomic_store_n(&events[event].always, handler, __ATOMIC_RELEASE);
+}
+
+void once_on(enum event event, void (*handler)(void))
+{
+    __atomic_store_n(&events[event].once, handler, __ATOMIC_RELEASE);
+}
+
+unsigned times(enum event event)
+{
+    return __atomic_load_n(&events[event].times, __ATOMIC_ACQUIRE);
+}
+
+void check_outcome(enum plugreg_status got, enum plugreg_status expected, const char *part,
+                   const char *file, int line)
+{
+    if (got != expected || !strstr(why ? why : "", part)) {
+        fprintf(stderr, "%s:%d: expected status %d with \"%s\", got %d: %s\n", file, line, expected,
+                part, got, why ? why : "");
+        abort();
+    }
+    free(why);
+    why = NULL;
+}
+
+void *transport_open(void)
+{
+    void *handle = dlopen(PLUGIN("hosts-transport"), RTLD_NOW);
+    if (!handle)
+        fail_msg("%s", dlerror());
+    return handle;
+}
+
+void *transport_run(void)
+{
+    void *handle = transport_open();
+    net->start();
+    assert_int_equal(net->send(), 1);
+    return handle;
+}
+
+void start_net(void)
+{
+    net->start();
+}
+
+void stop_net(void)
+{
+    net->stop();
+}
+
+void read_net(void)
+{
+    assert_in_range(net->send(), 1, 2);
+}
+
+void read_and_pin(void)
+{
+    read_net();
+    void *pinned = net->pin();
+    assert_in_range(net->call(pinned), 1, 2);
+    net->unpin(pinned);
+}
+
+void write_net(void)
+{
+    static unsigned rounds;
+    bool odd = __atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED) % 2;
+    expect_ok(net->load(odd ? NET_PLUGIN(2) : NET_PLUGIN(1), &why));
+    expect_ok(net->update("NET_DEPTH", odd ? "2" : "1", &why));
+    expect_ok(net->update("NET_ROUTE", odd ? "via two" : "via one", &why));
+    /* Another thread may be adding it too, or have been at a fork. */
+    enum plugreg_status status = net->toggle_vendor(&why);
+    expect_failure(status, status == PLUGREG_EXISTS || status == PLUGREG_UNAVAILABLE ? status : 0,
+                   "");
+}
+
+void drain_net(void)
+{
+    expect_ok(net->drain(DRAIN_MS, &why));
+}
+
+void use_net_fully(void)
+{
+    read_and_pin();
+    unsigned finis = times(FINI_HOOK);
+    write_net();
+    assert_int_equal(net->send(), net->depth());
+    drain_net();
+    assert_true(times(FINI_HOOK) > finis);
+}
+
+void name_settings_file(void)
+{
+    write_text(scratch("net.conf"), "NET_DEPTH=1\n");
+    setenv("NET_CONF_FILE", scratch("net.conf"), 1);
+}
+
+void watch_own_files(void)
+{
+    expect_ok(net->load(rename_over(NET_PLUGIN(1), scratch("libnet.so")), &why));
+    expect_ok(net->watch(&why));
+}
+
+void change_own_files(void)
+{
+    rename_over(NET_PLUGIN(2), scratch("libnet.so"));
+    write_text(scratch("net.conf"), "NET_DEPTH=2\n");
+}
+
+struct crew {
+    void (*body)(void);
+    bool repeat;
+    size_t count;
+    pthread_t threads[];
+};
+
+static void *crew_main(void *argument)
+{
+    struct crew *crew = argument;
+    crew->body();
+    /* A yield outside any section keeps grace periods short on a machine with few cores. */
+    while (__atomic_load_n(&crew->repeat, __ATOMIC_RELAXED) && !sched_yield())
+        crew->body();
+    return NULL;
+}
+
+static struct crew *crew_make(size_t count, void (*body)(void), bool repeat)
+{
+    struct crew *crew = malloc(sizeof *crew + count * sizeof *crew->threads);
+    if (!crew)
+        abort();
+    *crew = (struct crew){body, repeat, count};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)256 << 10);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(pthread_create(&crew->threads[i], &attributes, crew_main, crew), 0);
+    pthread_attr_destroy(&attributes);
+    return crew;
+}
+
+struct crew *crew_start(size_t count, void (*body)(void))
+{
+    return crew_make(count, body, false);
+}
+
+struct crew *crew_repeat(size_t count, void (*body)(void))
+{
+    return crew_make(count, body, true);
+}
+
+void crew_join(struct crew *crew)
+{
+    __atomic_store_n(&crew->repeat, false, __ATOMIC_RELAXED);
+    for (size_t i = 0; i < crew->count; i++)
+        pthread_join(crew->threads[i], NULL);
+    free(crew);
+}
+
+static bool stalled;
+
+void stall(void)
+{
+    __atomic_store_n(&stalled, true, __ATOMIC_RELEASE);
+    while (__atomic_load_n(&stalled, __ATOMIC_ACQUIRE))
+        sleep_ms(1);
+}
+
+void await_stall(void)
+{
+    assert_eventually(__atomic_load_n(&stalled, __ATOMIC_ACQUIRE));
+}
+
+void resume(void)
+{
+    __atomic_store_n(&stalled, false, __ATOMIC_RELEASE);
+}
+
+static void stall_in_section(void)
+{
+    net->in_section(stall);
+}
+
+struct crew *stall_a_reader(void)
+{
+    struct crew *reader = crew_start(1, stall_in_section);
+    await_stall();
+    return reader;
+}

@@ -1,0 +1,59 @@
+/* The host's side of a scenario. It reaches plugreg only through a transport that it dlopens. */
+#ifndef TESTS_HOSTS_HOST_H
+#define TESTS_HOSTS_HOST_H
+
+#include "tests/hosts/scenario.h"
+#include "tests/hosts/transport.h"
+
+#include <plugreg/registry.h> /* for its limits */
+
+#include <pthread.h>
+
+#define NET_PLUGIN(id) PLUGIN("hosts-plugin-" #id)
+#define DRAIN_MS 30000
+
+/* The transport that was loaded last. */
+extern const struct transport *net;
+void *transport_open(void);
+/* Opens and starts it, and sends once. */
+void *transport_run(void);
+
+/* Runs `handler`, or nothing, each time; or only the next time. */
+void on(enum event event, void (*handler)(void));
+void once_on(enum event event, void (*handler)(void));
+unsigned times(enum event event);
+
+/* As assert_ok and assert_fails, for any thread. Pass &why to the call. */
+extern _Thread_local char *why;
+#define expect_ok(call) check_outcome((call), PLUGREG_OK, "", __FILE__, __LINE__)
+#define expect_failure(call, status, part) check_outcome((call), status, part, __FILE__, __LINE__)
+void check_outcome(enum plugreg_status got, enum plugreg_status expected, const char *part,
+                   const char *file, int line);
+
+/* Handy as bodies and handlers. */
+void start_net(void);
+void stop_net(void);
+void read_net(void);        /* sends, and finds a plugin */
+void read_and_pin(void);    /* the same with a pinned call */
+void write_net(void);       /* changes the plugin, the vendors and two parameters */
+void drain_net(void);       /* and succeeds */
+void use_net_fully(void);   /* reads, writes, sees what it wrote, and drains */
+void watch_own_files(void); /* serves and watches a copy of plugin 1, and a settings file */
+void change_own_files(void);
+/* Call it before the transport starts, if the settings file is to count. */
+void name_settings_file(void);
+
+/* Threads with small stacks, which each run `body` once, or over and over until they are joined. */
+struct crew;
+struct crew *crew_start(size_t count, void (*body)(void));
+struct crew *crew_repeat(size_t count, void (*body)(void));
+void crew_join(struct crew *crew);
+
+/* One thread can stand still in stall() until resume(); a handler or a section's body, say. */
+void stall(void);
+void await_stall(void);
+void resume(void);
+/* A thread that has stalled inside a read section. */
+struct crew *stall_a_reader(void);
+
+#endif

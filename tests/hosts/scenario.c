@@ -1,0 +1,103 @@
+#include "tests/hosts/scenario.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static unsigned patience_s = 60;
+
+/* cmocka catches these, and would go on with the next test in the child. */
+static const int faults[] = {SIGFPE, SIGILL, SIGSEGV, SIGBUS, SIGSYS};
+static struct sigaction first_actions[COUNT(faults)];
+
+#ifdef UNDER_ASAN
+/* Its guess at the size of a dlopened library's TLS is sometimes wild, and crashes the leak check.
+ */
+const char *__asan_default_options(void); /* NOLINT(bugprone-reserved-identifier) */
+const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
+}
+#endif
+
+void scenarios_allow_seconds(unsigned seconds)
+{
+    patience_s += seconds;
+}
+
+void scenario_skip(const char *reason)
+{
+    fprintf(stderr, "skipped: %s\n", reason);
+    _exit(EXIT_SKIPPED);
+}
+
+pid_t child_start(void (*body)(void))
+{
+    pid_t child = fork();
+    assert_true(child >= 0);
+    if (child)
+        return child;
+    body();
+    exit(0);
+}
+
+void child_join(pid_t child)
+{
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static const struct scenario *current;
+
+static void be_scenario(void)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (size_t i = 0; i < COUNT(faults); i++)
+        sigaction(faults[i], &first_actions[i], NULL);
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    assert_int_equal(count_mappings("/libplugreg.so"), 0);
+    current->run();
+}
+
+/* Only SIGKILL will do: liburcu blocks every other signal while it waits. */
+static void supervise(void **state)
+{
+    current = *state;
+    fflush(NULL);
+    pid_t child = child_start(be_scenario);
+    int status = 0;
+    bool ended = false;
+    for (unsigned ms = 0; ms < patience_s * 1000 && !ended; ms += 5) {
+        sleep_ms(5);
+        ended = waitpid(child, &status, WNOHANG) == child;
+    }
+    kill(-child, SIGKILL);
+    if (!ended) {
+        waitpid(child, NULL, 0);
+        fail_msg("it hung for %u s", patience_s);
+    }
+    if (WIFSIGNALED(status))
+        fail_msg("it died: %s", strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) == EXIT_SKIPPED)
+        skip();
+    assert_int_equal(WEXITSTATUS(status), 0);
+}
+
+int scenarios_run(const struct scenario *scenarios, size_t count, char **argv)
+{
+    static struct CMUnitTest tests[32];
+    assert_in_range(count, 1, COUNT(tests));
+    for (size_t i = 0; i < count; i++)
+        tests[i] = (struct CMUnitTest){.name = scenarios[i].name,
+                                       .test_func = supervise,
+                                       .initial_state = (void *)&scenarios[i]};
+    for (size_t i = 0; i < COUNT(faults); i++)
+        sigaction(faults[i], NULL, &first_actions[i]);
+    scratch("."); /* made here, so that this process removes it */
+    if (argv[1])
+        cmocka_set_test_filter(argv[1]);
+    return _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);
+}
