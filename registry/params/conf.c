@@ -1,5 +1,6 @@
 #include "registry/params/conf.h"
 
+#include "atomics/cancellation.h"
 #include "registry/params/lines.h"
 #include "registry/params/numbers.h"
 
@@ -185,11 +186,13 @@ bool conf_load(struct conf *file, struct pool *pool)
 {
     char *bytes = NULL;
     size_t size = 0;
+    cancellation_defer();
     int descriptor =
         (int)TEMP_FAILURE_RETRY(open(file->location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     int error = descriptor < 0 ? errno : read_all(descriptor, &bytes, &size);
     if (descriptor >= 0)
         close(descriptor);
+    cancellation_allow();
     char *text = error ? NULL : pool_alloc(pool, size + 1);
     if (text && size)
         memcpy(text, bytes, size);
