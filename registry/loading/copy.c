@@ -140,6 +140,6 @@ enum plugreg_status copy_name(const struct file *file, int copy, uint64_t serial
     end = stpcpy(end + length, "/fd/");
     for (; serial; serial >>= 1)
         end = stpcpy(end, serial & 1 ? "./" : "/");
-    sprintf(end, "%d", copy);
+    path_put_descriptor(end, copy);
     return PLUGREG_OK;
 }

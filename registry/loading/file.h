@@ -38,6 +38,9 @@ char *path_resolve(const char *path, int descriptor);
 /* Replaces each $ORIGIN in `text` with the folder of `path`. */
 char *path_expand_origin(const char *text, const char *path);
 
+/* Writes a descriptor's number and a NUL. */
+void path_put_descriptor(char *end, int descriptor);
+
 bool path_has_origin(const char *text);
 size_t path_folder_length(const char *path);
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,13 +26,27 @@ char *path_absolute(const char *path)
     return whole;
 }
 
+/* Not sprintf, whose first use in a process pages in as much as a small library does. */
+void path_put_descriptor(char *end, int descriptor)
+{
+    for (int rest = descriptor; rest >= 10; rest /= 10)
+        end++;
+    end[1] = '\0';
+    do
+        *end-- = (char)('0' + descriptor % 10);
+    while (descriptor /= 10);
+}
+
 char *path_resolve(const char *path, int descriptor)
 {
     /* /proc answers with one call, and for the very file that is open; realpath takes many. */
     static const char deleted[] = " (deleted)";
     char link[sizeof "/proc/self/fd/" + 11], target[PATH_MAX];
-    sprintf(link, "/proc/self/fd/%d", descriptor);
-    ssize_t length = descriptor < 0 ? -1 : readlink(link, target, sizeof target);
+    ssize_t length = -1;
+    if (descriptor >= 0) {
+        path_put_descriptor(stpcpy(link, "/proc/self/fd/"), descriptor);
+        length = readlink(link, target, sizeof target);
+    }
     if (length > 0 && *target == '/' && !memmem(target, (size_t)length, deleted, strlen(deleted)))
         return strndup(target, (size_t)length);
     char *resolved = realpath(path, NULL);
