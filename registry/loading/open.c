@@ -167,7 +167,7 @@ enum plugreg_status plugreg_library_locate_from(const void *caller, const char *
         file_close(&file);
     }
     cancellation_allow();
-    if (!status)
+    if (found)
         *path = found;
     return status;
 }
