@@ -139,7 +139,7 @@ static void a_correct_host_is_clean(void **state)
 
 static void assert_race(const char *host)
 {
-    struct outcome outcome = run_command("TSAN_OPTIONS= '%s' %s", program, host);
+    struct outcome outcome = run_command("TSAN_OPTIONS=halt_on_error=1 '%s' %s", program, host);
     assert_contains(outcome.err, "ThreadSanitizer: data race");
     assert_contains(outcome.err, "global 'context'");
 }

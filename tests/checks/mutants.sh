@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# [NAME...] plants bugs in a copy of the tree, and requires the tests to catch each
+need_for_tests
+copy=${root:?}/build/mutants/source
+wanted=" $* "
+
+# build_copy plain|tsan TEST
+build_copy() {
+    local flags=-O1
+    [[ $1 == plain ]] || flags+=' -g1 -fsanitize=thread'
+    # Not with warnings as errors: a planted bug often leaves something unused.
+    root=$copy CI=OFF build "../../$1" "$2" -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="$flags -w" \
+        -DPLUGREG_ADAPTERS=OFF -DPLUGREG_CLI=OFF
+}
+
+# run_copy plain|tsan TEST SECONDS
+run_copy() {
+    (
+        ulimit -c 0
+        TSAN_OPTIONS=atexit_sleep_ms=0 "$copy/../$1/tests/${2%.*}/$2" "$3"
+    ) >"$copy/../log" 2>&1
+}
+
+fail() {
+    tail -n 40 "$copy/../log" >&2
+    echo "mutants: $*" >&2
+    exit 1
+}
+
+declare -A passed=()
+# mutant NAME plain|tsan TEST FILE OLD NEW: replaces the one OLD in FILE.
+mutant() {
+    local name=$1 kind=$2 test=$3 file=$4 old=$5 new=$6 text seconds status=0
+    [[ $wanted == '  ' || $wanted == *" $name "* ]] || return 0
+    if [[ ! ${passed[$kind.$test]:-} ]]; then
+        build_copy "$kind" "$test"
+        run_copy "$kind" "$test" 1 || fail "$test fails with no bug planted"
+        passed[$kind.$test]=yes
+    fi
+
+    text=$(<"$root/$file")
+    if [[ $text != *"$old"* || ${text#*"$old"} == *"$old"* ]]; then
+        echo "mutants: $name no longer applies: $file must hold this exactly once: $old" >&2
+        exit 1
+    fi
+    printf '%s\n' "${text/"$old"/"$new"}" >"$copy/$file"
+    build_copy "$kind" "$test"
+    # Some bugs show only at the end of a run, and others only with luck.
+    for seconds in 1 5 60; do
+        run_copy "$kind" "$test" "$seconds" 2>/dev/null || status=$?
+        ((!status)) || break
+    done
+    cp "$root/$file" "$copy/$file"
+
+    local evidence='ThreadSanitizer: data race'
+    [[ $kind == tsan ]] || evidence='torture: FAILED.*|ERROR: [a-z_]+ wrote shared memory'
+    evidence=$(grep -Eo -m 1 "$evidence" "$copy/../log" || true)
+    if [[ $kind == plain && $(kill -l "$status") == SEGV ]]; then
+        evidence=${evidence:-a crash}
+    fi
+    [[ $evidence && $evidence != *'no progress'* ]] || fail "$name was NOT caught by $test"
+    echo "mutants: $name is caught: $evidence"
+}
+
+# Fresh times throughout, so that nothing is left of a bug that an interrupted run planted.
+rm -rf "$copy"
+mkdir -p "$copy"
+cp -r "$root"/{CMakeLists.txt,cmake,include,atomics,registry,examples,tests} "$copy"
+
+mutant no-grace-period plain torture.run atomics/sections.c \
+    'urcu_bp_synchronize_rcu();' ''
+mutant pins-ignored plain torture.run atomics/reclaimer.c \
+    ' && !(retired->pins && pins_count(retired->pins))' ''
+mutant memory-freed-at-once plain torture.run atomics/grace.c \
+    'oldest->ticket <= ended' 'oldest->ticket <= ended + 1'
+mutant fini-skipped plain torture.run registry/slots/plugin.c \
+    'spec->fini(spec->user, plugin);' '(void)0;'
+mutant descriptor-leaked plain torture.run registry/loading/image.c \
+    'close(image->copy);' '(void)0;'
+mutant pins-on-one-counter plain reads.read_only atomics/pins.c \
+    'next_index < PINS_SHARDED_MAX' 'false'
+mutant relaxed-publish tsan reads.user_races registry/slots/load.c \
+    'head.plugin, plugin, __ATOMIC_RELEASE' 'head.plugin, plugin, __ATOMIC_RELAXED'
+mutant relaxed-sum-of-pins tsan reads.user_races atomics/pins.c \
+    '&shard->pins, __ATOMIC_ACQUIRE' '&shard->pins, __ATOMIC_RELAXED'
+
+if ((! ${#passed[@]})); then
+    echo "mutants: there is none named$wanted" >&2
+    exit 2
+fi
