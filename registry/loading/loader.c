@@ -12,11 +12,11 @@
 #ifdef THREAD_SANITIZER
 void AnnotateIgnoreReadsBegin(const char *file, int line);
 void AnnotateIgnoreReadsEnd(const char *file, int line);
-#define BEGIN_READING_RECORDS() AnnotateIgnoreReadsBegin(__FILE__, __LINE__)
-#define END_READING_RECORDS() AnnotateIgnoreReadsEnd(__FILE__, __LINE__)
+#define BEGIN_USING_RECORDS() AnnotateIgnoreReadsBegin(__FILE__, __LINE__)
+#define END_USING_RECORDS() AnnotateIgnoreReadsEnd(__FILE__, __LINE__)
 #else
-#define BEGIN_READING_RECORDS() ((void)0)
-#define END_READING_RECORDS() ((void)0)
+#define BEGIN_USING_RECORDS() ((void)0)
+#define END_USING_RECORDS() ((void)0)
 #endif
 
 void *loader_open(const char *name, int mode, char **error)
@@ -34,7 +34,10 @@ void *loader_open(const char *name, int mode, char **error)
 void loader_close(void *handle)
 {
     process_loader_enter();
+    /* It replaces records of the dependencies that stay. Destructors go unchecked with it. */
+    BEGIN_USING_RECORDS();
     dlclose(handle);
+    END_USING_RECORDS();
     process_loader_leave();
 }
 
@@ -52,9 +55,9 @@ static int visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, 
                          void *user)
 {
     process_loader_enter();
-    BEGIN_READING_RECORDS();
+    BEGIN_USING_RECORDS();
     int result = dl_iterate_phdr(visit, user);
-    END_READING_RECORDS();
+    END_USING_RECORDS();
     process_loader_leave();
     return result;
 }
@@ -121,9 +124,9 @@ const void *loader_describe(void *handle, struct loaded_object *object)
     struct link_map *map;
     process_loader_enter();
     dlinfo(handle, RTLD_DI_LINKMAP, &map);
-    BEGIN_READING_RECORDS();
+    BEGIN_USING_RECORDS();
     const void *address = map->l_ld;
-    END_READING_RECORDS();
+    END_USING_RECORDS();
     /* Without asking whether the loader is usable: it has just given us this handle. */
     visit_objects(match_address, &(struct address_search){address, object});
     process_loader_leave();
