@@ -28,12 +28,12 @@ struct plugreg_plugin {
 };
 
 /*
- * Binds and initialises a built-in, or a library, which it closes on failure. *plugin has one use.
+ * Binds and initialises a built-in, or a library, which it closes on failure. *result has one use.
  * It may be one that the slot has already, since an image is not initialised twice.
  */
 enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_library *library,
                                    const char *name, const struct plugreg_builtin *builtin,
-                                   struct plugreg_plugin **plugin, char **why);
+                                   struct plugreg_plugin **result, char **why);
 
 /* Ends one use. True if that was the last, and the plugin is now retired. */
 bool plugin_drop_locked(struct plugreg_plugin *plugin);
