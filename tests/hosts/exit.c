@@ -1,6 +1,7 @@
 /* A host exits at any time. The plugins abort if their fini follows their own destructors. */
 #include "tests/hosts/host.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 static struct crew *crews[3]; /* never joined */
@@ -113,10 +114,8 @@ static void exit_from_a_place(void)
     transport_run();
     on(TRANSPORT_DESTRUCTOR, stop_net);
     once_on(place, leave);
-    write_net();
-    write_net();
     for (;;)
-        pause();
+        write_and_drain();
 }
 
 static void exit_from_a_section(void)
@@ -152,8 +151,26 @@ static void exit_handlers_and_destructors_may_call(void)
     on(TRANSPORT_DESTRUCTOR, read_and_pin);
 }
 
-static void unload_net(void)
+static _Thread_local bool dawdle;
+
+#if !defined(UNDER_TSAN) && !defined(UNDER_ASAN)
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+int __cxa_atexit(void (*hook)(void *), void *argument, void *owner);
+int __cxa_atexit(void (*hook)(void *), void *argument, void *owner)
 {
+    if (dawdle)
+        finish_late();
+    __typeof__(&__cxa_atexit) real;
+    *(void **)&real = dlsym(RTLD_NEXT, __func__);
+    return real(hook, argument, owner);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif
+
+/* A retirement takes plugreg's exit hook off libc's list, and puts it back at the end. */
+static void unload_slowly(void)
+{
+    dawdle = true;
     net->unload();
 }
 
@@ -161,23 +178,19 @@ static void do_nothing(void)
 {
 }
 
-/* Each unload moves plugreg's exit hook to the end of libc's list, which is of several blocks. */
-static void exit_as_the_hook_moves(void)
-{
-    atexit(use_without_closing);
-    transport_open();
-    net->start();
-    for (int i = 0; i < 100; i++)
-        atexit(do_nothing);
-    net->unload();
-    crews[0] = crew_repeat(2, unload_net);
-    usleep(500);
-}
-
 static void exit_is_noticed_while_its_hook_is_being_moved(void)
 {
+#if defined(UNDER_TSAN) || defined(UNDER_ASAN)
+    scenario_skip("the sanitizer has a __cxa_atexit of its own");
+#endif
+    atexit(use_without_closing);
+    transport_run();
     for (int i = 0; i < 100; i++)
-        in_child(exit_as_the_hook_moves);
+        atexit(do_nothing); /* so that exit frees blocks of the list meanwhile */
+    use_net_fully();
+    crews[0] = crew_start(1, unload_slowly);
+    await_stall();
+    resume();
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,7 @@
-/* A host forks at any time. Under ThreadSanitizer, children that would start a thread only read. */
+/* A host forks at any time. */
 #include "tests/hosts/forking.h"
+
+#include <unistd.h>
 
 static void a_child_forked_under_readers_reads_writes_and_drains(void)
 {
@@ -7,7 +9,7 @@ static void a_child_forked_under_readers_reads_writes_and_drains(void)
     struct crew *readers = crew_repeat(4, read_net);
     for (int i = 0; i < 20; i++) {
         write_net(); /* so that a swap is pending */
-        in_child(be_a_whole_child);
+        fork_a_whole_child();
     }
     crew_join(readers);
     use_net_fully();
@@ -17,17 +19,18 @@ static void a_child_forked_under_readers_reads_writes_and_drains(void)
 static void be_any_child(void)
 {
     read_net();
-#ifndef UNDER_TSAN
+    if (!children_may_write())
+        _exit(0);
     enum plugreg_status status = net->load(NET_PLUGIN(2), &why);
     if (!status)
         status = net->drain(DRAIN_MS, &why);
     expect_failure(status, status ? PLUGREG_UNAVAILABLE : PLUGREG_OK, status ? "forked" : "");
-#endif
     _exit(0);
 }
 
 static void fork_a_child(void)
 {
+    children_may_write(); /* said here, and not by each child */
     in_child(be_any_child);
 }
 
@@ -62,7 +65,7 @@ static void watch_anew(void)
 
 static void parent_and_child_each_have_their_own_watch(void)
 {
-    need_threads_after_fork();
+    need_children_to_write();
     name_settings_file();
     transport_run();
     watch_own_files();
@@ -74,9 +77,8 @@ static void be_a_child_that_never_reclaims(void)
 {
     unsigned finis = times(FINI_HOOK);
     read_and_pin();
-#ifndef UNDER_TSAN
-    crew_join(crew_start(2, read_and_pin));
-#endif
+    if (children_may_write())
+        crew_join(crew_start(2, read_and_pin));
     write_net();
     assert_int_equal(net->send(), net->depth());
     expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
@@ -122,7 +124,7 @@ static void a_child_is_whole_though_a_fini_hook_was_running(void)
     once_on(FINI_HOOK, stall);
     write_net();
     await_stall();
-    in_child(be_a_whole_child);
+    fork_a_whole_child();
     resume();
     use_net_fully();
 }
@@ -153,7 +155,7 @@ static void a_child_repeats_a_first_use_that_was_under_way(void)
     once_on(INIT_HOOK, stall);
     struct crew *first = crew_start(1, read_net);
     await_stall();
-    in_child(be_a_whole_child);
+    fork_a_whole_child();
     resume();
     crew_join(first);
 }
@@ -162,7 +164,7 @@ static void race_first_uses(void)
 {
     transport_open();
     net->start();
-    struct crew *first = crew_start(2, read_net);
+    struct crew *first = crew_repeat(2, read_net);
     for (int i = 0; i < 3; i++)
         fork_a_child();
     crew_join(first);
@@ -172,6 +174,7 @@ static void race_first_uses(void)
 static void forks_race_the_first_use_of_slots_vendors_and_parameters(void)
 {
     name_settings_file();
+    children_may_write();
     for (int i = 0; i < 15; i++)
         in_child(race_first_uses);
 }
@@ -212,9 +215,9 @@ static void fork_again(void)
 
 static void a_grandchild_is_whole_and_exits(void)
 {
-    need_threads_after_fork();
+    need_children_to_write();
     transport_run();
-    write_net();
+    use_net_fully();
     in_child(fork_again);
 }
 

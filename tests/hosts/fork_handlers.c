@@ -34,7 +34,7 @@ static void fork_in_all_states(void)
     struct crew *readers = crew_repeat(2, read_net);
     for (int i = 0; i < 10; i++) {
         write_net();
-        in_child(be_a_whole_child);
+        fork_a_whole_child();
     }
     crew_join(readers);
 
@@ -63,10 +63,10 @@ static void the_host_installs_liburcus_handlers_later(void)
 
 static void handlers_installed_after_ours_may_write(void)
 {
-    need_threads_after_fork();
+    need_children_to_write();
     transport_run();
     pthread_atfork(write_net, write_net, write_net);
-    in_child(be_a_whole_child);
+    fork_a_whole_child();
     use_net_fully();
 }
 
@@ -75,7 +75,7 @@ static void handlers_installed_before_ours_may_read(void)
     pthread_atfork(read_net, read_net, read_net);
     transport_run();
     write_net();
-    in_child(be_a_whole_child);
+    fork_a_whole_child();
     use_net_fully();
 }
 

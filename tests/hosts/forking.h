@@ -4,25 +4,17 @@
 
 #include "tests/hosts/host.h"
 
-#include <unistd.h>
+/*
+ * Under ThreadSanitizer, the child of a multi-threaded process may start no thread, which a write
+ * does. The first says so once and gives false; the second skips the scenario.
+ */
+bool children_may_write(void);
+void need_children_to_write(void);
 
-/* For a child in which reclaiming works. Leaving by _exit, it is not asked for others' memory. */
-static inline void be_a_whole_child(void)
-{
-#ifdef UNDER_TSAN
-    read_and_pin();
-#else
-    use_net_fully();
-#endif
-    _exit(0);
-}
+/* Reads, writes and drains. Leaving by _exit, it is not asked for the other threads' memory. */
+void be_a_whole_child(void);
 
-/* Where a scenario is about the child's writes, which start a thread. */
-static inline void need_threads_after_fork(void)
-{
-#ifdef UNDER_TSAN
-    scenario_skip("ThreadSanitizer allows no new thread in the child of a multi-threaded process");
-#endif
-}
+/* Forks such a child; and again, if the machine was so busy that the fork ran out of patience. */
+void fork_a_whole_child(void);
 
 #endif

@@ -74,7 +74,7 @@ static void read_and_leave(void)
 {
     read_and_pin();
 #ifdef UNDER_TSAN
-    uintptr_t rounds = PTHREAD_DESTRUCTOR_ITERATIONS - 1; /* it forgets the thread in the last */
+    uintptr_t rounds = PTHREAD_DESTRUCTOR_ITERATIONS - 2; /* it must have the last to itself */
 #else
     uintptr_t rounds = PTHREAD_DESTRUCTOR_ITERATIONS;
 #endif
