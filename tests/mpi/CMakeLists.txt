@@ -12,11 +12,10 @@ mock_mpi(unknown)
 mock_mpi(no_call MPICH WITHOUT_ALLGATHER)
 mock_mpi(no_handle OPEN_MPI WITHOUT_BYTE)
 
+# They take plugreg from their host, which in one test has a copy of its own.
 foreach(version 1 2)
-    plugreg_test_plugin(transport_${version} SOURCES transport.c
-        DEFINES VERSION=${version} LIBRARIES plugreg)
-    plugreg_test_plugin(transport_${version}_no_id SOURCES transport.c
-        DEFINES VERSION=${version} LIBRARIES plugreg)
+    plugreg_test_plugin(transport_${version} SOURCES transport.c DEFINES VERSION=${version})
+    plugreg_test_plugin(transport_${version}_no_id SOURCES transport.c DEFINES VERSION=${version})
     target_link_options(transport_${version}_no_id PRIVATE LINKER:--build-id=none)
     list(APPEND transports transport_${version} transport_${version}_no_id)
 endforeach()
@@ -47,12 +46,15 @@ foreach(name agreement changes)
         LIBRARIES plugreg-mpi NEEDS ${transports})
 endforeach()
 
-# With its own build of the protocol, whose allocations it can fail.
-get_target_property(protocol plugreg-mpi SOURCES)
-list(FILTER protocol INCLUDE REGEX "^ranks/")
-list(TRANSFORM protocol PREPEND ${PROJECT_SOURCE_DIR}/adapters/mpi/)
-plugreg_test(protocol SOURCES protocol.c job.c simulation.c ${protocol} NEEDS ${transports})
-target_include_directories(mpi.protocol SYSTEM PRIVATE ${PLUGREG_XXHASH_INCLUDE_DIRS})
-foreach(function malloc calloc reallocarray strdup open_memstream)
-    target_link_options(mpi.protocol PRIVATE LINKER:--wrap=${function})
-endforeach()
+# These two reach inside the adapter.
+get_target_property(sources plugreg-mpi SOURCES)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/adapters/mpi/)
+add_library(mpi_internals OBJECT ${sources})
+plugreg_target_defaults(mpi_internals)
+target_link_libraries(mpi_internals PRIVATE plugreg_headers)
+target_include_directories(mpi_internals SYSTEM PRIVATE ${PLUGREG_XXHASH_INCLUDE_DIRS})
+plugreg_test(protocol SOURCES protocol.c job.c simulation.c
+    LIBRARIES mpi_internals NEEDS ${transports})
+plugreg_test(faults INTERNAL SOURCES faults.c job.c simulation.c
+    LIBRARIES mpi_internals fault_injection NEEDS ${transports} ${mocks})
+set_target_properties(mpi.faults PROPERTIES ENABLE_EXPORTS ON)

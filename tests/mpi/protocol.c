@@ -1,82 +1,7 @@
-/* The protocol from inside: against a plain comparison, at its limits, and short of memory. */
+/* The protocol from inside: against a plain comparison, and at its limits. */
 #include "adapters/mpi/ranks/report.h"
 #include "adapters/mpi/ranks/verdict.h"
 #include "tests/mpi/job.h"
-
-/* On this thread, the allocation that brings it to zero fails, and with `stays_out` all later. */
-static _Thread_local long allocations_left;
-static bool stays_out;
-static long failing_allocation;
-static bool failed;
-
-static bool runs_out(void)
-{
-    if (!allocations_left || --allocations_left)
-        return false;
-    allocations_left = stays_out;
-    return failed = true;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names */
-#define WRAP(type, name, parameters, arguments)                \
-    type *__real_##name parameters, *__wrap_##name parameters; \
-    type *__wrap_##name parameters                             \
-    {                                                          \
-        return runs_out() ? NULL : __real_##name arguments;    \
-    }
-WRAP(void, malloc, (size_t size), (size))
-WRAP(void, calloc, (size_t count, size_t size), (count, size))
-WRAP(void, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
-WRAP(char, strdup, (const char *text), (text))
-WRAP(FILE, open_memstream, (char **text, size_t *size), (text, size))
-/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
-
-static job_step *starved_step;
-
-static void run_starved(struct actor *actor, void *user)
-{
-    struct member *member = &((struct job *)user)->members[actor->number];
-    allocations_left = actor->number == 1 ? failing_allocation : 0;
-    member->status = starved_step(actor, member);
-    allocations_left = 0;
-}
-
-static void check_each_allocation(struct job *job, job_step *step, enum plugreg_status usual)
-{
-    struct member *members = job->members;
-    starved_step = step;
-    for (int mode = 0; mode < 2; mode++) {
-        stays_out = mode;
-        failed = true;
-        for (failing_allocation = 1; failed; failing_allocation++) {
-            failed = false;
-            simulation_run(job->simulation, run_starved, job);
-            assert_int_equal(members[0].status, members[1].status);
-            if (members[0].status != usual)
-                assert_contains(members[0].why, "rank 1: out of memory");
-            assert_non_null(members[1].why);
-            job_forget(job);
-        }
-        assert_true(failing_allocation > 10);
-    }
-}
-
-static void a_rank_that_is_out_of_memory_gets_the_same_verdict(void **state)
-{
-    (void)state;
-    struct job *job = job_start(2, 2);
-    job_set(job, 1, "NET_PROTOCOL", "2");
-    job_set(job, 1, "NET_TOPOLOGY", "ring");
-    check_each_allocation(job, job_agree, PLUGREG_DISAGREE);
-    job->members[0].assignment = (struct plugreg_assignment){"NET_CHANNELS", "8"};
-    job->members[1].assignment = (struct plugreg_assignment){"NET_CHANNELS", "9"};
-    check_each_allocation(job, job_update, PLUGREG_DISAGREE);
-    job->members[1].plugin = PLUGIN("transport_1");
-    check_each_allocation(job, job_swap, PLUGREG_DISAGREE);
-    assert_int_equal(transport_in(job->members[0].slot)->version(), 1);
-    assert_int_equal(transport_in(job->members[0].slot)->channels(), 4);
-    job_end(job);
-}
 
 enum {
     NAMES = 400,
@@ -199,7 +124,6 @@ static void keeps_100000_distinct_values_and_prints_a_few(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_rank_that_is_out_of_memory_gets_the_same_verdict),
         cmocka_unit_test(finds_exactly_the_differences_of_random_ranks),
         cmocka_unit_test(a_report_ends_at_its_limit_and_says_so),
         cmocka_unit_test(keeps_100000_distinct_values_and_prints_a_few),

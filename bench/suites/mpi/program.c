@@ -57,6 +57,14 @@ static void time_ranks(bool only_allgather, const char *path)
     REQUIRE_OK(plugreg_mpi_finalize(mpi, &last_why));
 }
 
+/* A load waits for nothing once the files are cached, so this leaves out only other processes. */
+static double processor_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
 int main(int argc, char **argv)
 {
     REQUIRE(argc > 1);
@@ -65,11 +73,11 @@ int main(int argc, char **argv)
         time_ranks(!strcmp(argv[1], "allgather"), argv[2]);
         return 0;
     }
-    int64_t start = clock_now();
+    double start = processor_ns();
     if (is_ours)
         REQUIRE_OK(plugreg_mpi_load(false, NULL, &last_why));
     else
         load_bare(argv[2]);
-    printf("%f\n", (double)(clock_now() - start));
+    printf("%f\n", processor_ns() - start);
     return 0;
 }
