@@ -114,7 +114,6 @@ void register_point(const point &at)
         name += "/background:" + std::to_string(at.background);
     if (at.latency)
         name += "/latency";
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
     auto *added = benchmark::RegisterBenchmark(name.c_str(), run_point, at);
     added->Threads(at.threads)->UseRealTime();
     if (at.latency)

@@ -27,8 +27,8 @@ struct results {
     long cores;
 };
 
-#define FOR_EACH_RESULT(results, each)                                                           \
-    for (const struct result *each = (results)->all; (each) < (results)->all + (results)->count; \
+#define FOR_EACH_RESULT(results, each)                                                             \
+    for (const struct result *(each) = (results)->all; (each) < (results)->all + (results)->count; \
          (each)++)
 
 /* Reads a .json file, or else callgrind's dumps. Exits with a message if it cannot. */
