@@ -8,7 +8,7 @@ option(PLUGREG_ADAPTERS "Build the NCCL, MPI and OpenCL adapters" ${PROJECT_IS_T
 option(PLUGREG_CLI "Build the plugreg command" ${PROJECT_IS_TOP_LEVEL})
 option(PLUGREG_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PLUGREG_EXAMPLES "Build the examples even without the tests" OFF)
-option(PLUGREG_DYNAMIC_TLS "Use ordinary TLS, for musl and for hosts short of static TLS" OFF)
+option(PLUGREG_DYNAMIC_TLS "Use ordinary TLS, for hosts short of static TLS" OFF)
 option(PLUGREG_COVERAGE "Build the core for gcov" OFF)
 option(PLUGREG_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)

@@ -47,9 +47,10 @@ check_aarch64() {
     local sysroot=$root/build/aarch64-sysroot
     need g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
     [[ -f $sysroot/done ]] || unpack_arm64 "$sysroot"
+    # loading.search starts itself anew and reads the machine's ld.so.cache, so it cannot run here.
     PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
         PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 \
-        run_core aarch64 slots.leaks -DPLUGREG_CLI=OFF \
+        run_core aarch64 'slots.leaks|loading.search' -DPLUGREG_CLI=OFF \
         -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
         -DCMAKE_CROSSCOMPILING_EMULATOR='qemu-aarch64;-L;/usr/aarch64-linux-gnu'

@@ -60,7 +60,8 @@ static void other_content_is_named(void **state)
         write_text(scratch("libtext.so"), cases[i][0]);
         assert_refused(scratch("libtext.so"), PLUGREG_NOT_ELF, cases[i][1]);
     }
-    assert_refused("/bin/sh", PLUGREG_NOT_ELF, "it is an executable");
+    assert_refused(BUILD_DIR "/tests/loading/loading.bad_files", PLUGREG_NOT_ELF,
+                   "it is an executable");
 
     /* It is not read to its end. */
     assert_int_equal(truncate(scratch("libtext.so"), (off_t)1 << 36), 0);
