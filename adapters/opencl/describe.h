@@ -16,7 +16,7 @@ struct vendor {
 
 /* Makes the platform's record, and hands a vendor of cl_khr_icd 2 its table. */
 enum plugreg_status platform_describe(const struct vendor *vendor, cl_platform_id id,
-                                      struct platform **platform, char **why);
+                                      struct platform **result, char **why);
 void platform_free(struct platform *platform);
 
 #endif

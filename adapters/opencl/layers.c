@@ -35,7 +35,7 @@ static const struct table *table_below(const struct layer *layer)
     return layer->below ? &layer->below->table : &routes;
 }
 
-#define FUNCTION(type, library, name) AS(type *, plugreg_library_symbol(library, name))
+#define FUNCTION(type, library, name) AS(__typeof__(type) *, plugreg_library_symbol(library, name))
 
 static enum plugreg_status check_version(const struct plugreg_library *library, char **why)
 {

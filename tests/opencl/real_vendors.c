@@ -7,9 +7,6 @@
 
 static void use_real_vendors(void)
 {
-#if defined(UNDER_ASAN) || defined(UNDER_TSAN)
-    skip_isolated("clinfo, PoCL and LLVM are not built for a sanitizer, and they leak");
-#endif
     if (access(PLUGREG_OPENCL_VENDOR_FOLDER "/pocl.icd", R_OK) || access(SYSTEM_LOADER, R_OK) ||
         run_command("command -v clinfo").status)
         skip_isolated("PoCL, ocl-icd or clinfo is not installed");
@@ -106,5 +103,11 @@ int main(void)
         ISOLATED(kernel_runs_through_pocl_even_after_it_is_unlisted),
         ISOLATED(real_vendors_survive_removal_and_rescan),
     };
+#if defined(UNDER_ASAN) || defined(UNDER_TSAN)
+    (void)tests;
+    puts("skipped: clinfo, PoCL and LLVM are not built for a sanitizer");
+    return EXIT_SKIPPED;
+#else
     return cmocka_run_group_tests(tests, NULL, NULL);
+#endif
 }
