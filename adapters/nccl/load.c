@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* Stands for a lender whose file is not loaded, only because its table has another name. */
-#define LOAN_PASSED_OVER UINT64_MAX
+/* Stands for a lender whose file has to be opened first. */
+#define LOAN_UNOPENED UINT64_MAX
 
 struct loan {
     uint64_t serial;                 /* 0 if there is nothing to borrow */
     struct plugreg_library *library; /* valid in the read section that found it */
-    struct candidate *passed_over;
+    struct candidate *unopened;
 };
 
 static struct plugreg_plugin *serving(const struct candidate *candidate, struct plugreg_guard guard)
@@ -21,7 +21,16 @@ static struct plugreg_plugin *serving(const struct candidate *candidate, struct 
     return slot ? plugreg_slot_plugin(slot, guard) : NULL;
 }
 
-/* As in NCCL, a net library still lends its tuner when NCCL_NET asks for another network. */
+/*
+ * As in NCCL, a net library still lends its tuner when NCCL_NET asks for another network. And a
+ * live slot can be empty while the borrower's communicator holds the plugin from before a swap.
+ */
+static bool lends_while_empty(const struct candidate *lender)
+{
+    return !lender->lender && !LOAD(lender->failure) &&
+           (LOAD(lender->table_name) || (lender->kind->spec.live && LOAD(lender->file)));
+}
+
 static struct loan find_loan(const struct candidate *borrower, struct plugreg_guard guard)
 {
     struct loan loan = {0};
@@ -33,8 +42,8 @@ static struct loan find_loan(const struct candidate *borrower, struct plugreg_gu
             const struct loaded *loaded = plugreg_plugin_context(plugin);
             return (struct loan){loaded->serial, loaded->view.library, NULL};
         }
-        if (!loan.serial && !lender->lender && LOAD(lender->table_name) && !LOAD(lender->failure))
-            loan = (struct loan){LOAN_PASSED_OVER, NULL, lender};
+        if (!loan.serial && lends_while_empty(lender))
+            loan = (struct loan){LOAN_UNOPENED, NULL, lender};
     }
     return loan;
 }
@@ -146,7 +155,7 @@ static enum plugreg_status borrow(struct candidate *candidate, struct loan loan,
     *library = loan.library;
     const char *file;
     enum plugreg_status status =
-        *library ? PLUGREG_OK : candidate_open(loan.passed_over, library, &file, text);
+        *library ? PLUGREG_OK : candidate_open(loan.unopened, library, &file, text);
     if (!status)
         kind_trace(candidate->kind, (struct plugreg_nccl_step){.event = PLUGREG_NCCL_OPENED,
                                                                .name = candidate->name,

@@ -88,6 +88,20 @@ static void borrower_follows_its_lender_and_shares_its_copy(void **state)
     assert_int_equal(count_in(diary, " unloaded"), COUNT(plugins));
 }
 
+static void borrower_finds_a_lender_whose_successor_came_and_went(void **state)
+{
+    (void)state;
+    host_kind("net")->live = host_kind("tuner")->live = true;
+    install("all", "libnccl-net.so");
+    struct plugreg_nccl_hold net = acquire("net");
+    assert_ok(plugreg_slot_load(net.plugin->slot, PLUGIN("nccl_next"), &last_why));
+    assert_ok(try_acquire("net", NULL));
+    struct plugreg_nccl_hold tuner = acquire("tuner");
+    assert_string_equal(name_of(&tuner), "next");
+    release(&tuner);
+    release(&net);
+}
+
 static enum plugreg_status adapt_old(void *user, struct plugreg_nccl_plugin *plugin, char **why)
 {
     (void)user, (void)why;
@@ -205,6 +219,7 @@ int main(void)
         NCCL_TEST(communicator_keeps_the_plugin_that_made_its_context),
         NCCL_TEST(swap_outlasts_the_last_release),
         NCCL_TEST(borrower_follows_its_lender_and_shares_its_copy),
+        NCCL_TEST(borrower_finds_a_lender_whose_successor_came_and_went),
         NCCL_TEST(version_adapter_has_state_for_each_plugin),
         NCCL_TEST(watch_lasts_through_a_last_release_and_logs_bad_files),
         NCCL_TEST(kept_plugin_gives_way_to_its_successor),
