@@ -30,8 +30,7 @@ static void be_any_child(void)
 
 static void fork_a_child(void)
 {
-    children_may_write(); /* said here, and not by each child */
-    in_child(be_any_child);
+    fork_and_retry(be_any_child, false);
 }
 
 static void write_in_section(void)

@@ -42,7 +42,7 @@ static void fork_in_all_states(void)
     await_stall();
     expect_failure(net->drain(100, &why), PLUGREG_TIMEOUT, "read section");
     resume();
-    in_child(be_a_whole_child);
+    fork_and_retry(be_a_whole_child, false);
     crew_join(reader);
     use_net_fully();
 }

@@ -2,11 +2,12 @@
 
 #include "atomics/clock.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define PATIENCE_MS 750
-#define TOO_SLOW 3
+#define TRY_AGAIN 3
 
 bool children_may_write(void)
 {
@@ -34,22 +35,33 @@ void be_a_whole_child(void)
     _exit(0);
 }
 
-static int64_t deadline;
-
-static void be_whole_if_in_time(void)
+#ifdef UNDER_ASAN
+/* Its allocator is not locked for a fork, so a child may find it locked for ever. */
+static void give_up_on_the_allocator(int signal)
 {
-    if (clock_now() > deadline)
-        _exit(TOO_SLOW);
-    be_a_whole_child();
+    (void)signal;
+    static const char text[] = "forking again: AddressSanitizer's allocator seems to be stuck\n";
+    _exit(write(STDERR_FILENO, text, sizeof text - 1) > 0 ? TRY_AGAIN : 1);
 }
+#endif
 
-void fork_a_whole_child(void)
+void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
 {
-    children_may_write();
+    children_may_write(); /* said here, and not by each child */
     int status, tries = 0;
     do {
-        deadline = clock_after_ms(PATIENCE_MS);
-        assert_true(waitpid(child_start(be_whole_if_in_time), &status, 0) > 0);
-    } while (WIFEXITED(status) && WEXITSTATUS(status) == TOO_SLOW && ++tries < 5);
+        int64_t deadline = clock_after_ms(PATIENCE_MS);
+        pid_t child = fork();
+        if (!child) {
+            if (needs_a_quick_fork && clock_now() > deadline)
+                _exit(TRY_AGAIN);
+#ifdef UNDER_ASAN
+            signal(SIGALRM, give_up_on_the_allocator);
+            alarm(3U << tries);
+#endif
+            body();
+        }
+        assert_true(child > 0 && waitpid(child, &status, 0) == child);
+    } while (WIFEXITED(status) && WEXITSTATUS(status) == TRY_AGAIN && ++tries < 5);
     assert_int_equal(status, 0);
 }

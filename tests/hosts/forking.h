@@ -14,7 +14,11 @@ void need_children_to_write(void);
 /* Reads, writes and drains. Leaving by _exit, it is not asked for the other threads' memory. */
 void be_a_whole_child(void);
 
-/* Forks such a child; and again, if the machine was so busy that the fork ran out of patience. */
-void fork_a_whole_child(void);
+/*
+ * Runs `body`, which must _exit, in a child. With `needs_a_quick_fork` it forks again if the
+ * machine was so busy that the fork ran out of patience.
+ */
+void fork_and_retry(void (*body)(void), bool needs_a_quick_fork);
+#define fork_a_whole_child() fork_and_retry(be_a_whole_child, true)
 
 #endif

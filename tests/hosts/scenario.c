@@ -5,7 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if defined(UNDER_TSAN) || defined(UNDER_ASAN)
+static unsigned patience_s = 240;
+#else
 static unsigned patience_s = 60;
+#endif
 
 /* cmocka catches these, and would go on with the next test in the child. */
 static const int faults[] = {SIGFPE, SIGILL, SIGSEGV, SIGBUS, SIGSYS};
