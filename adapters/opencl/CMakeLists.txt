@@ -44,6 +44,7 @@ set_target_properties(plugreg-opencl PROPERTIES
     C_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/plugreg
     INSTALL_RPATH "$ORIGIN/.."
+    BUILD_WITH_INSTALL_RPATH ON # CMake's padding would look for drivers in the working directory
     LINK_DEPENDS ${version_script})
 # nodelete: vendors stay mapped, and keep pointers to our tables.
 target_link_options(plugreg-opencl PRIVATE LINKER:--version-script=${version_script}

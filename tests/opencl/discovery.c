@@ -51,6 +51,14 @@ static void missing_library_is_skipped_and_the_reason_kept(void)
     assert_only_good_is_listed("missing.icd", "libplugreg-no-such-driver.so");
 }
 
+static void bare_name_is_not_looked_for_in_the_working_directory(void)
+{
+    driver("planted");
+    assert_int_equal(chdir(place("")), 0);
+    write_text(place("bare.icd"), "libplanted.so\n");
+    assert_only_good_is_listed("bare.icd", "not found");
+}
+
 static void truncated_library_is_skipped(void)
 {
     assert_int_equal(truncate(vendor("cut"), 5000), 0);
@@ -159,6 +167,7 @@ int main(void)
         ISOLATED(empty_file_and_fifo_are_skipped),
         ISOLATED(file_that_names_a_loader_is_skipped),
         ISOLATED(missing_library_is_skipped_and_the_reason_kept),
+        ISOLATED(bare_name_is_not_looked_for_in_the_working_directory),
         ISOLATED(truncated_library_is_skipped),
         ISOLATED(library_of_the_other_word_size_is_skipped_quietly),
         ISOLATED(broken_drivers_are_skipped),
