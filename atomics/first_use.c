@@ -30,7 +30,7 @@ bool first_use_begin_locked(struct first_use_turn *turn, const void *object,
         if (in_hook || was_in_hook)
             deadline = in_hook ? latest : clock_earlier(latest, clock_after_ms(FIRST_USE_WAIT_MS));
         was_in_hook = in_hook;
-        if (!taken || done_locked(object) || !writer_wait_locked(deadline))
+        if (!taken || (done_locked && done_locked(object)) || !writer_wait_locked(deadline))
             break;
     }
     *turn = (struct first_use_turn){turns, object, pthread_self(), 0};

@@ -23,7 +23,8 @@ struct first_use_turn {
 /*
  * Waits until no other thread has a turn on `object`, or `done_locked` says that there is nothing
  * left to do, or the time is up; then takes a turn. The caller checks again whether there is work.
- * False, with no turn taken, if this thread has one on the object already.
+ * False, with no turn taken, if this thread has one on the object already. `done_locked` may be
+ * NULL.
  */
 bool first_use_begin_locked(struct first_use_turn *turn, const void *object,
                             bool (*done_locked)(const void *object));

@@ -3,12 +3,6 @@
 
 #include <plugreg/turn.h>
 
-static bool never_done_locked(const void *object)
-{
-    (void)object;
-    return false;
-}
-
 enum plugreg_status plugreg_take_turn(const void *object, enum plugreg_turn kind,
                                       enum plugreg_status (*work)(void *user, char **why),
                                       void *user, char **why)
@@ -17,7 +11,7 @@ enum plugreg_status plugreg_take_turn(const void *object, enum plugreg_turn kind
         return fail_null(why, __func__);
     struct first_use_turn turn;
     writer_lock();
-    bool taken = first_use_begin_locked(&turn, object, never_done_locked);
+    bool taken = first_use_begin_locked(&turn, object, NULL);
     if (taken && kind == PLUGREG_TURN_HOOK)
         turn.hooks++;
     writer_unlock();

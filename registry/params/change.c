@@ -16,16 +16,10 @@ void changes_outdate_locked(void)
     version++;
 }
 
-static bool never(const void *object)
-{
-    (void)object;
-    return false;
-}
-
 void turn_begin(struct turn *turn)
 {
     writer_lock();
-    turn->taken = first_use_begin_locked(&turn->place, &version, never);
+    turn->taken = first_use_begin_locked(&turn->place, &version, NULL);
     writer_unlock();
     turn->guard = plugreg_read_begin();
 }

@@ -215,12 +215,6 @@ static struct plugreg_plugin *enlist_locked(struct plugreg_plugin *plugin, bool 
     return plugin;
 }
 
-static bool never(const void *object)
-{
-    (void)object;
-    return false;
-}
-
 /* Sets *result to the plugin to use. True if `plugin` was taken over. */
 static bool plugin_start(struct plugreg_plugin *plugin, struct plugreg_plugin **result,
                          enum plugreg_status *status, char **why)
@@ -229,7 +223,7 @@ static bool plugin_start(struct plugreg_plugin *plugin, struct plugreg_plugin **
     struct first_use_turn turn;
     writer_lock();
     /* A slot's inits take turns. */
-    if (has_hooks && !first_use_begin_locked(&turn, &plugin->slot->plugins, never)) {
+    if (has_hooks && !first_use_begin_locked(&turn, &plugin->slot->plugins, NULL)) {
         writer_unlock();
         *status = plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
                                "%s cannot be loaded from this slot's own init hook", plugin->path);
