@@ -3,8 +3,8 @@
 add_custom_target(bench-suites)
 add_custom_target(bench-other-builds)
 # The names of all suites, and of those with other builds, for run.sh.
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/suites.txt "")
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/portable.txt "")
+file(WRITE ${PROJECT_BINARY_DIR}/bench/suites.txt "")
+file(WRITE ${PROJECT_BINARY_DIR}/bench/portable.txt "")
 
 function(plugreg_bench_defaults target)
     plugreg_target_defaults(${target})
@@ -49,7 +49,7 @@ function(plugreg_bench name)
     add_library(bench-${name} MODULE ${ARG_PORTABLE} ${ARG_SOURCES})
     set(builds bench-${name})
     add_dependencies(bench-suites bench-${name})
-    file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/suites.txt "${name}\n")
+    file(APPEND ${PROJECT_BINARY_DIR}/bench/suites.txt "${name}\n")
 
     if(ARG_PORTABLE)
         foreach(source IN LISTS ARG_PORTABLE)
@@ -63,7 +63,7 @@ function(plugreg_bench name)
         add_executable(bench-${name}.cxx.exe EXCLUDE_FROM_ALL ${program} ${as_cxx} ${ARG_SOURCES})
         list(APPEND builds bench-${name}.cxx bench-${name}.exe bench-${name}.cxx.exe)
         add_dependencies(bench-other-builds ${builds})
-        file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/portable.txt "${name}\n")
+        file(APPEND ${PROJECT_BINARY_DIR}/bench/portable.txt "${name}\n")
     endif()
 
     foreach(build IN LISTS builds objects)

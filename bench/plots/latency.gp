@@ -2,15 +2,16 @@
 load 'style.gp'
 seconds(number) = column(number) / 1e9
 highest(unused) = seconds(valid(4) ? 4 : 3)
-stats data using (seconds(valid(5) ? 5 : 2)):(highest(0)) nooutput
-rows = STATS_records
+stats data using (seconds(valid(5) ? 5 : 2)) nooutput name 'LOW'
+stats data using (highest(0)) nooutput name 'HIGH'
+rows = HIGH_records
 set terminal svg size 860,140 + 26 * rows font 'sans-serif,13' noenhanced background '#ffffff'
 set output name.'.svg'
 set title group.': latency of one operation'
 set logscale x
 set format x '%.0s %cs'
-set xrange [STATS_min_x / 1.6:STATS_max_y * 1.6]
-eval label_axis('x', STATS_min_x, STATS_max_y)
+set xrange [LOW_min / 1.6:HIGH_max * 1.6]
+eval label_axis('x', LOW_min, HIGH_max)
 set yrange [rows - 0.5:-0.5]
 set xlabel 'the timer is included'
 set key outside right top reverse Left samplen 2

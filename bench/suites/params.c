@@ -3,6 +3,8 @@
 
 #include <plugreg/plugreg.h>
 
+#include <stdlib.h>
+
 PLUGREG_PARAMS(ofi, "OFI_NCCL_");
 #define DECLARE(name) PLUGREG_PARAM_INT(ofi, name, #name, 4, "");
 PARAM_NAMES(DECLARE)
@@ -62,6 +64,14 @@ BENCH("param/mutex", .flags = BENCH_READ | BENCH_SWEEP)
     BENCH_REPEAT (run)
         BENCH_KEEP(getter_behind_mutex());
 }
+
+/* At its best: the text is not parsed. The cost grows with the environment. */
+BENCH("param/getenv", .flags = BENCH_READ)
+{
+    BENCH_REPEAT (run)
+        BENCH_KEEP(getenv("OFI_NCCL_PEER"));
+}
+BENCH_BESIDE("param/fixed", "param/getenv");
 
 /* The next two pay for a section of their own each time. */
 BENCH("param_string/live", .flags = BENCH_READ | BENCH_SWEEP, .setup = attach)
