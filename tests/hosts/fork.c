@@ -178,14 +178,15 @@ static void forks_race_the_first_use_of_slots_vendors_and_parameters(void)
         in_child(race_first_uses);
 }
 
-static void leave_at_once(void)
+static void be_a_helper(void)
 {
-    _exit(0);
+    execlp("true", "true", NULL);
+    _exit(1);
 }
 
 static void spawn_helper(void)
 {
-    in_child(leave_at_once);
+    in_child(be_a_helper);
 }
 
 static void constructors_and_hooks_may_fork(void)

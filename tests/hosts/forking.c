@@ -48,7 +48,7 @@ static void give_up_on_the_allocator(int signal)
 void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
 {
     children_may_write(); /* said here, and not by each child */
-    int status, tries = 0;
+    int status = -1, tries = 0;
     do {
         int64_t deadline = clock_after_ms(PATIENCE_MS);
         pid_t child = fork();

@@ -51,13 +51,14 @@ static void hundreds_of_loads_leave_no_descriptor_thread_or_memory(void)
     size_t descriptors = count_descriptors(), threads = count_threads();
     live_in_constructor_and_destructor();
     load_use_and_unload(ROUNDS / 4);
+    assert_eventually(count_threads() <= threads);
     size_t memory = mallinfo2().uordblks;
     load_use_and_unload(ROUNDS);
     assert_all_closed();
     assert_eventually(count_descriptors() == descriptors);
     assert_eventually(count_threads() <= threads);
     /* libc's list of exit handlers keeps the holes that any library's destructors leave. */
-    assert_in_range(mallinfo2().uordblks, 0, memory + ROUNDS * 256);
+    assert_in_range(mallinfo2().uordblks, 0, memory + ROUNDS * 100);
 }
 
 static pthread_barrier_t turn;
