@@ -15,7 +15,8 @@ file(RELATIVE_PATH to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_L
 set_target_properties(plugreg_cli PROPERTIES
     OUTPUT_NAME plugreg
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-    INSTALL_RPATH "$ORIGIN/${to_libdir}")
+    INSTALL_RPATH "$ORIGIN/${to_libdir};$ORIGIN/../lib"
+    BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS plugreg_cli)
 install(FILES plugreg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 

@@ -28,7 +28,9 @@ function(plugreg_public_library target description)
         LINKER:--version-script=${version_script} LINKER:-z,nodelete LINKER:-z,now)
     if(NOT target STREQUAL "plugreg")
         target_link_libraries(${target} PUBLIC plugreg)
-        set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN")
+        # The same in the build tree, where CMake's padding would add the working directory.
+        set_target_properties(${target} PROPERTIES
+            INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
         set(pc_requires plugreg)
     elseif(PLUGREG_DYNAMIC_TLS)
         set(pc_definitions " -DPLUGREG_DYNAMIC_TLS")

@@ -83,6 +83,11 @@ build() {
     NINJA_STATUS='[%f/%t] ' cmake --build "$folder" --target "${targets[@]}" | show_progress
 }
 
+# Builds in build/package all that a Debian package holds.
+build_package() {
+    CC=gcc build package all -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX=/usr
+}
+
 # Shows a build's progress on one line of a terminal, and its diagnostics anywhere.
 show_progress() {
     local line

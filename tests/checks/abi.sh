@@ -7,14 +7,14 @@ if [[ $(uname -m) != x86_64 ]]; then
     exit
 fi
 
-build release all -DBUILD_TESTING=OFF
+build_package
 for library in libplugreg libplugreg-nccl libplugreg-mpi; do
     abidw --headers-dir include/plugreg --drop-private-types --exported-interfaces-only \
         --drop-undefined-syms --no-corpus-path --no-comp-dir-path --no-show-locs --short-locs \
-        --no-elf-needed --type-id-style hash "build/release/lib/$library.so" >"build/release/$library.abi"
+        --no-elf-needed --type-id-style hash "build/package/lib/$library.so" >"build/package/$library.abi"
     if [[ ${1:-} == --update ]]; then
-        cp "build/release/$library.abi" cmake/abi/
-    elif ! abidiff --no-added-syms "cmake/abi/$library.abi" "build/release/$library.abi"; then
+        cp "build/package/$library.abi" cmake/abi/
+    elif ! abidiff --no-added-syms "cmake/abi/$library.abi" "build/package/$library.abi"; then
         echo "abi: $library changed. If old programs still work, run ./dev abi --update" >&2
         exit 1
     fi

@@ -25,9 +25,9 @@ with_cmake() {
     run_jobs "$1" "$folder/examples/demo/demo" "$folder/scoped" "$folder/examples/demo"
 }
 
-build release all -DBUILD_TESTING=OFF
+build_package
 prefix="$work/a prefix"
-cmake --install build/release --prefix "$prefix" >/dev/null
+cmake --install build/package --prefix "$prefix" >/dev/null
 "$prefix/bin/plugreg" probe libm.so.6 >/dev/null
 [[ -z $(man --warnings -l "$prefix/share/man/man1/plugreg.1" 2>&1 >/dev/null) ]]
 with_cmake find_package -DCMAKE_PREFIX_PATH="$prefix"
@@ -52,8 +52,7 @@ codecs=$work/build-find_package/examples/demo
 run_jobs pkg-config "$work/demo" "$work/scoped" "$codecs"
 
 # Unpacked rather than installed, so that the check leaves the machine as it was.
-build deb all -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX=/usr
-cpack --config build/deb/CPackConfig.cmake -B "$work/package" >/dev/null
+cpack --config build/package/CPackConfig.cmake -B "$work/package" >/dev/null
 dpkg-deb --field "$work"/package/plugreg_*.deb Depends | grep liburcu >/dev/null
 dpkg-deb --extract "$work"/package/plugreg_*.deb "$work/deb"
 "$work/deb/usr/bin/plugreg" --version >/dev/null
