@@ -162,9 +162,11 @@ bool reclaimer_revive_locked(struct retired *retired)
 static bool wait_locked(uint64_t ticket, int64_t deadline)
 {
     grace_hurry_locked();
-    if (!grace_passed_locked(ticket) && grace_obstacle_locked())
+    if (clock_now() >= deadline || (!grace_passed_locked(ticket) && grace_obstacle_locked()))
         return false;
-    return writer_wait_locked(clock_earlier(deadline, clock_after_ms(POLL_MIN_MS)));
+    /* A poll's end may pass before the wait begins, which says nothing of the deadline. */
+    writer_wait_locked(clock_earlier(deadline, clock_after_ms(POLL_MIN_MS)));
+    return true;
 }
 
 bool reclaimer_close_locked(struct retired *retired, int64_t deadline)
