@@ -54,8 +54,8 @@ static void require_nothing_left(size_t descriptors, size_t threads)
         sleep_ms(10);
     REQUIRE(!count_closable_mappings(), "%zu mappings of plugins are left",
             count_closable_mappings());
-    REQUIRE(count_descriptors() <= descriptors + 1, "%zu descriptors are left",
-            count_descriptors() - descriptors);
+    REQUIRE(count_descriptors() <= descriptors + 1, "descriptors are left:\n%s",
+            run_command("ls -l /proc/%d/fd | head -n 40", getpid()).out);
 }
 
 static void do_nothing(void *user, size_t number)

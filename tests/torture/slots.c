@@ -88,7 +88,7 @@ int served_id(const struct place *place)
 
 unsigned any_timeout_ms(void)
 {
-    static const unsigned timeouts[] = {0, 1, 20, 5000};
+    static const unsigned timeouts[] = {0, 1, 20, 20000};
     return ANY_OF(timeouts);
 }
 
@@ -130,6 +130,8 @@ static void start(void)
 {
     for (size_t i = 0; i < PLACE_COUNT; i++)
         MUST(place_create(&places[i], &places[i].slot));
+    /* First loads that race may each keep a copy. After this one, all must reuse it. */
+    MUST(plugreg_slot_load(places[CONTENDED].slot, PLUGIN("torture-kept"), &reason));
 }
 
 static void finish(void)
