@@ -42,6 +42,50 @@ static bool is_in_level(const char *path, const char *level)
     return folder && !strncmp(folder + strlen(parent), level, strlen(level));
 }
 
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static uint64_t take_number(const char **text)
+{
+    uint64_t number = 0;
+    while (is_digit(**text))
+        number = 10 * number + (uint64_t)(*(*text)++ - '0');
+    return number;
+}
+
+/* In ldconfig's order, where digits compare as numbers, and as greater than any other letter. */
+static bool is_greater(const char *first, const char *second)
+{
+    for (;;) {
+        if (is_digit(*first) != is_digit(*second))
+            return is_digit(*first);
+        if (is_digit(*first)) {
+            uint64_t ours = take_number(&first), theirs = take_number(&second);
+            if (ours != theirs)
+                return ours > theirs;
+        } else if (*first != *second || !*first) {
+            return *first > *second;
+        } else {
+            first++, second++;
+        }
+    }
+}
+
+/* "" unless all of it is there. */
+static const char *string_at(const char *cache, size_t size, uint32_t offset)
+{
+    return offset < size && memchr(cache + offset, '\0', size - offset) ? cache + offset : "";
+}
+
+static struct entry entry_at(const char *cache, size_t index)
+{
+    struct entry entry;
+    memcpy(&entry, cache + sizeof(struct header) + index * sizeof entry, sizeof entry);
+    return entry;
+}
+
 const char *ld_cache_next(const char *cache, size_t size, const char *name, const char *level,
                           size_t *cursor)
 {
@@ -56,18 +100,21 @@ const char *ld_cache_next(const char *cache, size_t size, const char *name, cons
         header.count > (size - sizeof header) / sizeof(struct entry))
         return NULL;
 
-    /* One letter after "lib" rules out most entries without a call. */
-    size_t name_size = strlen(name) + 1, telling = name_size > 3 ? 3 : 0;
+    /* The greatest name comes first, and the loader too searches by halves. */
+    for (size_t end = header.count; *cursor < end;) {
+        size_t middle = *cursor + (end - *cursor) / 2;
+        if (is_greater(string_at(cache, size, entry_at(cache, middle).name), name))
+            *cursor = middle + 1;
+        else
+            end = middle;
+    }
     while (*cursor < header.count) {
-        struct entry entry;
-        memcpy(&entry, cache + sizeof header + (*cursor)++ * sizeof entry, sizeof entry);
-        if (!entry.hardware != !level || (uint64_t)entry.name + name_size > size ||
-            cache[entry.name + telling] != name[telling] ||
-            memcmp(cache + entry.name, name, name_size) != 0)
-            continue;
-        if (entry.path < size && memchr(cache + entry.path, '\0', size - entry.path) &&
-            (!level || is_in_level(cache + entry.path, level)))
-            return cache + entry.path;
+        struct entry entry = entry_at(cache, (*cursor)++);
+        if (is_greater(name, string_at(cache, size, entry.name)))
+            break;
+        const char *path = string_at(cache, size, entry.path);
+        if (*path && !entry.hardware == !level && (!level || is_in_level(path, level)))
+            return path;
     }
     return NULL;
 }
