@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
@@ -45,30 +46,35 @@ static bool write_at(void *copy, size_t offset, const void *bytes, size_t size)
     return written == (ssize_t)size;
 }
 
+/* File times move in ticks of up to 10 ms, or in whole seconds on some file systems. */
+static bool is_settled(const struct stat *info)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t age_ms = (now.tv_sec - info->st_ctim.tv_sec) * 1000 +
+                     (now.tv_nsec - info->st_ctim.tv_nsec) / 1000000;
+    return age_ms > (info->st_ctim.tv_nsec ? 50 : 2000);
+}
+
 /* Returns 0 or an errno, ENODATA if the file changed. */
-static int fill(int copy, const struct file *file)
+static int fill(int copy, const struct file *file, bool settled)
 {
     const struct elf *elf = &file->elf;
     /* Passing this limit would raise SIGXFSZ. */
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < elf->size + ELF_GROWTH_MAX)
         return EFBIG;
-    if (elf->held == elf->size) {
-        if (!write_at(&copy, 0, elf->bytes, elf->size))
-            return errno;
-    } else {
-        for (off_t offset = 0; (size_t)offset < elf->size;) {
-            ssize_t sent = sendfile(copy, elf->descriptor, &offset, elf->size - (size_t)offset);
-            if (!sent || (sent < 0 && errno != EINTR))
-                return sent ? errno : ENODATA;
-        }
+    for (off_t offset = 0; (size_t)offset < elf->size;) {
+        ssize_t sent = sendfile(copy, elf->descriptor, &offset, elf->size - (size_t)offset);
+        if (!sent || (sent < 0 && errno != EINTR))
+            return sent ? errno : ENODATA;
     }
     struct stat now;
     if (fstat(elf->descriptor, &now))
         return errno;
     if (!file_unchanged(&file->info, &now))
         return ENODATA;
-    bool certain = file->settled && file_untouched(&file->info, &now);
+    bool certain = settled && file_untouched(&file->info, &now);
     return certain ? 0 : copy_compare(copy, elf->descriptor);
 }
 
@@ -84,12 +90,10 @@ static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flag
     return elf_edit(elf, path, (struct elf_output){write_at, &copy->descriptor}, why);
 }
 
-/* What was checked of a large file was read apart from what was copied, so it is read again. */
+/* What was checked of the file was read apart from what was copied, so it is read again. */
 static enum plugreg_status check_and_edit(struct file *file, unsigned flags, struct copy *copy,
                                           char **why)
 {
-    if (file->elf.held == file->elf.size)
-        return edit(&file->elf, file->path, flags, copy, why);
     struct elf elf = {.descriptor = copy->descriptor, .size = file->elf.size};
     enum plugreg_status status = file_read_elf(&elf, file->path, why);
     if (!status)
@@ -108,7 +112,8 @@ enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *co
         return plugreg_fail(why, PLUGREG_SYSTEM,
                             "%s cannot run as a private copy: memfd_create failed: %s", file->path,
                             strerror(errno));
-    int error = fill(copy->descriptor, file);
+    copy->settled = is_settled(&file->info);
+    int error = fill(copy->descriptor, file, copy->settled);
     enum plugreg_status status =
         error ? file_fail_copy(file->path, error, why) : check_and_edit(file, flags, copy, why);
     if (!status && fcntl(copy->descriptor, F_ADD_SEALS, SEALS))

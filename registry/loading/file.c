@@ -5,11 +5,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-/* A small file is read with one call; of a larger one, the start and then only what is needed. */
-#define SMALL_FILE_MAX (64 * 1024)
+/* The rest is read as it is needed: each page of a larger buffer would cost a page fault. */
 #define HEAD_SIZE 4096
 
 enum plugreg_status file_fail(const char *path, int error, char **why)
@@ -48,7 +46,7 @@ enum plugreg_status file_fail_copy(const char *path, int error, char **why)
 
 enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why)
 {
-    elf->held = elf->size <= SMALL_FILE_MAX ? elf->size : HEAD_SIZE;
+    elf->held = elf->size < HEAD_SIZE ? elf->size : HEAD_SIZE;
     elf->bytes = malloc(elf->held + 1);
     ssize_t got = elf->bytes ? pread(elf->descriptor, elf->bytes, elf->held, 0) : -1;
     if (got != (ssize_t)elf->held)
@@ -60,16 +58,6 @@ enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why)
     if (why)
         free(*why);
     return file_fail(path, elf->error, why);
-}
-
-/* File times move in ticks of up to 10 ms, or in whole seconds on some file systems. */
-static bool is_settled(const struct stat *info)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t age_ms = (now.tv_sec - info->st_ctim.tv_sec) * 1000 +
-                     (now.tv_nsec - info->st_ctim.tv_nsec) / 1000000;
-    return age_ms > (info->st_ctim.tv_nsec ? 50 : 2000);
 }
 
 static enum plugreg_status read_and_check(struct file *file, char **why)
@@ -84,7 +72,6 @@ static enum plugreg_status read_and_check(struct file *file, char **why)
                             : S_ISFIFO(mode) ? "FIFO"
                                              : "device");
     elf->size = (size_t)file->info.st_size;
-    file->settled = is_settled(&file->info);
     return file_read_elf(elf, file->path, why);
 }
 

@@ -6,10 +6,11 @@
 
 #include <sys/stat.h>
 
+#define PROGRAM_PATH "/proc/self/exe"
+
 struct file {
     char *path; /* absolute, with its symbolic links; NULL if no file is open */
     struct stat info;
-    bool settled; /* its last change was so long before that another would move its times */
     struct elf elf;
 };
 

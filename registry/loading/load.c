@@ -127,6 +127,7 @@ static enum plugreg_status make_copy(struct plugreg_library *image, struct file 
     image->copy = copy.descriptor;
     image->stays = copy.stays;
     image->content = copy.content;
+    image->settled = copy.settled;
     stpcpy(image->build_id, copy.build_id);
     return PLUGREG_OK;
 }

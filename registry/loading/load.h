@@ -4,8 +4,6 @@
 
 #include "registry/loading/image.h"
 
-#define PROGRAM_PATH "/proc/self/exe"
-
 enum plugreg_status load_in_place(struct file *file, unsigned flags,
                                   struct plugreg_library **library, char **why);
 enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_library **library,

@@ -37,17 +37,27 @@ void path_put_descriptor(char *end, int descriptor)
     while (descriptor /= 10);
 }
 
+/* /proc answers with one call, and for the very file that is open; realpath takes many. */
+static ssize_t read_proc_link(const char *link, char target[PATH_MAX])
+{
+    static const char deleted[] = " (deleted)";
+    ssize_t length = readlink(link, target, PATH_MAX);
+    if (length <= 0 || *target != '/' || memmem(target, (size_t)length, deleted, strlen(deleted)))
+        return 0;
+    return length;
+}
+
 char *path_resolve(const char *path, int descriptor)
 {
-    /* /proc answers with one call, and for the very file that is open; realpath takes many. */
-    static const char deleted[] = " (deleted)";
     char link[sizeof "/proc/self/fd/" + 11], target[PATH_MAX];
-    ssize_t length = -1;
+    ssize_t length = 0;
     if (descriptor >= 0) {
         path_put_descriptor(stpcpy(link, "/proc/self/fd/"), descriptor);
-        length = readlink(link, target, sizeof target);
+        length = read_proc_link(link, target);
+    } else if (!strcmp(path, PROGRAM_PATH)) {
+        length = read_proc_link(path, target);
     }
-    if (length > 0 && *target == '/' && !memmem(target, (size_t)length, deleted, strlen(deleted)))
+    if (length)
         return strndup(target, (size_t)length);
     char *resolved = realpath(path, NULL);
     return resolved || errno == ENOMEM ? resolved : strdup(path); /* the file may be gone */
