@@ -91,11 +91,15 @@ ElfW(Addr) elf_value(const struct elf *elf, long tag)
 }
 
 /* The loader adds the base to some tags, in some objects. */
-ElfW(Addr) elf_pointer(const struct elf *elf, long tag)
+static ElfW(Addr) without_base(const struct elf *elf, ElfW(Addr) value)
 {
-    ElfW(Addr) value = elf_value(elf, tag);
     return value && elf->base && find_segment(elf, value - elf->base, 1) ? value - elf->base
                                                                          : value;
+}
+
+ElfW(Addr) elf_pointer(const struct elf *elf, long tag)
+{
+    return without_base(elf, elf_value(elf, tag));
 }
 
 const char *elf_text(struct elf *elf, long tag)
@@ -145,11 +149,19 @@ bool elf_find_dynamic(struct elf *elf)
     }
     if (!elf->dynamic)
         return false;
-    elf->dynamic_count = 0;
-    while (elf->dynamic_count < room && elf->dynamic[elf->dynamic_count].d_tag != DT_NULL)
-        elf->dynamic_count++;
-    elf->strings_size = elf_value(elf, DT_STRSZ);
-    elf->strings = elf_pointer(elf, DT_STRTAB);
+    /* In one pass, since a search by name does this for every library that is loaded. */
+    const ElfW(Dyn) *entry = elf->dynamic;
+    for (; entry < elf->dynamic + room && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag > DT_SONAME)
+            continue;
+        if (entry->d_tag == DT_STRTAB)
+            elf->strings = without_base(elf, entry->d_un.d_ptr);
+        else if (entry->d_tag == DT_STRSZ)
+            elf->strings_size = entry->d_un.d_val;
+        else if (entry->d_tag == DT_SONAME)
+            elf->soname = entry->d_un.d_val;
+    }
+    elf->dynamic_count = (size_t)(entry - elf->dynamic);
     return elf->dynamic_count < room && elf->strings &&
            find_segment(elf, elf->strings, elf->strings_size);
 }

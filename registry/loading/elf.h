@@ -30,6 +30,7 @@ struct elf {
     size_t dynamic_count; /* without the closing DT_NULL */
     ElfW(Addr) strings;
     size_t strings_size;
+    size_t soname; /* its offset in the strings, or 0 */
 };
 
 /* elf_check.c */

@@ -45,8 +45,10 @@ void *loader_symbol(void *handle, const char *name)
 {
     process_loader_enter();
     void *address = dlsym(handle, name);
+    /* Any call that succeeds clears the error. dlerror would translate and format it first. */
+    struct link_map *unused;
     if (!address)
-        dlerror();
+        dlinfo(handle, RTLD_DI_LINKMAP, &unused);
     process_loader_leave();
     return address;
 }
@@ -191,8 +193,7 @@ static int match_name(struct dl_phdr_info *object, size_t size, void *user)
     if (!strcmp(object->dlpi_name, name) || (slash && !strcmp(slash + 1, name)))
         return 1;
     struct elf elf = elf_of_object(object);
-    const char *soname = elf_text(&elf, DT_SONAME);
-    return soname && !strcmp(soname, name);
+    return elf.dynamic_count && elf.soname && !strcmp(elf_string(&elf, elf.soname), name);
 }
 
 bool loader_has(const char *name)
