@@ -87,8 +87,10 @@ static void set_default(struct param *param)
     const struct plugreg_param *handle = param->handle;
     struct pool *pool = param->set->pool;
     if (type_is_text(info->type) && handle->default_text_) {
-        if (value_parse(pool, &param->domain, handle->default_text_, &info->value))
+        if (value_parse(pool, &param->domain, handle->default_text_, &info->value)) {
             add_flaw(param->set, info->name, "its default is not a list");
+            info->value = declaration_default(handle);
+        }
     } else {
         info->value = declaration_default(handle);
     }
