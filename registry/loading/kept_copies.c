@@ -84,6 +84,26 @@ struct plugreg_library *kept_copies_reuse(const struct plugreg_library *wanted)
     return found;
 }
 
+bool kept_copies_begin_turn(const struct plugreg_library *wanted, struct first_use_turn *turn)
+{
+    /* Equal content has an equal size, so most other loads have another queue and do not wait. */
+    static const char queues[61];
+    if (!wanted->stays)
+        return false;
+    writer_lock();
+    bool taken =
+        first_use_begin_locked(turn, &queues[(size_t)wanted->file.st_size % sizeof queues], NULL);
+    writer_unlock();
+    return taken;
+}
+
+void kept_copies_end_turn(struct first_use_turn *turn)
+{
+    writer_lock();
+    first_use_end_locked(turn);
+    writer_unlock();
+}
+
 /* Whether the loader will keep a copy cannot be known, except from those that came before it. */
 static bool try_reserve(const struct plugreg_library *wanted)
 {

@@ -177,10 +177,15 @@ enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_
     struct plugreg_library *kept = status ? NULL : reuse(image, file, flags);
     if (!status && !kept)
         status = make_copy(image, file, flags, why);
-    if (!status && !kept)
+    if (!status && !kept) {
+        struct first_use_turn turn;
+        bool has_turn = kept_copies_begin_turn(image, &turn);
         kept = reuse(image, file, flags);
-    if (!status && !kept)
-        status = run_copy(image, file, why);
+        if (!kept)
+            status = run_copy(image, file, why);
+        if (has_turn)
+            kept_copies_end_turn(&turn);
+    }
     if (status || kept)
         image_destroy(image);
     if (!status)
