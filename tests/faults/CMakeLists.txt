@@ -11,7 +11,7 @@ plugreg_test_plugin(faults-orphan SOURCES ../slots/plugins/wrapper.c LIBRARIES f
 set_target_properties(faults-hidden PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(faults-orphan PROPERTIES SKIP_BUILD_RPATH ON)
 
-foreach(name params slots vendors)
+foreach(name libraries params slots vendors)
     plugreg_test(${name} INTERNAL SOURCES ${name}.c walk.c LIBRARIES fault_injection TIMEOUT 600
         NEEDS codec-one codec-two codec-kept codec-wrapper tables-12 faults-orphan
             params_v1 params_v2)
@@ -21,3 +21,7 @@ foreach(name params slots vendors)
 endforeach()
 # So that the plugins' calls reach this program's copy of the core.
 set_target_properties(faults.params PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(faults.libraries PRIVATE loading_support)
+add_dependencies(faults.libraries loading_plugins)
+
+plugreg_test(arguments LIBRARIES slots_fixture)

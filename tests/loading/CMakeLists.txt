@@ -36,7 +36,7 @@ add_library(loading_support OBJECT loading.c)
 plugreg_target_defaults(loading_support)
 target_link_libraries(loading_support PRIVATE test_support)
 
-foreach(name bad_files dependencies kept_race libraries private_copy search)
+foreach(name bad_files damaged dependencies kept_race libraries private_copy search)
     plugreg_test(${name} LIBRARIES loading_support NEEDS loading_plugins)
     set_target_properties(loading.${name} PROPERTIES ENABLE_EXPORTS ON)
 endforeach()

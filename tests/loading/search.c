@@ -84,8 +84,13 @@ static void best_hwcaps_folder_is_taken(void **state)
                   scratch(format_text("tuned/glibc-hwcaps/x86-64-v%d/libtuned.so", level)));
         assert_found(environment, chain.middle, "libtuned.so", NULL);
     }
-    assert_found(format_text("%s GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2", environment), chain.middle,
-                 "libtuned.so", NULL);
+    static const char *const features[] = {"POPCNT", "SSSE3", "SSE4_1", "SSE4_2",
+                                           "AVX",    "AVX2",  "BMI1",   "BMI2",
+                                           "FMA",    "LZCNT", "MOVBE",  "AVX512F"};
+    for (size_t i = 0; i < COUNT(features); i++)
+        assert_found(
+            format_text("%s GLIBC_TUNABLES=glibc.cpu.hwcaps=-%s", environment, features[i]),
+            chain.middle, "libtuned.so", NULL);
 }
 
 static void make_32_bit(ElfW(Ehdr) *header)

@@ -1,5 +1,5 @@
 plugreg_test(values INTERNAL)
-foreach(name changes declarations files layers names scopes)
+foreach(name changes corners declarations files layers names scopes)
     plugreg_test(${name} SOURCES ${name}.c sample.c)
 endforeach()
 plugreg_test(no_memory INTERNAL SOURCES no_memory.c sample.c LIBRARIES fault_injection)
