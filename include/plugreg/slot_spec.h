@@ -40,9 +40,9 @@ struct plugreg_slot_spec {
     const char *name;
 
     /* The interface: `symbols` or `versions`, not both. */
-    size_t table_size;
     const struct plugreg_symbol *symbols;
     const struct plugreg_version *versions; /* newest first */
+    size_t table_size;
     /*
      * Fills the zeroed `table` from the `exported` table of any version but the first. Without
      * this hook, and for the first version, the plugin's own table is published.
