@@ -10,20 +10,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* More warnings than this from one file would bury the log. */
-#define WARNINGS_MAX 32
+/* More warnings, or more errors, than this from one file would bury the log. */
+#define PROBLEMS_MAX 32
 
 struct parser {
     struct conf *file;
     struct pool *pool;
     struct conf_setting **last_setting;
     struct conf_problem **last_problem;
-    unsigned line, warnings;
+    unsigned line, warnings, errors;
 };
 
 static struct parser parser_make(struct conf *file, struct pool *pool)
 {
-    return (struct parser){file, pool, &file->settings, &file->problems, 0, 0};
+    return (struct parser){file, pool, &file->settings, &file->problems, 0, 0, 0};
 }
 
 static void add_problem(struct parser *parser, bool is_error, const char *message)
@@ -36,13 +36,14 @@ static void add_problem(struct parser *parser, bool is_error, const char *messag
     parser->last_problem = &problem->next;
 }
 
-static bool may_warn(struct parser *parser)
+static bool may_report(struct parser *parser, bool is_error)
 {
-    if (parser->warnings++ == WARNINGS_MAX)
-        add_problem(
-            parser, false,
-            pool_format(parser->pool, "%s: further warnings are not shown", parser->file->path));
-    return parser->warnings <= WARNINGS_MAX;
+    unsigned *count = is_error ? &parser->errors : &parser->warnings;
+    if ((*count)++ == PROBLEMS_MAX)
+        add_problem(parser, is_error,
+                    pool_format(parser->pool, "%s: further %s are not shown", parser->file->path,
+                                is_error ? "errors" : "warnings"));
+    return *count <= PROBLEMS_MAX;
 }
 
 static bool is_ours(const struct conf *file, const char *name)
@@ -73,7 +74,7 @@ static void add_setting(struct parser *parser, struct line line)
     (file->first_wins ? setting : earlier)->lost = true;
     if (!file->first_wins)
         name_table_replace_locked(&file->names, &earlier->name, &setting->name);
-    if (is_ours(file, line.name) && may_warn(parser))
+    if (is_ours(file, line.name) && may_report(parser, false))
         add_problem(parser, false,
                     pool_format(parser->pool, "%s:%u: %s is also set on line %u; using line %u",
                                 file->path, setting->line, line.name, earlier->line,
@@ -85,7 +86,8 @@ static void add_other(struct parser *parser, const char *text)
 {
     const char *second = text + strcspn(text, BLANKS);
     bool is_error = is_ours(parser->file, text);
-    if (!is_error && !(is_ours(parser->file, second + strspn(second, BLANKS)) && may_warn(parser)))
+    bool concerns_us = is_error || is_ours(parser->file, second + strspn(second, BLANKS));
+    if (!concerns_us || !may_report(parser, is_error))
         return;
     add_problem(parser, is_error,
                 pool_format(parser->pool,

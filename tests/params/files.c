@@ -205,6 +205,18 @@ static void printed_settings_read_back_the_same_here_and_in_bash(void **state)
     }
 }
 
+static void a_file_of_bad_lines_gives_a_short_error(void **state)
+{
+    (void)state;
+    const char *text = "";
+    for (int i = 0; i < 100; i++)
+        text = format_text("%sT_LABEL %d\n", text, i);
+    const char *outcome = label_from(text);
+    assert_contains(outcome, ":32: 'T_LABEL 31' is not of the form");
+    assert_contains(outcome, "further errors are not shown");
+    assert_null(strstr(outcome, ":33: "));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +231,7 @@ int main(void)
         SAMPLE_TEST(a_relative_file_survives_chdir),
         SAMPLE_TEST(lines_for_other_programs_can_be_listed),
         SAMPLE_TEST(printed_settings_read_back_the_same_here_and_in_bash),
+        SAMPLE_TEST(a_file_of_bad_lines_gives_a_short_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
