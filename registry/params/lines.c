@@ -58,6 +58,7 @@ static bool is_curly_quote(const char *at)
 /* A value is scanned twice, first with no output, so that a refused one stays as it was written. */
 struct scan {
     char *at, *out;
+    const char *name;
     bool exported;
 };
 
@@ -126,10 +127,11 @@ static const char *scan_quotes(struct scan *scan)
     return !*rest || (*rest == '#' && rest != scan->at) ? NULL : MIXED;
 }
 
-static bool is_assignment(const char *text)
+/* Without `export` a value may hold `a=b`, but hardly a name of the same family as its own. */
+static bool is_second_setting(const struct scan *scan, const char *word)
 {
-    size_t length = strspn(text, NAME_LETTERS);
-    return length && text[length] == '=';
+    size_t length = strspn(word, NAME_LETTERS), family = strcspn(scan->name, "_") + 1;
+    return length && word[length] == '=' && (scan->exported || !strncmp(word, scan->name, family));
 }
 
 static const char *scan_plain(struct scan *scan)
@@ -140,7 +142,7 @@ static const char *scan_plain(struct scan *scan)
         bool after_blank = word != scan->at;
         if (!*word || (after_blank && *word == '#'))
             return last == '\\' ? "goes on in the next line; write it on one" : NULL;
-        if (after_blank && scan->exported && is_assignment(word))
+        if (after_blank && is_second_setting(scan, word))
             return "holds a second setting; write one on each line";
         if (is_expansion(word))
             return EXPANSION;
@@ -156,6 +158,8 @@ static const char *scan_value(struct scan *scan)
 {
     if (is_curly_quote(scan->at))
         return "has typographic quotes; use plain ones";
+    if (starts_with(scan->at, "~/"))
+        return EXPANSION;
     /* A list's signs may stand before its quotes. */
     while (*scan->at == '^' || *scan->at == '=')
         put(scan, *scan->at++);
@@ -165,7 +169,8 @@ static const char *scan_value(struct scan *scan)
 struct line line_parse(char *line)
 {
     char *start = skip_blanks(line), *name = start;
-    char *after_export = start + starts_with(start, "export");
+    /* The second is how bash's `export -p` prints it. */
+    char *after_export = start + starts_with(start, "export") + starts_with(start, "declare -x");
     bool exported = after_export != start && blank_length(after_export);
     if (exported)
         name = skip_blanks(after_export);
@@ -179,9 +184,9 @@ struct line line_parse(char *line)
     if (*text == '#' && text != sign + 1)
         *text = '\0';
     *name_end = '\0';
-    const char *refusal = scan_value(&(struct scan){text, NULL, exported});
+    const char *refusal = scan_value(&(struct scan){text, NULL, name, exported});
     if (!refusal) {
-        struct scan scan = {text, text, exported};
+        struct scan scan = {text, text, name, exported};
         scan_value(&scan);
         put(&scan, '\0');
     }

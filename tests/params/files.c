@@ -39,6 +39,9 @@ static void lines_may_come_from_job_scripts_and_editors(void **state)
         {"T_LABEL='a'\"'\"'b'", "a'b"},
         {"T_LABEL=$'a\\n\\x41'", "a\nA"},
         {"T_LABEL=5$", "5$"},
+        {"declare -x OLDPWD\ndeclare -x T_LABEL=\"a b\"", "a b"},
+        {"T_LABEL=a=1 B=2", "a=1 B=2"},
+        {"T_LABEL='~/a'", "~/a"},
         {"T_LABEL=a\nexport T_LABEL\n  # T_LABEL=b", "a"},
         {"#!/bin/sh\nmodule load x\nPATH=$PATH:\"\nFOO=`x`\n[s]\nT_OTHER=$X\nT_LABEL=a", "a"},
         {"", "none"},
@@ -63,6 +66,8 @@ static void what_needs_a_shell_is_refused_with_file_and_line(void **state)
         {"T_LABEL=a,\\\nb", "next line"},
         {"T_LABEL=$'\\x00'", "escape"},
         {"export T_LABEL=a T_NUMBER=2", "second setting"},
+        {"T_LABEL=a T_NUMBER=2 ./run", "second setting"},
+        {"T_LABEL=~/a", "needs a shell"},
         {"T_LABEL: a", "not of the form NAME=value"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
