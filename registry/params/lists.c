@@ -20,6 +20,8 @@ static const char *parse_item(struct pool *pool, const char *text, struct plugre
 {
     if (*text == '^' || *text == '=')
         return "has a misplaced ^ or =; write them once, at the front, as in ^=a,b";
+    if (*text == '"' || *text == '\'')
+        return "has quotes that no shell removed, as in Docker's --env-file; drop them";
     if (*text == ':')
         return "has an item with no name before its colon";
     *item = (struct plugreg_filter_item){text, text, PLUGREG_ANY_PORT};

@@ -45,7 +45,7 @@ static void a_refused_setting_exits_1_and_still_lists_all_34(void **state)
 {
     (void)state;
     struct outcome outcome = run_command(
-        "OFI_NCCL_MR_KEY_SIZE=-1 OFI_NCCL_EXCLUDE_TCP_IF='\"\377' OFI_NCCL_PROTOCL=x" PARAMS
+        "OFI_NCCL_MR_KEY_SIZE=-1 OFI_NCCL_EXCLUDE_TCP_IF='a\"\377' OFI_NCCL_PROTOCL=x" PARAMS
         "--json " OFI);
     assert_int_equal(outcome.status, 1);
     assert_contains(outcome.err, "OFI_NCCL_MR_KEY_SIZE=-1 is negative");
@@ -55,7 +55,7 @@ static void a_refused_setting_exits_1_and_still_lists_all_34(void **state)
     assert_int_equal(json_array_size(json_object_get(document, "parameters")), 34);
     assert_string_equal(field(document, "OFI_NCCL_MR_KEY_SIZE", "value"), "2");
     assert_null(field(document, "OFI_NCCL_PROTOCOL", "value"));
-    assert_string_equal(field(document, "OFI_NCCL_EXCLUDE_TCP_IF", "value"), "\"\xef\xbf\xbd");
+    assert_string_equal(field(document, "OFI_NCCL_EXCLUDE_TCP_IF", "value"), "a\"\xef\xbf\xbd");
     json_decref(document);
     assert_int_equal(run_command("OFI_NCCL_RDMA_MIN_POSTED_EAGER_BUFFERS=129" PARAMS OFI).status,
                      1);

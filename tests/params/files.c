@@ -222,6 +222,14 @@ static void a_file_of_bad_lines_gives_a_short_error(void **state)
     assert_null(strstr(outcome, ":33: "));
 }
 
+static void quotes_that_reach_a_list_are_refused(void **state)
+{
+    (void)state;
+    put("T_HCA", "\"mlx5_0,mlx5_1\"");
+    assert_fails(plugreg_params_attach(registry, &t_params, &last_why), PLUGREG_BAD_VALUE,
+                 "has quotes that no shell removed");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +245,7 @@ int main(void)
         SAMPLE_TEST(lines_for_other_programs_can_be_listed),
         SAMPLE_TEST(printed_settings_read_back_the_same_here_and_in_bash),
         SAMPLE_TEST(a_file_of_bad_lines_gives_a_short_error),
+        SAMPLE_TEST(quotes_that_reach_a_list_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
