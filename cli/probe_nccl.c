@@ -69,11 +69,20 @@ static void trace(void *user, const struct plugreg_nccl_step *step)
     probe_save(probe->report, doing, json_string_value(json_object_get(probe->attempt, "name")));
 }
 
+/* Those that plugreg drops. One inside a name, as in "AWS Libfabric", counts for both. */
+static bool has_outer_blanks(const char *list)
+{
+    for (const char *at = list; (at = strpbrk(at, " \t\r\n")); at++)
+        if (at == list || at[-1] == ',' || !at[1] || at[1] == ',')
+            return true;
+    return false;
+}
+
 /* Where an NCCL that does not use plugreg would come to another answer. */
 static void note_differences(json_t *report, const char *variable, const char *value)
 {
     size_t length = strlen(value);
-    if (strpbrk(value, " \t"))
+    if (has_outer_blanks(value))
         note(report, variable, " has blanks, which NCCL's own loader takes as part of a name");
     if (length && length < strlen("STATIC_PLUGIN") && !strncasecmp(value, "STATIC_PLUGIN", length))
         note(report, variable,
@@ -82,7 +91,7 @@ static void note_differences(json_t *report, const char *variable, const char *v
         note(report, variable, " has more than the 254 characters that NCCL's own loader takes");
 }
 
-static void report_setting(const struct probe *probe, const char *variable)
+static void report_setting(const struct probe *probe, const char *variable, bool names_files)
 {
     struct plugreg_setting *setting = NULL;
     if (!variable || plugreg_variable_read(probe->registry, variable, &setting, NULL))
@@ -91,7 +100,7 @@ static void report_setting(const struct probe *probe, const char *variable)
                  json_pack("{s:s, s:o, s:o}", "name", variable, "value",
                            cli_json_text(setting ? setting->text : NULL), "where",
                            cli_json_text(setting ? setting->where : NULL)));
-    if (setting)
+    if (setting && names_files)
         note_differences(probe->report, variable, setting->text);
     free(setting);
 }
@@ -100,8 +109,8 @@ static void report_kind(const struct probe *probe, const char *name)
 {
     struct plugreg_nccl_kind kind;
     plugreg_nccl_default_kind(name, &kind);
-    report_setting(probe, kind.variable);
-    report_setting(probe, kind.choice_variable);
+    report_setting(probe, kind.variable, true);
+    report_setting(probe, kind.choice_variable, false);
 }
 
 static json_t *describe_table(const struct plugreg_nccl_table *table)

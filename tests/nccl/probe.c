@@ -137,6 +137,9 @@ static void notes_say_where_nccls_own_loader_differs(void **state)
     install("alpha", "librccl-net.so");
     assert_contains(probe(0, "NCCL_NET_PLUGIN=static", "--nccl net"), "the start of STATIC_PLUGIN");
     assert_contains(probe(0, "NCCL_NET_PLUGIN='x, static'", "--nccl net"), "has blanks");
+    assert_contains(probe(0, "NCCL_NET_PLUGIN='static\r'", "--nccl net"), "has blanks");
+    assert_null(strstr(probe(1, "NCCL_NET_PLUGIN='/a b/c.so'", "--nccl net"), "has blanks"));
+    assert_null(strstr(probe(1, "NCCL_NET='AWS Libfabric'", "--nccl net"), "has blanks"));
     assert_contains(probe(0, "", "--nccl net"), "RCCL tries by itself");
 }
 
