@@ -67,6 +67,7 @@ static json_t *report_json(int ranks, const struct plugreg_report *report)
 
 static void print_outcome(bool json, int ranks, const struct plugreg_report *report)
 {
+    cli_restore_output();
     if (json) {
         cli_json_print(report_json(ranks, report));
     } else if (report) {
@@ -98,8 +99,8 @@ static enum plugreg_status compare(const struct request *request, struct plugreg
         free(why);
     }
     plugreg_report_free(report);
-    /* A launcher ends the whole job as soon as one rank exits with a failure. */
-    fflush(stdout);
+    /* A launcher ends the whole job as soon as one rank exits with a failure, so flush now. */
+    cli_divert_output();
     plugreg_mpi_barrier(mpi, NULL);
     return status;
 }
@@ -109,6 +110,7 @@ static enum answer agree(const struct request *request)
     struct plugreg *registry = NULL;
     struct plugreg_mpi *mpi;
     char *load_failure = NULL, *why = NULL;
+    cli_divert_output();
     /* First, so that an MPI which the library links to is the one that is used. */
     enum plugreg_status loaded = load(request->library, &registry, &load_failure);
     enum plugreg_status status = plugreg_mpi_init(NULL, &mpi, &why);

@@ -31,6 +31,16 @@ enum answer cli_usage(const char *command, const char *problem);
 /* Prints a failed call's message, as {"ok": false, "status", "error"} with `json`; frees `why`. */
 enum answer cli_fail(bool json, enum plugreg_status status, char *why);
 
+/*
+ * Between these two, stdout goes to stderr, so that what a library prints as it loads or unloads
+ * stays out of a document. Each may be repeated.
+ */
+void cli_divert_output(void);
+void cli_restore_output(void);
+
+/* Flushes and diverts for good. False, with a message, if some output could not be written. */
+bool cli_finish_output(void);
+
 /* A JSON string of any bytes, with U+FFFD for those that are not UTF-8; null for NULL. */
 json_t *cli_json_text(const char *text);
 

@@ -63,9 +63,5 @@ static enum answer dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     enum answer answer = dispatch(argc, argv);
-    if (fflush(stdout) || ferror(stdout)) {
-        perror("plugreg: cannot write the output");
-        return ANSWER_NO;
-    }
-    return (int)answer;
+    return (int)(cli_finish_output() ? answer : ANSWER_NO);
 }

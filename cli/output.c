@@ -2,8 +2,44 @@
 
 #include <plugreg/text.h>
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static int real_output = -1; /* while it is diverted */
+static int write_error;
+
+void cli_divert_output(void)
+{
+    if (real_output >= 0)
+        return;
+    if ((fflush(stdout) || ferror(stdout)) && !write_error)
+        write_error = errno ? errno : EIO;
+    real_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (real_output >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+void cli_restore_output(void)
+{
+    if (real_output < 0)
+        return;
+    fflush(stdout);
+    clearerr(stdout);
+    dup2(real_output, STDOUT_FILENO);
+    close(real_output);
+    real_output = -1;
+}
+
+bool cli_finish_output(void)
+{
+    cli_divert_output();
+    if (write_error)
+        fprintf(stderr, "plugreg: cannot write the output: %s\n", strerror(write_error));
+    return !write_error;
+}
 
 enum answer cli_usage(const char *command, const char *problem)
 {
@@ -60,6 +96,7 @@ json_t *cli_json_text(const char *text)
 
 void cli_json_print(json_t *document)
 {
+    cli_restore_output();
     json_dumpf(document, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(document);

@@ -81,6 +81,7 @@ static enum answer show(struct plugreg *registry, const struct plugreg_library *
     /* With these two the sets are attached, and the log on stderr has the reasons. */
     if (status && status != PLUGREG_BAD_VALUE && status != PLUGREG_INVALID)
         return cli_fail(format == FORMAT_JSON, status, why);
+    cli_restore_output();
     if (format == FORMAT_JSON)
         print_json(registry, plugreg_library_describe(library).path, status, why);
     else if (format == FORMAT_MARKDOWN)
@@ -117,6 +118,7 @@ static enum answer run(int argc, char **argv)
     if (argc - optind != 1)
         return cli_usage("params", "name one library");
 
+    cli_divert_output();
     /* Lazily, since a plugin may call functions that only its real host has. */
     struct plugreg_library *library = NULL;
     struct plugreg *registry = NULL;
@@ -127,6 +129,7 @@ static enum answer run(int argc, char **argv)
         status = plugreg_create(NULL, &registry, &why);
     enum answer answer = status ? cli_fail(format == FORMAT_JSON, status, why)
                                 : show(registry, library, format, all);
+    cli_divert_output();
     plugreg_destroy(registry);
     plugreg_library_close(library);
     return answer;

@@ -120,6 +120,7 @@ static enum answer report(const struct plugreg_opencl_lists *lists, bool json)
     if (has_nothing_to_say(layers))
         layers = &none;
     bool found = platforms->count;
+    cli_restore_output();
     if (json) {
         cli_json_print(json_pack("{s:b, s:o, s:o, s:o, s:o}", "ok", found, "platforms",
                                  entries_as_json(platforms), "refused", refusals_as_json(platforms),
@@ -146,6 +147,7 @@ static enum answer run(int argc, char **argv)
         return cli_usage("vendors", "it takes no arguments; OCL_ICD_VENDORS selects a folder");
     const struct plugreg_opencl_lists *lists = NULL;
     char *why = NULL;
+    cli_divert_output();
     enum plugreg_status status = get_lists(&lists, &why);
     return status ? cli_fail(json, status, why) : report(lists, json);
 }

@@ -99,7 +99,7 @@ static void markdown_keeps_help_as_text(void **state)
 static void a_destructor_can_make_the_first_read(void **state)
 {
     (void)state;
-    assert_contains(run_command("T_READ_LATE=1 T_V_NAME=x" PARAMS PLUGIN("params_v1")).out,
+    assert_contains(run_command("T_READ_LATE=1 T_V_NAME=x" PARAMS PLUGIN("params_v1")).err,
                     "late x\n");
 }
 
@@ -117,6 +117,20 @@ static void wrong_usage_and_wrong_libraries_are_told_apart(void **state)
     assert_contains(outcome.out, "PLUGREG_NOT_FOUND");
 }
 
+static void what_a_library_prints_stays_out_of_the_document(void **state)
+{
+    (void)state;
+    struct outcome outcome =
+        run_command("T_GREET=1 T_READ_LATE=1" PARAMS "--json " PLUGIN("params_v1"));
+    assert_string_equal(outcome.err, "hello\nlate a|b\n");
+    json_t *document = json_loads(outcome.out, 0, NULL);
+    assert_non_null(document);
+    json_decref(document);
+    outcome = run_command(PARAMS "--conf " PLUGIN("params_v1") " >/dev/full");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "cannot write the output: No space left");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +140,7 @@ int main(void)
         cmocka_unit_test(markdown_keeps_help_as_text),
         cmocka_unit_test(a_destructor_can_make_the_first_read),
         cmocka_unit_test(wrong_usage_and_wrong_libraries_are_told_apart),
+        cmocka_unit_test(what_a_library_prints_stays_out_of_the_document),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,12 @@ const char *versioned_name(void)
     return v_name();
 }
 
+__attribute__((constructor)) static void greet(void)
+{
+    if (getenv("T_GREET"))
+        puts("hello");
+}
+
 __attribute__((destructor)) static void read_late(void)
 {
     if (getenv("T_READ_LATE"))
