@@ -29,20 +29,26 @@ static void print_help(FILE *stream)
           stream);
 }
 
+static enum answer explain(const struct command *command)
+{
+    fputs(command->help, stdout);
+    return ANSWER_YES;
+}
+
 static enum answer run(const struct command *command, int argc, char **argv)
 {
-    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
-        if (is_help(argv[i])) {
-            fputs(command->help, stdout);
-            return ANSWER_YES;
-        }
-    }
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (is_help(argv[i]))
+            return explain(command);
     return command->run(argc, argv);
 }
 
 static enum answer dispatch(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
+    bool explains = !strcmp(name, "help");
+    if (explains)
+        name = argc > 2 ? argv[2] : "--help";
     if (is_help(name)) {
         print_help(stdout);
         return ANSWER_YES;
@@ -53,7 +59,7 @@ static enum answer dispatch(int argc, char **argv)
     }
     for (const struct command *const *command = commands; *command; command++)
         if (!strcmp(name, (*command)->name))
-            return run(*command, argc - 1, argv + 1);
+            return explains ? explain(*command) : run(*command, argc - 1, argv + 1);
     if (*name)
         fprintf(stderr, "plugreg: there is no command '%s'\n", name);
     print_help(stderr);

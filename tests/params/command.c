@@ -107,6 +107,8 @@ static void wrong_usage_and_wrong_libraries_are_told_apart(void **state)
 {
     (void)state;
     assert_int_equal(run_command(PARAMS).status, 2);
+    assert_int_equal(run_command(PLUGREG_COMMAND " help").status, 0);
+    assert_contains(run_command(PLUGREG_COMMAND " help params").out, "usage: plugreg params");
     assert_int_equal(run_command(PARAMS "--json --conf " OFI).status, 2);
     assert_int_equal(run_command(PARAMS "--nonsense " OFI).status, 2);
     struct outcome outcome = run_command(PARAMS "libm.so.6");
