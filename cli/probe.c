@@ -1,6 +1,7 @@
 #include "cli/probe.h"
 
 #include <plugreg/nccl.h>
+#include <plugreg/text.h>
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -70,7 +71,7 @@ static probe_work *choose_work(struct probe_request *request, const char **probl
 #ifdef WITH_ADAPTERS
     const char *kind;
     for (size_t i = 0; (kind = plugreg_nccl_default_kind_name(i)); i++) {
-        if (!strcasecmp(kind, request->name)) {
+        if (plugreg_text_alike(kind, request->name)) {
             request->name = kind;
             return probe_nccl;
         }

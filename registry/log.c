@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const char *const level_names[] = {
     [PLUGREG_LOG_ERROR] = "error",
@@ -92,7 +91,7 @@ __attribute__((constructor)) void log_read_environment(void)
     const char *text = secure_getenv("PLUGREG_LOG");
     enum plugreg_log_level found = PLUGREG_LOG_DEFAULT;
     for (enum plugreg_log_level level = PLUGREG_LOG_ERROR; level <= PLUGREG_LOG_DEBUG; level++)
-        if (text && !strcasecmp(text, level_names[level]))
+        if (text && plugreg_text_alike(text, level_names[level]))
             found = level;
     writer_lock();
     environment_level = found;

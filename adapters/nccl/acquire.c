@@ -5,7 +5,6 @@
 #include <plugreg/turn.h>
 
 #include <stdlib.h>
-#include <strings.h>
 
 static const struct loaded *loaded_of(const struct plugreg_nccl_hold *hold)
 {
@@ -90,7 +89,7 @@ static enum plugreg_status try_candidate(struct candidate *candidate, const char
         return status;
     const struct loaded *loaded = plugreg_plugin_context(plugin);
     status = candidate_remember(candidate, plugin, why);
-    if (!status && wanted && strcasecmp(wanted, loaded->view.main.name) != 0)
+    if (!status && wanted && !plugreg_text_alike(wanted, loaded->view.main.name))
         status = candidate_pass_over(candidate, loaded->view.main.name, why);
     else if (!status)
         status = offer(loaded, hold, refusals, why);
@@ -127,7 +126,7 @@ static enum plugreg_status fail_nothing(const struct kind *kind, const char *wan
         const struct note *failure = LOAD(candidate->failure), *name = LOAD(candidate->table_name);
         if (failure)
             plugreg_why_append(why, "; %s", failure->text);
-        else if (wanted && name && strcasecmp(wanted, name->text) != 0)
+        else if (wanted && name && !plugreg_text_alike(wanted, name->text))
             plugreg_why_append(why, "; there is '%s'", name->text);
         else if (candidate->source == SOURCE_OFF && !LOAD(candidate->replaced))
             plugreg_why_append(why, "; %s turns external plugins off", kind->spec.variable);

@@ -1,10 +1,11 @@
 /* Fills a candidate's slot: from a library of its own, from a lender's, or with a built-in. */
 #include "adapters/nccl/adapter.h"
 
+#include <plugreg/text.h>
 #include <plugreg/turn.h>
 
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 /* Stands for a lender whose file has to be opened first. */
 #define LOAN_UNOPENED UINT64_MAX
@@ -65,7 +66,7 @@ static enum prospect assess(const struct candidate *candidate, const char *wante
     if (candidate->lender && loan.serial != LOAD(candidate->loan))
         return loan.serial ? LOADABLE : HOPELESS;
     const struct note *name = LOAD(candidate->table_name);
-    if (LOAD(candidate->failure) || (wanted && name && strcasecmp(wanted, name->text) != 0) ||
+    if (LOAD(candidate->failure) || (wanted && name && !plugreg_text_alike(wanted, name->text)) ||
         (candidate->lender && !loan.serial) ||
         (candidate->source == SOURCE_OFF && !LOAD(candidate->replaced)))
         return HOPELESS;
@@ -115,7 +116,7 @@ static enum plugreg_status publish(struct candidate *candidate, const char *want
 {
     struct plugreg_nccl_step step = {.event = PLUGREG_NCCL_PASSED_OVER, .library = library};
     step.name = wanted ? name_on_offer(candidate, library) : NULL;
-    if (step.name && strcasecmp(step.name, wanted) != 0) {
+    if (step.name && !plugreg_text_alike(step.name, wanted)) {
         if (library)
             kind_trace(candidate->kind, step);
         return candidate_pass_over(candidate, step.name, text);

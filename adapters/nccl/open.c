@@ -1,9 +1,11 @@
 /* From what the user wrote to an open library. */
 #include "adapters/nccl/adapter.h"
 
+#include <plugreg/text.h>
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 struct search {
     struct candidate *candidate;
@@ -90,7 +92,7 @@ enum plugreg_status candidate_open(struct candidate *candidate, struct plugreg_l
     struct search search = {.candidate = candidate, .status = PLUGREG_NOT_FOUND};
     if (LOAD(candidate->replaced)) {
         try_name(&search, LOAD(candidate->file)->text);
-    } else if (!strcasecmp(candidate->name, "STATIC_PLUGIN")) {
+    } else if (plugreg_text_alike(candidate->name, "STATIC_PLUGIN")) {
         try_name(&search, PLUGREG_HOST_PROGRAM);
     } else {
         if (candidate->source == SOURCE_NAMED)

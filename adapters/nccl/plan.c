@@ -5,7 +5,7 @@
 #include <plugreg/text.h>
 
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 enum plugreg_status kind_read_variable(const struct kind *kind, const char *variable, char **value,
                                        char **why)
@@ -46,7 +46,7 @@ static enum plugreg_status parse(const struct plugreg_nccl_kind *spec, char *val
     if (*count == 0)
         *source = value && list ? SOURCE_OFF : SOURCE_DEFAULT;
     else
-        *source = *count == 1 && !strcasecmp(names[0], "none") ? SOURCE_OFF : SOURCE_NAMED;
+        *source = *count == 1 && plugreg_text_alike(names[0], "none") ? SOURCE_OFF : SOURCE_NAMED;
     if (*source != SOURCE_NAMED) {
         names[0] = "";
         *count = 1;

@@ -1,6 +1,7 @@
 #include "adapters/opencl/settings.h"
 
 #include <plugreg/opencl.h>
+#include <plugreg/text.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static bool is_on(const char *name)
 {
     static const char *const words[] = {"1", "t", "true", "yes", "on"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (!strcasecmp(variable(name, ""), words[i]))
+        if (plugreg_text_alike(variable(name, ""), words[i]))
             return true;
     return false;
 }
@@ -45,7 +46,7 @@ struct settings settings_read(void)
     return (struct settings){
         .log_level = log_level(),
         .default_platform = default_platform(),
-        .sort_by_devices = strcasecmp(variable("OCL_ICD_PLATFORM_SORT", ""), "none") != 0,
+        .sort_by_devices = !plugreg_text_alike(variable("OCL_ICD_PLATFORM_SORT", ""), "none"),
         .never_unload = is_on("OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING"),
         .legacy_termination = is_on("OCL_ICD_FORCE_LEGACY_TERMINATION"),
         .unique_base_names = is_on("PLUGREG_OPENCL_UNIQUE_NAMES"),
@@ -60,7 +61,7 @@ struct plugreg_vendor_source settings_vendor_source(char buffer[PATH_MAX])
     struct stat info;
     if (chosen == folder || (!stat(chosen, &info) && S_ISDIR(info.st_mode)))
         return source;
-    if (!extension || strcasecmp(extension, ".icd") != 0)
+    if (!extension || !plugreg_text_alike(extension, ".icd"))
         source.kind = PLUGREG_VENDOR_NAMES;
     else if (!strchr(chosen, '/') &&
              (unsigned)snprintf(buffer, PATH_MAX, "%s/%s", folder, chosen) < PATH_MAX &&

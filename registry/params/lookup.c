@@ -2,6 +2,8 @@
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
 
+#include <plugreg/text.h>
+
 #include <stdlib.h>
 
 const struct plugreg_param_info *plugreg_param_find_n(const struct plugreg *registry,
@@ -110,7 +112,7 @@ static bool search_layers(const struct plugreg *registry, struct search *search)
         consider(search, PLUGREG_LAYER_ENVIRONMENT, secure_getenv(search->name));
     else if (!search_sets(registry, search))
         return false;
-    if (search->best.text && ascii_equal(search->best.text, PLUGREG_USE_DEFAULT))
+    if (search->best.text && plugreg_text_alike(search->best.text, PLUGREG_USE_DEFAULT))
         search->best.text = NULL;
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include "atomics/clock.h"
 
+#include <plugreg/text.h>
+
 #include <errno.h>
 #include <float.h>
 #include <inttypes.h>
@@ -79,7 +81,7 @@ static uint64_t find_unit(const struct quantity *quantity, const char *name)
 {
     for (const struct unit *unit = quantity->units; unit->factor; unit++)
         for (size_t i = 0; i < sizeof unit->names / sizeof *unit->names && unit->names[i]; i++)
-            if (ascii_equal(name, unit->names[i]))
+            if (plugreg_text_alike(name, unit->names[i]))
                 return unit->factor;
     return 0;
 }

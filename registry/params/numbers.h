@@ -35,10 +35,4 @@ static inline const char *ascii_skip(const char *text, const char *start)
     return text;
 }
 
-static inline bool ascii_equal(const char *a, const char *b)
-{
-    const char *rest = ascii_skip(a, b);
-    return rest && !*rest;
-}
-
 #endif

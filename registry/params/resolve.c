@@ -2,6 +2,8 @@
 
 #include "registry/params/numbers.h"
 
+#include <plugreg/text.h>
+
 static const char *const layer_names[] = {
     [PLUGREG_LAYER_DEFAULT] = "default",
     [PLUGREG_LAYER_PLATFORM] = "platform default",
@@ -53,7 +55,7 @@ static void add(struct builder *builder, struct plugreg_setting setting)
     struct plugreg_setting *own = append(builder, setting);
     if (!own || own->refusal)
         return;
-    if (ascii_equal(own->text, PLUGREG_USE_DEFAULT)) {
+    if (plugreg_text_alike(own->text, PLUGREG_USE_DEFAULT)) {
         builder->use_default = true;
         return;
     }

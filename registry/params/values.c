@@ -2,6 +2,8 @@
 
 #include "registry/params/numbers.h"
 
+#include <plugreg/text.h>
+
 #include <inttypes.h>
 
 /* Which member of union plugreg_value a type uses. */
@@ -57,7 +59,7 @@ static bool parse_choice(const struct choice *choices, size_t count, const char 
                          int64_t *value)
 {
     for (size_t i = 0; i < count; i++) {
-        if (ascii_equal(text, choices[i].name)) {
+        if (plugreg_text_alike(text, choices[i].name)) {
             *value = choices[i].value;
             return true;
         }

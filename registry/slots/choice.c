@@ -5,7 +5,7 @@
 #include <plugreg/text.h>
 
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 /* Of a slot's variable. Each name costs a search, and the message lists them all. */
 #define NAMES_MAX 1024
@@ -96,7 +96,7 @@ static enum plugreg_status try_name(struct choice *choice, const char *name)
 static void try_named(struct choice *choice, const char *name, bool fall_back)
 {
     const struct plugreg_builtin *builtin = choice->spec->builtins;
-    while (builtin && builtin->name && strcasecmp(builtin->name, name) != 0)
+    while (builtin && builtin->name && !plugreg_text_alike(builtin->name, name))
         builtin++;
     enum plugreg_status status =
         builtin && builtin->name ? try_builtin(choice, builtin) : try_name(choice, name);
@@ -113,7 +113,7 @@ static void try_list(struct choice *choice, char *list, bool fall_back)
             plugreg_why_append(&choice->message, "; no more than %d names are tried", NAMES_MAX);
             break;
         }
-        if (strcasecmp(name, "none") != 0)
+        if (!plugreg_text_alike(name, "none"))
             try_named(choice, name, fall_back);
     }
 }

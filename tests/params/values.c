@@ -131,13 +131,7 @@ static void ranges_include_both_bounds(void **state)
 
 static void the_locale_does_not_matter(void **state)
 {
-    const char *path = scratch("locales/tr_TR");
-    if (run_command("localedef -i tr_TR -f ISO-8859-9 %s", path).status) {
-        print_message("localedef could not build a Turkish locale\n");
-        skip();
-    }
-    setenv("LOCPATH", scratch("locales"), 1);
-    assert_non_null(setlocale(LC_ALL, "tr_TR"));
+    use_turkish_locale();
     assert_string_equal(localeconv()->decimal_point, ",");
     doubles_are_finite(state);
     CHECK(SIZE, {"1.5MIB", "1536K"});

@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include <dirent.h>
+#include <locale.h>
 #include <time.h>
 
 void sleep_ms(unsigned milliseconds)
@@ -41,4 +42,15 @@ size_t count_mappings(const char *part)
     free(line);
     fclose(maps);
     return count;
+}
+
+void use_turkish_locale(void)
+{
+    const char *path = scratch("locales/tr_TR");
+    if (run_command("localedef -i tr_TR -f ISO-8859-9 %s", path).status) {
+        print_message("localedef could not build a Turkish locale\n");
+        skip();
+    }
+    setenv("LOCPATH", scratch("locales"), 1);
+    assert_non_null(setlocale(LC_ALL, "tr_TR"));
 }

@@ -78,6 +78,9 @@ struct outcome run_command(const char *format, ...) PLUGREG_PRINTF(1, 2);
 /* The process. */
 
 void sleep_ms(unsigned milliseconds);
+/* It has a decimal comma, and its I is not the capital of i. Skips the test if it cannot be built.
+ */
+void use_turkish_locale(void);
 size_t count_descriptors(void);
 size_t count_threads(void);
 /* Lines of /proc/self/maps that contain `part`; "" counts them all. */
