@@ -239,7 +239,8 @@ const char *reclaimer_reason_locked(const struct retired *retired, unsigned long
     if (grace_passed_locked(retired->ticket))
         return "it is about to be closed";
     const char *obstacle = grace_obstacle_locked();
-    return obstacle ? obstacle : "a read section that began before it was retired is still open";
+    return obstacle ? obstacle
+                    : "a read section that began before it was retired may still be open";
 }
 
 void reclaimer_visit_locked(const struct reclaim_owner *owner,
