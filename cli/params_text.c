@@ -41,10 +41,19 @@ static bool is_listed(const struct page *page, const struct plugreg_param_info *
     return page->all || !info->hidden || has_user_settings(info);
 }
 
+static void write_sentence(const char *text, void (*write)(const char *text))
+{
+    write(text);
+    write(*text && !strchr(".!?", text[strlen(text) - 1]) ? "." : "");
+}
+
 /* The help, and what else a user should know, in sentences. */
 static void describe(const struct plugreg_param_info *info, void (*write)(const char *text))
 {
-    write(info->help);
+    if (info->allowed || *info->aliases || info->live || info->deprecated)
+        write_sentence(info->help, write);
+    else
+        write(info->help);
     if (info->allowed) {
         write(" Takes ");
         write(info->allowed);
@@ -58,8 +67,7 @@ static void describe(const struct plugreg_param_info *info, void (*write)(const 
     write(info->live ? " Can change while running." : "");
     if (info->deprecated) {
         write(" Deprecated: ");
-        write(info->deprecated);
-        write(".");
+        write_sentence(info->deprecated, write);
     }
 }
 

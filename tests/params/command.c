@@ -94,6 +94,8 @@ static void markdown_keeps_help_as_text(void **state)
     assert_contains(
         run_command(PARAMS "--markdown " PLUGIN("params_v1")).out,
         "\n| T_V_NAME | string | a\\|b | Fixed; \\*not\\* \\<b\\>markup\\</b\\> T_V_DEPTH=77 |\n");
+    assert_contains(run_command(PARAMS "--markdown " PLUGIN("params_v1")).out,
+                    "| Live. Takes 0..100. Can change while running. |");
 }
 
 static void a_destructor_can_make_the_first_read(void **state)

@@ -194,7 +194,7 @@ static void look_up_and_update(void *user, size_t number)
     while (!__atomic_load_n((bool *)user, __ATOMIC_RELAXED)) {
         struct plugreg_guard guard = plugreg_read_begin();
         const struct plugreg_param_info *info = plugreg_param_find(registry, "T_V_DEPTH", guard);
-        if (info && strcmp(info->help, "Live.") != 0)
+        if (info && strcmp(info->help, "Live") != 0)
             abort();
         plugreg_read_end(guard);
         if (number)

@@ -5,7 +5,7 @@
 #include <plugreg/plugreg.h>
 
 PLUGREG_PARAMS(v, "T_V_");
-PLUGREG_PARAM_INT(v, depth, "DEPTH", VERSION, "Live.", PLUGREG_LIVE,
+PLUGREG_PARAM_INT(v, depth, "DEPTH", VERSION, "Live", PLUGREG_LIVE,
                   PLUGREG_RANGE(0, 100 / VERSION));
 PLUGREG_PARAM_STRING(v, name, "NAME", "a|b", "Fixed; *not* <b>markup</b>\nT_V_DEPTH=77");
 PLUGREG_PARAM_SIZE(v, unread, "UNREAD", 1024, "No code reads it.");
