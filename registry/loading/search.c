@@ -159,6 +159,8 @@ static void say_not_found(const struct search *search, const Dl_serinfo *folders
     if (search->runpath && *search->runpath)
         plugreg_why_append(why, "%s, ", search->runpath);
     plugreg_why_append(why, "ld.so.cache or the system's folders");
+    if (why && !access(search->name, F_OK))
+        plugreg_why_append(why, "; for the one in the working directory, write ./%s", search->name);
 }
 
 enum plugreg_status search_folders(const struct search *search, struct file *file, char **why)

@@ -167,6 +167,7 @@ static void relative_path_is_taken_as_given(void **state)
     assert_int_equal(symlink("libreal.so", scratch("a/liblink.so")), 0);
     assert_int_equal(chdir(scratch("a")), 0);
     assert_string_equal(locate(NULL, "./liblink.so"), scratch("a/liblink.so"));
+    assert_refused("libreal.so", PLUGREG_NOT_FOUND, "working directory, write ./libreal.so");
     struct plugreg_library *first = open_ok("./liblink.so", 0);
     assert_int_equal(chdir(scratch("b")), 0);
     assert_int_equal(call_once("./liblink.so", 0, "value"), 2);
