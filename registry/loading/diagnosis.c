@@ -8,7 +8,10 @@
 #include "registry/loading/loader.h"
 #include "registry/loading/needs.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct suspect {
     struct need *first, *need;
@@ -131,6 +134,18 @@ static enum plugreg_status blame_symbol(const struct suspect *suspect)
     return PLUGREG_OK;
 }
 
+/* Not the file's fault, so no caller should pass it over for another. */
+static enum plugreg_status blame_process(const struct file *file, char **why)
+{
+    int spare = open("/", O_PATH | O_CLOEXEC);
+    if (spare >= 0)
+        close(spare);
+    else if (errno == EMFILE || errno == ENFILE)
+        return plugreg_fail(why, PLUGREG_SYSTEM,
+                            "%s was found, but no descriptor is left to load it", file->path);
+    return PLUGREG_OK;
+}
+
 /* With the file's path wherever the loader names the copy. */
 static void append_error(const struct file *file, const char *opened_as, const char *error,
                          char **why)
@@ -154,6 +169,8 @@ enum plugreg_status diagnose(struct file *file, const char *opened_as, const cha
     for (size_t i = 0; i < sizeof blames / sizeof *blames; i++)
         for (struct need *need = &first; need && !status; need = need->next)
             status = blames[i](&(struct suspect){&first, need, error, why});
+    if (!status)
+        status = blame_process(file, why);
     needs_free(&first);
     if (!status)
         status =

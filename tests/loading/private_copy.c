@@ -194,6 +194,24 @@ static void many_cycles_leave_nothing_behind(void **state)
     plugreg_library_close(library);
 }
 
+static void want_of_descriptors_is_never_blamed_on_the_file(void **state)
+{
+    (void)state;
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    for (unsigned flags = 0; flags <= COPY; flags += COPY) {
+        enum plugreg_status status = PLUGREG_SYSTEM;
+        struct plugreg_library *library = NULL;
+        for (rlim_t most = 0; status == PLUGREG_SYSTEM && most < usual.rlim_cur; most++) {
+            setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, usual.rlim_max});
+            status = plugreg_library_open(BUILT("value_1"), flags, &library, NULL);
+            setrlimit(RLIMIT_NOFILE, &usual);
+        }
+        assert_int_equal(status, PLUGREG_OK);
+        plugreg_library_close(library);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +222,7 @@ int main(void)
         cmocka_unit_test(file_that_changes_while_it_is_copied_is_not_run),
         cmocka_unit_test(missing_system_support_is_explained),
         cmocka_unit_test(many_cycles_leave_nothing_behind),
+        cmocka_unit_test(want_of_descriptors_is_never_blamed_on_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
