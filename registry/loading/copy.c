@@ -4,6 +4,8 @@
 #include "registry/loading/elf_edit.h"
 #include "registry/loading/leftovers.h"
 
+#include <plugreg/library.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -87,7 +89,8 @@ static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flag
     int error = *copy->build_id ? 0 : content_hash(copy->descriptor, &copy->content);
     if (error)
         return file_fail_copy(path, error, why);
-    return elf_edit(elf, path, (struct elf_output){write_at, &copy->descriptor}, why);
+    return elf_edit(elf, path, flags & PLUGREG_LIBRARY_GLOBAL,
+                    (struct elf_output){write_at, &copy->descriptor}, why);
 }
 
 /* What was checked of the file was read apart from what was copied, so it is read again. */

@@ -27,14 +27,34 @@ static bool put(struct edit *edit, size_t offset, const void *bytes, size_t size
     return !edit->error;
 }
 
-/* Unique symbols are shared across the process, so new code would use the old code's statics. */
-static void weaken_unique_symbols(struct edit *edit)
+/*
+ * Unique symbols are shared across the process, so new code would use the old code's statics. An
+ * older copy in the global scope would supply all the others too, unless they are protected.
+ */
+static bool make_private(ElfW(Sym) *symbol, bool global)
+{
+    bool is_unique = ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE;
+    bool is_exposed = global && symbol->st_shndx != SHN_UNDEF &&
+                      ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
+    if (is_unique)
+        symbol->st_info = (unsigned char)ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol->st_info));
+    if (is_exposed)
+        symbol->st_other |= STV_PROTECTED;
+    return is_unique || is_exposed;
+}
+
+static bool is_shared(ElfW(Sym) symbol, bool global)
+{
+    return make_private(&symbol, global);
+}
+
+static void unshare_symbols(struct edit *edit, bool global)
 {
     struct elf_symbols symbols = elf_symbols(edit->elf);
     size_t first = 0, end = symbols.count;
-    while (first < end && ELF64_ST_BIND(symbols.at[first].st_info) != STB_GNU_UNIQUE)
+    while (first < end && !is_shared(symbols.at[first], global))
         first++;
-    while (first < end && ELF64_ST_BIND(symbols.at[end - 1].st_info) != STB_GNU_UNIQUE)
+    while (first < end && !is_shared(symbols.at[end - 1], global))
         end--;
     if (first == end)
         return;
@@ -46,9 +66,7 @@ static void weaken_unique_symbols(struct edit *edit)
     }
     memcpy(changed, symbols.at + first, size);
     for (ElfW(Sym) *symbol = changed; symbol < changed + (end - first); symbol++)
-        if (ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE)
-            symbol->st_info =
-                (unsigned char)ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol->st_info));
+        make_private(symbol, global);
     put(edit, elf_offset_of(edit->elf, symbols.at + first), changed, size);
     free(changed);
 }
@@ -180,11 +198,11 @@ static void edit_dynamic(struct edit *edit)
     free(dynamic);
 }
 
-enum plugreg_status elf_edit(struct elf *elf, const char *path, struct elf_output output,
-                             char **why)
+enum plugreg_status elf_edit(struct elf *elf, const char *path, bool global,
+                             struct elf_output output, char **why)
 {
     struct edit edit = {.elf = elf, .path = path, .output = output};
-    weaken_unique_symbols(&edit);
+    unshare_symbols(&edit, global);
     edit_dynamic(&edit);
     int error = edit.error ? edit.error : elf->error;
     if (error == EILSEQ)

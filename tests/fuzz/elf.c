@@ -123,7 +123,8 @@ static bool check_and_edit(const void *data, size_t size)
         elf_build_id(&elf, build_id);
         leftovers_reason(&elf, 0);
         elf_visit_needed_versions(&elf, look_up_version, &elf);
-        status = elf_edit(&elf, "/a/b.so", (struct elf_output){write_to_buffer, &output}, &why);
+        status =
+            elf_edit(&elf, "/a/b.so", true, (struct elf_output){write_to_buffer, &output}, &why);
     }
     if (!status != !why || (why && !strstr(why, "/a/b.so")) || memcmp(elf.bytes, data, size) != 0)
         abort();

@@ -212,6 +212,21 @@ static void want_of_descriptors_is_never_blamed_on_the_file(void **state)
     }
 }
 
+static void global_copy_runs_its_own_code_beside_an_older_one(void **state)
+{
+    (void)state;
+    struct plugreg_library *old = open_ok(BUILT("statics_1"), COPY | PLUGREG_LIBRARY_GLOBAL);
+    struct plugreg_library *new = open_ok(BUILT("statics_2"), COPY | PLUGREG_LIBRARY_GLOBAL);
+    assert_int_equal(call(new, "value"), 2222);
+    assert_int_equal(call(old, "value"), 1111);
+    plugreg_library_close(old);
+    assert_int_equal(count_mappings("libloading_statics_1"), 0);
+    void *program = dlopen(NULL, RTLD_NOW);
+    assert_ptr_equal(dlsym(program, "value"), plugreg_library_symbol(new, "value"));
+    dlclose(program);
+    plugreg_library_close(new);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +238,7 @@ int main(void)
         cmocka_unit_test(missing_system_support_is_explained),
         cmocka_unit_test(many_cycles_leave_nothing_behind),
         cmocka_unit_test(want_of_descriptors_is_never_blamed_on_the_file),
+        cmocka_unit_test(global_copy_runs_its_own_code_beside_an_older_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
