@@ -27,7 +27,7 @@ static enum plugreg_status hash_in_place(const struct plugreg_library *library, 
                                          char **why)
 {
     struct file file;
-    enum plugreg_status status = file_open(&file, library->path, why);
+    enum plugreg_status status = file_open(&file, library->path, FILE_TO_CHECK, why);
     if (status)
         return status;
     int error = content_hash(file.elf.descriptor, hash);

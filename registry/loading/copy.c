@@ -14,7 +14,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
-#include <time.h>
 #include <unistd.h>
 
 #define SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
@@ -48,35 +47,30 @@ static bool write_at(void *copy, size_t offset, const void *bytes, size_t size)
     return written == (ssize_t)size;
 }
 
-/* File times move in ticks of up to 10 ms, or in whole seconds on some file systems. */
-static bool is_settled(const struct stat *info)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t age_ms = (now.tv_sec - info->st_ctim.tv_sec) * 1000 +
-                     (now.tv_nsec - info->st_ctim.tv_nsec) / 1000000;
-    return age_ms > (info->st_ctim.tv_nsec ? 50 : 2000);
-}
-
 /* Returns 0 or an errno, ENODATA if the file changed. */
-static int fill(int copy, const struct file *file, bool settled)
+static int fill(int copy, const struct file *file)
 {
     const struct elf *elf = &file->elf;
     /* Passing this limit would raise SIGXFSZ. */
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < elf->size + ELF_GROWTH_MAX)
         return EFBIG;
-    for (off_t offset = 0; (size_t)offset < elf->size;) {
-        ssize_t sent = sendfile(copy, elf->descriptor, &offset, elf->size - (size_t)offset);
-        if (!sent || (sent < 0 && errno != EINTR))
-            return sent ? errno : ENODATA;
+    if (elf->held == elf->size) {
+        if (!write_at(&copy, 0, elf->bytes, elf->size))
+            return errno;
+    } else {
+        for (off_t offset = 0; (size_t)offset < elf->size;) {
+            ssize_t sent = sendfile(copy, elf->descriptor, &offset, elf->size - (size_t)offset);
+            if (!sent || (sent < 0 && errno != EINTR))
+                return sent ? errno : ENODATA;
+        }
     }
     struct stat now;
     if (fstat(elf->descriptor, &now))
         return errno;
     if (!file_unchanged(&file->info, &now))
         return ENODATA;
-    bool certain = settled && file_untouched(&file->info, &now);
+    bool certain = file->settled && file_untouched(&file->info, &now);
     return certain ? 0 : copy_compare(copy, elf->descriptor);
 }
 
@@ -93,12 +87,14 @@ static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flag
                     (struct elf_output){write_at, &copy->descriptor}, why);
 }
 
-/* What was checked of the file was read apart from what was copied, so it is read again. */
+/* What was checked of a large file was read apart from what was copied, so it is read again. */
 static enum plugreg_status check_and_edit(struct file *file, unsigned flags, struct copy *copy,
                                           char **why)
 {
+    if (file->elf.held == file->elf.size)
+        return edit(&file->elf, file->path, flags, copy, why);
     struct elf elf = {.descriptor = copy->descriptor, .size = file->elf.size};
-    enum plugreg_status status = file_read_elf(&elf, file->path, why);
+    enum plugreg_status status = file_read_elf(&elf, file->path, FILE_TO_CHECK, why);
     if (!status)
         status = edit(&elf, file->path, flags, copy, why);
     elf_release(&elf);
@@ -115,8 +111,7 @@ enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *co
         return plugreg_fail(why, PLUGREG_SYSTEM,
                             "%s cannot run as a private copy: memfd_create failed: %s", file->path,
                             strerror(errno));
-    copy->settled = is_settled(&file->info);
-    int error = fill(copy->descriptor, file, copy->settled);
+    int error = fill(copy->descriptor, file);
     enum plugreg_status status =
         error ? file_fail_copy(file->path, error, why) : check_and_edit(file, flags, copy, why);
     if (!status && fcntl(copy->descriptor, F_ADD_SEALS, SEALS))

@@ -12,8 +12,6 @@ struct copy {
     int descriptor;
     const char *stays; /* why it would stay mapped if it were opened with the flags, or NULL */
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
-    bool
-        settled; /* the file last changed so long before that another change would move its times */
     uint64_t content; /* the hash before the edit, if there is no build id */
 };
 

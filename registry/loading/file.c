@@ -5,9 +5,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
-/* The rest is read as it is needed: each page of a larger buffer would cost a page fault. */
+/*
+ * A small file that is to be copied is read with one call. Of any other we read the start, and then
+ * only what is needed: each page of a larger buffer would cost a page fault.
+ */
+#define SMALL_FILE_MAX (64 * 1024)
 #define HEAD_SIZE 4096
 
 enum plugreg_status file_fail(const char *path, int error, char **why)
@@ -44,9 +49,10 @@ enum plugreg_status file_fail_copy(const char *path, int error, char **why)
                         strerror(error), error == EFBIG ? "; raise ulimit -f" : "");
 }
 
-enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why)
+enum plugreg_status file_read_elf(struct elf *elf, const char *path, enum file_use use, char **why)
 {
-    elf->held = elf->size < HEAD_SIZE ? elf->size : HEAD_SIZE;
+    elf->held =
+        elf->size <= (use == FILE_TO_COPY ? SMALL_FILE_MAX : HEAD_SIZE) ? elf->size : HEAD_SIZE;
     elf->bytes = malloc(elf->held + 1);
     ssize_t got = elf->bytes ? pread(elf->descriptor, elf->bytes, elf->held, 0) : -1;
     if (got != (ssize_t)elf->held)
@@ -60,7 +66,17 @@ enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why)
     return file_fail(path, elf->error, why);
 }
 
-static enum plugreg_status read_and_check(struct file *file, char **why)
+/* File times move in ticks of up to 10 ms, or in whole seconds on some file systems. */
+static bool is_settled(const struct stat *info)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t age_ms = (now.tv_sec - info->st_ctim.tv_sec) * 1000 +
+                     (now.tv_nsec - info->st_ctim.tv_nsec) / 1000000;
+    return age_ms > (info->st_ctim.tv_nsec ? 50 : 2000);
+}
+
+static enum plugreg_status read_and_check(struct file *file, enum file_use use, char **why)
 {
     struct elf *elf = &file->elf;
     if (fstat(elf->descriptor, &file->info))
@@ -72,10 +88,11 @@ static enum plugreg_status read_and_check(struct file *file, char **why)
                             : S_ISFIFO(mode) ? "FIFO"
                                              : "device");
     elf->size = (size_t)file->info.st_size;
-    return file_read_elf(elf, file->path, why);
+    file->settled = use == FILE_TO_COPY && is_settled(&file->info);
+    return file_read_elf(elf, file->path, use, why);
 }
 
-enum plugreg_status file_open(struct file *file, const char *path, char **why)
+enum plugreg_status file_open(struct file *file, const char *path, enum file_use use, char **why)
 {
     *file = (struct file){0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -88,7 +105,7 @@ enum plugreg_status file_open(struct file *file, const char *path, char **why)
         close(descriptor);
         return file_fail(path, error, why);
     }
-    enum plugreg_status status = read_and_check(file, why);
+    enum plugreg_status status = read_and_check(file, use, why);
     if (status)
         file_close(file);
     return status;

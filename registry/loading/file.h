@@ -8,19 +8,26 @@
 
 #define PROGRAM_PATH "/proc/self/exe"
 
+enum file_use {
+    FILE_TO_CHECK,
+    FILE_TO_COPY
+};
+
 struct file {
     char *path; /* absolute, with its symbolic links; NULL if no file is open */
     struct stat info;
+    bool
+        settled; /* to copy: its last change was so long before that another would move its times */
     struct elf elf;
 };
 
 /* Never blocks on a FIFO. PLUGREG_NOT_FOUND only if nothing is there. */
-enum plugreg_status file_open(struct file *file, const char *path, char **why);
+enum plugreg_status file_open(struct file *file, const char *path, enum file_use use, char **why);
 void file_close(struct file *file);
 
 /* Reads and checks what `elf` has the descriptor and size of. Its bytes are the caller's to free.
  */
-enum plugreg_status file_read_elf(struct elf *elf, const char *path, char **why);
+enum plugreg_status file_read_elf(struct elf *elf, const char *path, enum file_use use, char **why);
 
 /* The status and message for an errno from reading `path`, or from making a copy of it. */
 enum plugreg_status file_fail(const char *path, int error, char **why);

@@ -26,8 +26,10 @@ struct plugreg_library *image_create(const char *path, const struct file *file)
         return NULL;
     *image = (struct plugreg_library){.uses = 1, .copy = -1};
     stpcpy(image->source, path);
-    if (file)
+    if (file) {
         image->file = file->info;
+        image->settled = file->settled;
+    }
     image->path = path_resolve(path, file ? file->elf.descriptor : -1);
     if (image->path)
         return image;

@@ -37,7 +37,7 @@ struct plugreg_library {
     uint64_t serial;
     uint64_t content;          /* the hash before the edit, if there is no build id */
     char name[COPY_NAME_SIZE]; /* what dlopen was given */
-    bool settled;              /* as in struct copy */
+    bool settled;              /* as in struct file */
     char source[];             /* the path that it was opened by, with its links */
 };
 

@@ -110,7 +110,7 @@ enum plugreg_status load_again(void *loaded, unsigned flags, struct plugreg_libr
     }
     *library = publish_in_place(image, handle, flags);
     struct file file;
-    if (name && !file_open(&file, name, NULL)) {
+    if (name && !file_open(&file, name, FILE_TO_CHECK, NULL)) {
         warn_if_older(*library, &file);
         file_close(&file);
     }
@@ -127,7 +127,6 @@ static enum plugreg_status make_copy(struct plugreg_library *image, struct file 
     image->copy = copy.descriptor;
     image->stays = copy.stays;
     image->content = copy.content;
-    image->settled = copy.settled;
     stpcpy(image->build_id, copy.build_id);
     return PLUGREG_OK;
 }

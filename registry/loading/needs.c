@@ -42,13 +42,14 @@ static bool add_folders(char **list, struct file *file, long tag)
 static enum plugreg_status locate(struct need *need, struct search_cache *cache)
 {
     if (strchr(need->name, '/'))
-        return file_open(&need->own_file, need->name, &need->why);
+        return file_open(&need->own_file, need->name, FILE_TO_CHECK, &need->why);
     char *rpath = NULL, *runpath = NULL;
     bool complete = add_folders(&runpath, need->needed_by->file, DT_RUNPATH);
     for (const struct need *by = need->needed_by; by && complete && !runpath; by = by->needed_by)
         if (!elf_text(&by->file->elf, DT_RUNPATH))
             complete = add_folders(&rpath, by->file, DT_RPATH);
-    struct search search = {need->name, search_plain_caller(), rpath, runpath, cache};
+    struct search search = {need->name, search_plain_caller(), rpath, runpath,
+                            cache,      FILE_TO_CHECK};
     enum plugreg_status status = complete ? search_folders(&search, &need->own_file, &need->why)
                                           : fail_no_memory(&need->why);
     free(rpath);

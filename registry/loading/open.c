@@ -38,38 +38,40 @@ static enum plugreg_status locate_loaded(const char *name, char **path, char **w
     return status;
 }
 
-static enum plugreg_status open_path(const void *caller, const char *name, struct file *file,
-                                     char **why)
+static enum plugreg_status open_path(const void *caller, const char *name, enum file_use use,
+                                     struct file *file, char **why)
 {
     if (!path_has_origin(name))
-        return file_open(file, name, why);
+        return file_open(file, name, use, why);
     char *origin = path_of_object(caller), *path = origin ? path_expand_origin(name, origin) : NULL;
-    enum plugreg_status status = path ? file_open(file, path, why) : file_fail(name, errno, why);
+    enum plugreg_status status =
+        path ? file_open(file, path, use, why) : file_fail(name, errno, why);
     free(path);
     free(origin);
     return status;
 }
 
-static enum plugreg_status open_file(const void *caller, const char *name, struct file *file,
-                                     char **why)
+static enum plugreg_status open_file(const void *caller, const char *name, enum file_use use,
+                                     struct file *file, char **why)
 {
     if (strchr(name, '/'))
-        return open_path(caller, name, file, why);
+        return open_path(caller, name, use, file, why);
     struct search_cache cache = {0};
-    struct search search = {.name = name, .caller = caller, .cache = &cache};
+    struct search search = {.name = name, .caller = caller, .cache = &cache, .use = use};
     enum plugreg_status status = search_folders(&search, file, why);
     search_cache_release(&cache);
     return status;
 }
 
 /* The file that a name stands for, where a library that is loaded under that name comes first. */
-static enum plugreg_status open_file_as_loaded(const void *caller, const char *name,
-                                               struct file *file, char **why)
+static enum plugreg_status open_file_to_copy(const void *caller, const char *name,
+                                             struct file *file, char **why)
 {
     char *path = NULL;
     enum plugreg_status status = strchr(name, '/') ? PLUGREG_OK : locate_loaded(name, &path, why);
     if (!status)
-        status = path ? file_open(file, path, why) : open_file(caller, name, file, why);
+        status = path ? file_open(file, path, FILE_TO_COPY, why)
+                      : open_file(caller, name, FILE_TO_COPY, file, why);
     free(path);
     return status;
 }
@@ -79,7 +81,7 @@ static enum plugreg_status open_if_loaded(const void *caller, const char *name, 
 {
     /* It may be loaded under another name, which only its file can tell. */
     struct file file = {0};
-    enum plugreg_status status = open_file(caller, name, &file, NULL);
+    enum plugreg_status status = open_file(caller, name, FILE_TO_CHECK, &file, NULL);
     void *loaded = status ? NULL : loader_open(file.path, RTLD_LAZY | RTLD_NOLOAD, NULL);
     file_close(&file);
     if (loaded)
@@ -106,8 +108,8 @@ static enum plugreg_status open_library(const void *caller, const char *name, un
         return open_if_loaded(caller, name, flags, library, why);
 
     struct file file = {0};
-    enum plugreg_status status = copies ? open_file_as_loaded(caller, name, &file, why)
-                                        : open_file(caller, name, &file, why);
+    enum plugreg_status status = copies ? open_file_to_copy(caller, name, &file, why)
+                                        : open_file(caller, name, FILE_TO_CHECK, &file, why);
     if (!status)
         status = copies ? load_copy(&file, flags, library, why)
                         : load_in_place(&file, flags, library, why);
@@ -161,7 +163,7 @@ enum plugreg_status plugreg_library_locate_from(const void *caller, const char *
         status = locate_loaded(name, &found, why);
     if (!status && !found) {
         struct file file = {0};
-        status = open_file(caller, name, &file, why);
+        status = open_file(caller, name, FILE_TO_CHECK, &file, why);
         if (file.path && !(found = strdup(file.path)))
             status = fail_no_memory(why);
         file_close(&file);

@@ -17,6 +17,7 @@
 /* Each try_ function returns true once the search is over. */
 struct attempt {
     const char *name;
+    enum file_use use;
     struct file *file;
     enum plugreg_status status; /* the outcome, or else why the first file was passed over */
     char *why;
@@ -32,7 +33,7 @@ static bool end_with_error(struct attempt *attempt, const char *path, int error)
 static bool try_path(struct attempt *attempt, const char *path)
 {
     char *why = NULL;
-    enum plugreg_status status = file_open(attempt->file, path, &why);
+    enum plugreg_status status = file_open(attempt->file, path, attempt->use, &why);
     /* A folder that we may not enter does not show that the file is there. */
     bool absent =
         status == PLUGREG_NOT_FOUND || (status == PLUGREG_UNREADABLE && access(path, F_OK));
@@ -173,7 +174,7 @@ enum plugreg_status search_folders(const struct search *search, struct file *fil
     if (!folders)
         return fail_no_memory(why);
     size_t defaults = find_defaults(folders);
-    struct attempt attempt = {search->name, file, PLUGREG_NOT_FOUND, NULL};
+    struct attempt attempt = {search->name, search->use, file, PLUGREG_NOT_FOUND, NULL};
     bool over = try_list(&attempt, search->rpath) || try_folders(&attempt, folders, 0, defaults) ||
                 try_list(&attempt, search->runpath) || try_cache(&attempt, search->cache) ||
                 try_folders(&attempt, folders, defaults, folders->dls_cnt);

@@ -17,6 +17,7 @@ struct search {
     /* For what a file needs that is not loaded yet: its folders, with colons between them. */
     const char *rpath, *runpath;
     struct search_cache *cache;
+    enum file_use use;
 };
 
 /* Does not look at what is loaded. */
