@@ -17,6 +17,8 @@
 #include <unistd.h>
 
 #define SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
+/* A copy takes as much memory as its file, even a sparse one. */
+#define COPY_GIB_MAX 4
 #define COMPARED_BLOCK (32 * 1024)
 
 int copy_compare(int first, int second)
@@ -104,6 +106,10 @@ static enum plugreg_status check_and_edit(struct file *file, unsigned flags, str
 
 enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why)
 {
+    if (file->elf.size > (size_t)COPY_GIB_MAX << 30)
+        return plugreg_fail(why, PLUGREG_LIMIT,
+                            "%s is larger than %d GiB, the limit for a private copy; strip it",
+                            file->path, COPY_GIB_MAX);
     char label[250]; /* for /proc/PID/maps; the kernel takes no longer one */
     snprintf(label, sizeof label, "%s", strrchr(file->path, '/') + 1);
     copy->descriptor = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);

@@ -227,6 +227,17 @@ static void global_copy_runs_its_own_code_beside_an_older_one(void **state)
     plugreg_library_close(new);
 }
 
+static void huge_file_is_refused_before_it_is_copied(void **state)
+{
+    (void)state;
+    const char *path = copy_over(BUILT("value_1"), scratch("libhuge.so"));
+    assert_int_equal(truncate(path, ((off_t)4 << 30) + 1), 0);
+    struct plugreg_library *library;
+    assert_fails(plugreg_library_open(path, COPY, &library, &last_why), PLUGREG_LIMIT,
+                 "larger than 4 GiB");
+    assert_int_equal(call_once(path, 0, "value"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +250,7 @@ int main(void)
         cmocka_unit_test(many_cycles_leave_nothing_behind),
         cmocka_unit_test(want_of_descriptors_is_never_blamed_on_the_file),
         cmocka_unit_test(global_copy_runs_its_own_code_beside_an_older_one),
+        cmocka_unit_test(huge_file_is_refused_before_it_is_copied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
