@@ -67,6 +67,7 @@ WRAP(vasprintf, int, -1, (char **a, const char *b, va_list c), (a, b, c))
 WRAP(open_memstream, FILE *, NULL, (char **a, size_t *b), (a, b))
 WRAP(newlocale, locale_t, NULL, (int a, const char *b, locale_t c), (a, b, c))
 WRAP(pthread_setspecific, int, ENOMEM, (pthread_key_t a, const void *b), (a, b))
+WRAP(__cxa_atexit, int, -1, (void (*a)(void *), void *b, void *c), (a, b, c))
 
 WRAP(access, int, -1, (const char *a, int b), (a, b))
 WRAP(eventfd, int, -1, (unsigned a, int b), (a, b))
