@@ -1,7 +1,11 @@
 #include "tests/faults/inject.h"
 
+#include "tests/support/support.h"
+
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -67,7 +71,6 @@ WRAP(vasprintf, int, -1, (char **a, const char *b, va_list c), (a, b, c))
 WRAP(open_memstream, FILE *, NULL, (char **a, size_t *b), (a, b))
 WRAP(newlocale, locale_t, NULL, (int a, const char *b, locale_t c), (a, b, c))
 WRAP(pthread_setspecific, int, ENOMEM, (pthread_key_t a, const void *b), (a, b))
-WRAP(__cxa_atexit, int, -1, (void (*a)(void *), void *b, void *c), (a, b, c))
 
 WRAP(access, int, -1, (const char *a, int b), (a, b))
 WRAP(eventfd, int, -1, (unsigned a, int b), (a, b))
@@ -97,7 +100,24 @@ WRAP(open, int, -1, (const char *a, int b, int c), (a, b, c))
 
 BY_HAND(asprintf)
 int __wrap_asprintf(char **text, const char *format, ...);
+BY_HAND(__cxa_atexit)
+int __wrap___cxa_atexit(void (*hook)(void *), void *argument, void *owner);
 /* clang-format on */
+
+int __wrap___cxa_atexit(void (*hook)(void *), void *argument, void *owner)
+{
+    __typeof__(&__wrap___cxa_atexit) real;
+#ifdef UNDER_ASAN /* Its own adds a second hook that is never removed, which looks like a leak. */
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    real = __extension__(__typeof__(real)) dlsym(libc, "__cxa_atexit");
+    dlclose(libc);
+#else
+    extern __typeof__(*real) __real___cxa_atexit;
+    real = __real___cxa_atexit;
+#endif
+    return should_fail("__cxa_atexit") ? -1 : real(hook, argument, owner);
+}
+
 int __wrap_asprintf(char **text, const char *format, ...)
 {
     va_list arguments;
