@@ -13,7 +13,7 @@ struct watch;
  */
 enum plugreg_status watch_start(struct plugreg *registry, const struct hosts *hosts,
                                 const char *path, void (*changed)(void *user), void *user,
-                                struct watch **watch, char **why);
+                                struct watch **result, char **why);
 
 /* Does not wait: one call may still be under way, so `user` must live as long as the registry. */
 void watch_stop_locked(struct watch *watch);

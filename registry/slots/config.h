@@ -13,7 +13,7 @@ struct slot_config {
 
 /* Checks the spec and copies it, with one reference. */
 enum plugreg_status config_create(const void *caller, const struct plugreg_slot_spec *spec,
-                                  struct slot_config **config, char **why);
+                                  struct slot_config **result, char **why);
 void config_release_locked(struct slot_config *config);
 
 #endif
