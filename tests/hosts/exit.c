@@ -2,9 +2,30 @@
 #include "tests/hosts/host.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <time.h>
 #include <unistd.h>
 
 static struct crew *crews[3]; /* never joined */
+
+#ifdef UNDER_ASAN
+/*
+ * glibc runs a library's constructors again if a dlopen needs it after exit has finalised it, and
+ * AddressSanitizer's runtime cannot bear that. So here the last exit handler ends the loads.
+ */
+static pthread_mutex_t loading = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static void end_loads(void)
+{
+    pthread_mutex_timedlock(&loading, &(struct timespec){.tv_sec = time(NULL) + 10});
+}
+
+#define LOADS_END_AT_EXIT() atexit(end_loads)
+#define LOAD(call) (pthread_mutex_lock(&loading), expect_ok(call), pthread_mutex_unlock(&loading))
+#else
+#define LOADS_END_AT_EXIT() ((void)0)
+#define LOAD(call) expect_ok(call)
+#endif
 
 static void write_and_drain(void)
 {
@@ -12,8 +33,8 @@ static void write_and_drain(void)
     static int rounds;
     if (rounds++ > 100)
         pause();
-    expect_ok(net->load(NET_PLUGIN(2), &why));
-    expect_ok(net->toggle_vendor(&why));
+    LOAD(net->load(NET_PLUGIN(2), &why));
+    LOAD(net->toggle_vendor(&why));
     net->update("NET_DEPTH", rounds % 2 ? "1" : "2", NULL); /* its destructor detaches the set */
     drain_net();
 }
@@ -26,6 +47,7 @@ static void stop_slowly(void)
 
 static void exit_in_full_swing(void)
 {
+    LOADS_END_AT_EXIT();
     transport_run();
     on(TRANSPORT_DESTRUCTOR, stop_slowly);
     crews[0] = crew_repeat(3, read_and_pin);
@@ -111,6 +133,7 @@ static enum event place;
 
 static void exit_from_a_place(void)
 {
+    LOADS_END_AT_EXIT();
     transport_run();
     on(TRANSPORT_DESTRUCTOR, stop_net);
     once_on(place, leave);

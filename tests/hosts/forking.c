@@ -23,6 +23,9 @@ bool children_may_write(void)
 
 void need_children_to_write(void)
 {
+#ifdef UNDER_ASAN
+    scenario_skip("AddressSanitizer may leave its allocator locked in a child that must go on");
+#endif
     if (!children_may_write())
         scenario_skip("this scenario is about them");
 }
