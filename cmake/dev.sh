@@ -124,6 +124,7 @@ test_sanitized() {
     echo "dev: testing with $c $flags"
     CC=$c CXX=$cxx build "$kind" "$names" -DPLUGREG_WERROR=ON \
         -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags"
-    TSAN_OPTIONS=halt_on_error=1 ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=1 \
+    TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=20 \
+        ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=1 \
         LSAN_OPTIONS='' UBSAN_OPTIONS=print_stacktrace=1 run_tests "$kind" "$@"
 }

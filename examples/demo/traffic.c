@@ -1,6 +1,7 @@
 #include "examples/demo/traffic.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,7 @@ static void *send_frames(void *argument)
         tally(&traffic->totals.by_level[level]);
         *parcel = sent;
         receive(traffic, atomic_exchange(&traffic->wire, parcel));
+        sched_yield(); /* as a real sender waits for the wire */
     }
     return NULL;
 }

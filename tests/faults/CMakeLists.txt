@@ -1,6 +1,8 @@
 add_library(fault_injection STATIC inject.c)
 plugreg_target_defaults(fault_injection)
 target_link_libraries(fault_injection PRIVATE test_support)
+# clang's static sanitizer runtimes call the wrappers too, before they are ready for checked code.
+target_compile_options(fault_injection PRIVATE -fno-sanitize=all)
 file(STRINGS inject.c wrappers REGEX "^(WRAP|BY_HAND)\\(")
 list(TRANSFORM wrappers REPLACE "^[A-Z_]+\\(([a-z_0-9]+).*" "LINKER:--wrap=\\1")
 target_link_options(fault_injection INTERFACE ${wrappers})

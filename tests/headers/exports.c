@@ -7,7 +7,7 @@ static void only_versioned_plugreg_names_are_exported(void **state)
     struct outcome symbols = run_command(NM " -D --defined-only '" LIBRARY "'");
     assert_contains(symbols.out, " plugreg_slot_load@@PLUGREG_1.0\n");
     struct outcome others = run_command(NM " -D --defined-only '" LIBRARY "' | grep -Ev "
-                                           "' (plugreg_.*@@)?PLUGREG_1.0$'");
+                                           "' ((plugreg_.*|PLUGREG_1.0)@@)?PLUGREG_1.0$'");
     assert_string_equal(others.out, "");
 }
 

@@ -25,15 +25,6 @@ const char *__asan_default_options(void)
 }
 #endif
 
-#ifdef UNDER_TSAN
-/* It would sleep for a second at each of hundreds of exits. */
-const char *__tsan_default_options(void); /* NOLINT(bugprone-reserved-identifier) */
-const char *__tsan_default_options(void)
-{
-    return "atexit_sleep_ms=20";
-}
-#endif
-
 void scenarios_allow_seconds(unsigned seconds)
 {
     patience_s += seconds;

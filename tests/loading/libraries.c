@@ -212,6 +212,7 @@ static void child_forked_during_a_load_gets_an_error(void **state)
     threads_join(thread);
     on_plugin_event = NULL;
     int status;
+    assert_true(child > 0);
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
     plugreg_library_close(slow);
@@ -221,6 +222,8 @@ static void child_forked_during_a_load_gets_an_error(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        /* First: after thousands of loads, clang's ThreadSanitizer has mapped too much to fork. */
+        cmocka_unit_test(child_forked_during_a_load_gets_an_error),
         cmocka_unit_test(one_image_is_closed_once_after_its_last_use),
         cmocka_unit_test(opens_may_race_with_the_last_close),
         cmocka_unit_test(symbols_are_local_unless_asked),
@@ -229,7 +232,6 @@ int main(void)
         cmocka_unit_test(build_id_is_the_files),
         cmocka_unit_test(older_image_in_place_is_warned_of),
         cmocka_unit_test(constructors_and_destructors_may_load),
-        cmocka_unit_test(child_forked_during_a_load_gets_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,8 @@
 
 #define AGREE PLUGREG_COMMAND " agree "
 #define V1 PLUGIN("transport_1")
-#define ALONE "env -i PLUGREG_MPI_LIBRARY=" PLUGIN("mock_mpi_mpich") " " AGREE
+#define ALONE \
+    "env -i TSAN_OPTIONS=\"$TSAN_OPTIONS\" PLUGREG_MPI_LIBRARY=" PLUGIN("mock_mpi_mpich") " " AGREE
 
 static void says_that_ranks_agree_under_both_launchers(void **state)
 {

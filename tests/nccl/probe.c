@@ -24,9 +24,10 @@ static void install(const char *name, const char *file)
 /* Returns what it printed. */
 static const char *probe(int status, const char *environment, const char *arguments)
 {
-    struct outcome outcome =
-        run_command("env -i HOME=%s LD_LIBRARY_PATH=%s %s " PLUGREG_COMMAND " probe %s", folder,
-                    folder, environment, arguments);
+    struct outcome outcome = run_command(
+        "env -i TSAN_OPTIONS=\"$TSAN_OPTIONS\" HOME=%s LD_LIBRARY_PATH=%s %s " PLUGREG_COMMAND
+        " probe %s",
+        folder, folder, environment, arguments);
     if (outcome.status != status)
         fail_msg("status %d: %s%s", outcome.status, outcome.out, outcome.err);
     return status == 2 ? outcome.err : outcome.out;

@@ -57,7 +57,12 @@ static void reports_a_crash_an_exit_and_a_hang(void **state)
         assert_contains(out, format_text("crashed with signal 11 (Segmentation fault)%s", when));
         assert_contains(out, "it printed to stderr");
         out = probe(1, format_text("%s exit", moments[i]), "libprobe_rogue.so");
+#ifdef UNDER_TSAN /* which puts its own status on an exit from inside dlclose */
+        assert_contains(out, "ended with exit status");
+        assert_contains(out, when);
+#else
         assert_contains(out, format_text("exit status 0%s", when));
+#endif
         out = probe(1, format_text("%s hang", moments[i]), "--timeout 0.2 libprobe_rogue.so");
         assert_contains(out, "no answer within 0.2 s");
     }

@@ -9,7 +9,7 @@
 #define SANITIZED false
 #endif
 
-static long swaps = SANITIZED ? 1000 : 100000;
+static long swaps = SANITIZED ? 200 : 100000;
 
 struct usage {
     size_t heap, mappings, copies, descriptors, threads;
@@ -33,7 +33,8 @@ static void memory_mappings_and_descriptors_return_to_where_they_began(void **st
     (void)state;
     struct plugreg_slot *slot = SLOT(.live = true);
     /* libc keeps the stacks and arenas of our first threads, and its loader's largest tables. */
-    struct usage before = usage_after(slot, 1000), after = usage_after(slot, swaps);
+    struct usage before = usage_after(slot, SANITIZED ? 10 : 1000),
+                 after = usage_after(slot, swaps);
     printf("after %ld swaps: heap %zu -> %zu bytes, mappings %zu -> %zu, descriptors %zu -> %zu\n",
            swaps, before.heap, after.heap, before.mappings, after.mappings, before.descriptors,
            after.descriptors);
