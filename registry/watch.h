@@ -21,6 +21,9 @@ void watch_stop_locked(struct watch *watch);
 /* False in a forked child, where the watch must be stopped and started anew. */
 bool watch_is_running_locked(const struct watch *watch);
 
+/* After the stop: waits for a call with this `user` that is under way on another thread. */
+void watch_wait_for_call_locked(const void *user, int64_t deadline);
+
 /* For plugreg_destroy, after the stops: waits for a call that is under way on another thread. */
 void watch_settle_locked(const struct plugreg *registry, int64_t deadline);
 

@@ -42,13 +42,15 @@ static enum plugreg_status on_init(void *user, const struct plugreg_plugin *plug
     loaded->candidate = candidate;
     loaded->serial = __atomic_add_fetch(&kind->nccl->serials, 1, __ATOMIC_RELAXED);
 
+    /* First, since a watch's reload can be in the hook while the adapter is destroyed. */
+    __atomic_add_fetch(&kind->nccl->references, 1, __ATOMIC_RELAXED);
     enum plugreg_status status =
         kind->spec.init ? kind->spec.init(kind->spec.user, &loaded->view, why) : PLUGREG_OK;
     if (status) {
         free(loaded);
+        adapter_unreference(kind->nccl);
         return status;
     }
-    __atomic_add_fetch(&kind->nccl->references, 1, __ATOMIC_RELAXED);
     *context = loaded;
     return PLUGREG_OK;
 }

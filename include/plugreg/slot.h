@@ -84,7 +84,8 @@ PLUGREG_INLINE enum plugreg_status plugreg_slot_create(struct plugreg *registry,
 
 /*
  * Unloads the slot and frees its name. Its pointer reads as an empty slot from then on, until a
- * slot of the same name is created, which gets the same pointer.
+ * slot of the same name is created, which gets the same pointer. If the slot's watch is reloading
+ * it just then, this waits up to PLUGREG_WAIT_MS for that to end.
  */
 PLUGREG_API void plugreg_slot_remove(struct plugreg_slot *slot);
 

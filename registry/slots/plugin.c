@@ -230,6 +230,9 @@ static bool plugin_start(struct plugreg_plugin *plugin, struct plugreg_plugin **
         return false;
     }
     *status = has_hooks ? reuse_or_wait_locked(plugin, result, why) : PLUGREG_OK;
+    /* Whoever removed the slot may have freed what its hooks use. */
+    if (!*status && !*result && plugin->config != plugin->slot->config)
+        *status = plugreg_fail(why, PLUGREG_INVALID, "the slot has been removed");
     if (!*status && !*result) {
         pins_init_locked(&plugin->head.pins);
         writer_unlock();

@@ -3,6 +3,7 @@
 
 #include "atomics/process.h"
 #include "registry/slots/plugin.h"
+#include "registry/watch.h"
 
 #include <stdlib.h>
 
@@ -105,6 +106,8 @@ void plugreg_slot_remove(struct plugreg_slot *slot)
         return;
     writer_lock();
     slot_remove_locked(slot);
+    /* The caller cannot know of a reload, whose hooks use what it may be about to free. */
+    watch_wait_for_call_locked(slot, clock_after_ms(PLUGREG_WAIT_MS));
     writer_unlock();
     process_renew_exit_hook();
 }

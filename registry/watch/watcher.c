@@ -186,9 +186,20 @@ enum plugreg_status watch_start(struct plugreg *registry, const struct hosts *ho
     return PLUGREG_OK;
 }
 
+static bool is_watcher_locked(void)
+{
+    return worker.running && pthread_equal(watcher_thread, pthread_self());
+}
+
+void watch_wait_for_call_locked(const void *user, int64_t deadline)
+{
+    while (calling && current->user == user && !is_watcher_locked() && writer_wait_locked(deadline))
+        continue;
+}
+
 void watch_settle_locked(const struct plugreg *registry, int64_t deadline)
 {
-    if (worker.running && pthread_equal(watcher_thread, pthread_self()))
+    if (is_watcher_locked())
         return;
     while (calling == registry && writer_wait_locked(deadline))
         continue;

@@ -45,9 +45,11 @@ size_t count_in(const char *text, const char *part)
 
 void plugin_event(const char *name, const char *event)
 {
+    /* Read first: a test that sees the event may go on to change it. */
+    void (*on_event)(const char *, const char *) = host.on_event;
     record(&event_diary, name, event);
-    if (host.on_event)
-        host.on_event(name, event);
+    if (on_event)
+        on_event(name, event);
 }
 
 static void trace(void *user, const struct plugreg_nccl_step *step)
