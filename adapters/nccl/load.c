@@ -107,7 +107,9 @@ static enum plugreg_status commit(struct candidate *candidate, struct plugreg_pl
         return filled ? PLUGREG_OK : fail_no_memory(text);
     }
     STORE(candidate->file, file);
-    return plugreg_slot_commit(LOAD(candidate->slot), plugin, text);
+    /* Only a borrower replaces, to follow its lender. */
+    return (candidate->lender ? plugreg_slot_commit : plugreg_slot_fill)(LOAD(candidate->slot),
+                                                                         plugin, text);
 }
 
 /* `library` is NULL for a built-in; `file` is what it was opened as, or NULL. */

@@ -130,6 +130,11 @@ plugreg_slot_prepare_library(struct plugreg_slot *slot, struct plugreg_library *
 PLUGREG_API enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot,
                                                     struct plugreg_plugin *plugin, char **why);
 
+/* The same for a lazy load: if the slot has a plugin by now, that one stays, which is no failure.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot,
+                                                  struct plugreg_plugin *plugin, char **why);
+
 /* Gives up a prepared plugin. If nothing else uses it, its fini runs here. NULL is ignored. */
 PLUGREG_API void plugreg_slot_discard(struct plugreg_plugin *plugin);
 

@@ -222,8 +222,8 @@ enum plugreg_status plugreg_slot_prepare_library(struct plugreg_slot *slot,
                                      : fail_null(why, __func__);
 }
 
-enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
-                                        char **why)
+static enum plugreg_status commit_prepared(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                                           enum commit_condition condition, char **why)
 {
     if (!plugin)
         return PLUGREG_OK;
@@ -235,6 +235,18 @@ enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot, struct plugre
     }
     bool quiet = plugin->config->spec.quiet;
     char *message = NULL;
-    enum plugreg_status status = commit(plugin, NULL, COMMIT_ALWAYS, &message);
+    enum plugreg_status status = commit(plugin, NULL, condition, &message);
     return report(slot, quiet, status, message, why);
+}
+
+enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                                        char **why)
+{
+    return commit_prepared(slot, plugin, COMMIT_ALWAYS, why);
+}
+
+enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                                      char **why)
+{
+    return commit_prepared(slot, plugin, COMMIT_IF_EMPTY, why);
 }

@@ -50,6 +50,19 @@ static void prepare_publishes_nothing_until_the_commit(void **state)
     assert_null(strstr(listing(), "prepared"));
 }
 
+static void a_fill_never_undoes_a_swap(void **state)
+{
+    (void)state;
+    struct plugreg_slot *slot = SLOT(.live = true);
+    struct plugreg_plugin *first, *late;
+    assert_ok(plugreg_slot_prepare(slot, PLUGIN("codec-one"), &first, &last_why));
+    assert_ok(plugreg_slot_prepare(slot, PLUGIN("codec-two"), &late, &last_why));
+    assert_ok(plugreg_slot_fill(slot, first, &last_why));
+    assert_ok(plugreg_slot_fill(slot, late, &last_why));
+    assert_int_equal(serving(slot), 1);
+    assert_null(strstr(listing(), "prepared"));
+}
+
 static void a_commit_that_comes_too_late_is_refused_and_discarded(void **state)
 {
     (void)state;
@@ -130,6 +143,7 @@ int main(void)
         registry_test(a_fixed_slot_refuses_a_swap_until_it_is_empty),
         registry_test(a_file_replaced_by_cp_or_rename_runs_its_new_code),
         registry_test(prepare_publishes_nothing_until_the_commit),
+        registry_test(a_fill_never_undoes_a_swap),
         registry_test(a_commit_that_comes_too_late_is_refused_and_discarded),
         registry_test(a_borrower_shares_the_copy_and_keeps_it_open),
         registry_test(a_write_inside_a_section_works_and_leaves_its_table_valid),
