@@ -7,7 +7,6 @@ CC=gcc CXX=g++ build coverage all -DPLUGREG_COVERAGE=ON
 find build/coverage -name '*.gcda' -delete
 run_tests coverage -E slots.leaks
 # A fork or an exit in the middle of a function can leave a branch with a negative count.
-gcovr --gcov-ignore-parse-errors \
-    --root . --filter atomics/ --filter registry/ --branches --print-summary \
-    --output build/coverage/branches.txt --html-details build/coverage/report.html \
+gcovr --gcov-ignore-parse-errors --root . --filter atomics/ --filter registry/ \
+    --print-summary --html-details build/coverage/report.html \
     --fail-under-line 95 --fail-under-branch 90 build/coverage/CMakeFiles/plugreg_core.dir
