@@ -71,12 +71,14 @@ static void close_for_hosts_locked(const struct retired *first)
     struct hosts hosts = first->hosts;
     struct reclaim_owner owner = *first->owner;
     void *handles[HOSTS_MAX];
+    uint64_t newest = last_serial;
     process_work_begin_locked();
     writer_unlock();
     bool held = owner.hold(&hosts, handles);
     writer_lock();
     struct retired *retired = process_exiting_locked() ? NULL : find_claimable_locked(&hosts);
-    if (retired)
+    /* A failed hold says nothing of what came later: its host may have been loaded again. */
+    if (retired && (held || retired->serial <= newest))
         close_locked(retired, held);
     /* This may be a host's last reference, and so run its destructor. */
     if (held && !process_exiting_locked()) {

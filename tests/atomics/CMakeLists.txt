@@ -1,5 +1,6 @@
 plugreg_test(name_table INTERNAL)
 plugreg_test(pins INTERNAL)
+plugreg_test(reclaimer INTERNAL)
 plugreg_test(sections INTERNAL)
 plugreg_test(turn)
 plugreg_test(lock_order INTERNAL NEEDS codec-wrapper)
