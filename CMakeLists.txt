@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-file(STRINGS include/plugreg/base.h version_line REGEX "define PLUGREG_VERSION ")
+file(STRINGS include/plugreg/detail/base.h version_line REGEX "define PLUGREG_VERSION ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(plugreg VERSION ${version} LANGUAGES C
     DESCRIPTION "Plugins, vendor lists and parameters: lock-free to read, replaceable while in use")

@@ -6,7 +6,7 @@
 #ifndef ATOMICS_NAME_TABLE_H
 #define ATOMICS_NAME_TABLE_H
 
-#include "atomics/grace.h"
+#include "registry/process/grace.h"
 
 #include <plugreg/read.h>
 

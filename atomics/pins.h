@@ -2,7 +2,7 @@
 #ifndef ATOMICS_PINS_H
 #define ATOMICS_PINS_H
 
-#include <plugreg/pins.h>
+#include <plugreg/detail/pins.h>
 
 /* Objects past this many, in the whole process, count their pins on one shared cache line. */
 #define PINS_SHARDED_MAX 8192

@@ -1,12 +1,12 @@
-#include "registry/registry.h"
+#include "registry/process/registry_state.h"
 
-#include "atomics/process.h"
 #include "atomics/sections.h"
 #include "registry/loading/hosts.h"
 #include "registry/params/params.h"
+#include "registry/process/process.h"
 #include "registry/slots/slot.h"
 #include "registry/vendors/list.h"
-#include "registry/watch.h"
+#include "registry/watch/watch.h"
 
 #include <stdlib.h>
 

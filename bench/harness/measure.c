@@ -1,6 +1,6 @@
 #include "bench/harness/measure.h"
 
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* usage: start LOADER. Prints the nanoseconds from opening it to knowing the platforms. */
 #include "adapters/opencl/api.h"
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #ifndef PLUGREG_LOG_H
 #define PLUGREG_LOG_H
 
-#include <plugreg/base.h>
+#include <plugreg/detail/base.h>
 
 PLUGREG_BEGIN_DECLS
 

@@ -14,7 +14,7 @@
 #ifndef PLUGREG_PARAMS_DECLARE_H
 #define PLUGREG_PARAMS_DECLARE_H
 
-#include <plugreg/params_inline.h>
+#include <plugreg/detail/params_inline.h>
 
 /* clang-format off */
 

@@ -2,8 +2,8 @@
 #ifndef PLUGREG_PLUGIN_H
 #define PLUGREG_PLUGIN_H
 
+#include <plugreg/detail/pins.h>
 #include <plugreg/library.h>
-#include <plugreg/pins.h>
 
 PLUGREG_BEGIN_DECLS
 

@@ -6,7 +6,7 @@
 #ifndef PLUGREG_READ_H
 #define PLUGREG_READ_H
 
-#include <plugreg/base.h>
+#include <plugreg/detail/base.h>
 
 PLUGREG_BEGIN_DECLS
 

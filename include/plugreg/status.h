@@ -6,7 +6,7 @@
 #ifndef PLUGREG_STATUS_H
 #define PLUGREG_STATUS_H
 
-#include <plugreg/base.h>
+#include <plugreg/detail/base.h>
 
 PLUGREG_BEGIN_DECLS
 

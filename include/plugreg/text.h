@@ -2,7 +2,7 @@
 #ifndef PLUGREG_TEXT_H
 #define PLUGREG_TEXT_H
 
-#include <plugreg/base.h>
+#include <plugreg/detail/base.h>
 
 #include <stdio.h>
 

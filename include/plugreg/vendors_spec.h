@@ -2,8 +2,8 @@
 #ifndef PLUGREG_VENDORS_SPEC_H
 #define PLUGREG_VENDORS_SPEC_H
 
+#include <plugreg/detail/pins.h>
 #include <plugreg/library.h>
-#include <plugreg/pins.h>
 
 PLUGREG_BEGIN_DECLS
 

@@ -19,6 +19,5 @@ target_sources(plugreg_core PRIVATE
     loader.c
     needs.c
     open.c
-    path.c
     search.c
     symbols.c)

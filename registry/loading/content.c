@@ -1,6 +1,6 @@
 #include "registry/loading/content.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/loading/image.h"
 
 #define XXH_INLINE_ALL

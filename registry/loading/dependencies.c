@@ -4,8 +4,8 @@
  */
 #include "registry/loading/dependencies.h"
 
-#include "atomics/writer_lock.h"
 #include "registry/loading/loader.h"
+#include "registry/process/writer_lock.h"
 
 #include <plugreg/log.h>
 

@@ -4,7 +4,7 @@
  */
 #include "registry/loading/diagnosis.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/loading/loader.h"
 #include "registry/loading/needs.h"
 

@@ -1,6 +1,6 @@
 #include "registry/loading/file.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef REGISTRY_LOADING_HOSTS_H
 #define REGISTRY_LOADING_HOSTS_H
 
-#include "atomics/reclaimer.h"
 #include "registry/loading/loader.h"
+#include "registry/process/reclaimer.h"
 
 /* Notes the library that holds `address`, which may be NULL. Call these without the lock. */
 void hosts_set(struct hosts *hosts, int place, const void *address);

@@ -1,10 +1,10 @@
 #include "registry/loading/image.h"
 
-#include "atomics/cancellation.h"
-#include "atomics/process.h"
-#include "atomics/writer_lock.h"
+#include "registry/base/cancellation.h"
 #include "registry/loading/dependencies.h"
 #include "registry/loading/loader.h"
+#include "registry/process/process.h"
+#include "registry/process/writer_lock.h"
 
 #include <plugreg/log.h>
 

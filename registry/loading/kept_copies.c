@@ -1,8 +1,8 @@
 #include "registry/loading/kept_copies.h"
 
-#include "atomics/writer_lock.h"
 #include "registry/loading/copy.h"
 #include "registry/loading/loader.h"
+#include "registry/process/writer_lock.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef REGISTRY_LOADING_KEPT_COPIES_H
 #define REGISTRY_LOADING_KEPT_COPIES_H
 
-#include "atomics/first_use.h"
 #include "registry/loading/image.h"
+#include "registry/process/first_use.h"
 
 /*
  * One more use of a kept copy that can stand in for `wanted`, which is not listed; or NULL. Until

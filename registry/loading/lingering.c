@@ -1,8 +1,8 @@
 /* Drops the records of images that outlasted our dlclose, once the loader has let them go. */
-#include "atomics/process.h"
-#include "atomics/worker.h"
 #include "registry/loading/image.h"
 #include "registry/loading/loader.h"
+#include "registry/process/process.h"
+#include "registry/process/worker.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 #include "registry/loading/load.h"
 
-#include "atomics/process.h"
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/loading/copy.h"
 #include "registry/loading/dependencies.h"
 #include "registry/loading/diagnosis.h"
@@ -9,6 +8,7 @@
 #include "registry/loading/leftovers.h"
 #include "registry/loading/loader.h"
 #include "registry/loading/needs.h"
+#include "registry/process/process.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "registry/loading/loader.h"
 
 #include "atomics/name_table.h"
-#include "atomics/process.h"
 #include "atomics/thread_sanitizer.h"
 #include "registry/loading/elf.h"
+#include "registry/process/process.h"
 
 #include <stdlib.h>
 #include <string.h>

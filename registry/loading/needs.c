@@ -1,6 +1,6 @@
 #include "registry/loading/needs.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/loading/dependencies.h"
 #include "registry/loading/loader.h"
 #include "registry/loading/search.h"

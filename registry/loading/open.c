@@ -1,10 +1,10 @@
 /* From a name to an open library. */
-#include "atomics/cancellation.h"
-#include "atomics/process.h"
-#include "registry/failure.h"
+#include "registry/base/cancellation.h"
+#include "registry/base/failure.h"
 #include "registry/loading/load.h"
 #include "registry/loading/loader.h"
 #include "registry/loading/search.h"
+#include "registry/process/process.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "registry/loading/search.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/loading/hwcaps.h"
 #include "registry/loading/ld_cache.h"
 #include "registry/loading/loader.h"

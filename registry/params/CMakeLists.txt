@@ -12,7 +12,6 @@ target_sources(plugreg_core PRIVATE
     members.c
     numbers.c
     platform.c
-    pool.c
     read.c
     reload.c
     report.c

@@ -11,8 +11,8 @@
 #ifndef REGISTRY_PARAMS_CHANGE_H
 #define REGISTRY_PARAMS_CHANGE_H
 
-#include "atomics/first_use.h"
 #include "registry/params/resolve.h"
+#include "registry/process/first_use.h"
 
 /*
  * Writers take turns, so that plans are rarely wasted and listeners hear of changes in order.

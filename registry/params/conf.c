@@ -1,6 +1,6 @@
 #include "registry/params/conf.h"
 
-#include "atomics/cancellation.h"
+#include "registry/base/cancellation.h"
 #include "registry/params/lines.h"
 #include "registry/params/numbers.h"
 

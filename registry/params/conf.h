@@ -3,7 +3,7 @@
 #define REGISTRY_PARAMS_CONF_H
 
 #include "atomics/name_table.h"
-#include "registry/params/pool.h"
+#include "registry/base/pool.h"
 
 #include <plugreg/params.h>
 

@@ -3,12 +3,12 @@
  * from exit, where other threads still read; so it only hides the set, and a later sweep frees the
  * sets whose address is no longer mapped.
  */
-#include "atomics/process.h"
 #include "registry/loading/library.h"
 #include "registry/loading/loader.h"
 #include "registry/params/members.h"
 #include "registry/params/params.h"
 #include "registry/params/scope.h"
+#include "registry/process/process.h"
 
 /* A handle's stage_. */
 enum {

@@ -1,4 +1,4 @@
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/params/change.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define REGISTRY_PARAMS_MEMBERS_H
 
 #include "registry/params/change.h"
-#include "registry/registry.h"
+#include "registry/process/registry_state.h"
 
 /* One name of one parameter. The table holds the newest of those that are spelt alike. */
 struct entry {

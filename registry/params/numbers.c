@@ -1,6 +1,6 @@
 #include "registry/params/numbers.h"
 
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 
 #include <plugreg/text.h>
 

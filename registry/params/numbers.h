@@ -5,7 +5,7 @@
 #ifndef REGISTRY_PARAMS_NUMBERS_H
 #define REGISTRY_PARAMS_NUMBERS_H
 
-#include "registry/params/pool.h"
+#include "registry/base/pool.h"
 
 #define BLANKS " \t\r\n\v\f"
 

@@ -1,6 +1,6 @@
 #include "registry/params/report.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 
 #include <stdarg.h>
 #include <stdio.h>

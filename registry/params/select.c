@@ -1,5 +1,5 @@
 /* Applies a list parameter to the devices that a host found, and explains a poor result. */
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 #include "registry/params/resolve.h"
 
 /* mlx5_1 also takes mlx5_10, which is seldom what was meant. */

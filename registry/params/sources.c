@@ -1,7 +1,7 @@
 #include "registry/params/sources.h"
 
-#include "atomics/cancellation.h"
-#include "registry/failure.h"
+#include "registry/base/cancellation.h"
+#include "registry/base/failure.h"
 #include "registry/params/change.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef REGISTRY_PARAMS_VALUES_H
 #define REGISTRY_PARAMS_VALUES_H
 
-#include "registry/params/pool.h"
+#include "registry/base/pool.h"
 
 #include <plugreg/params_filter.h>
 

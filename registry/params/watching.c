@@ -1,6 +1,6 @@
 /* Reloads a registry's settings files when they change. */
 #include "registry/params/members.h"
-#include "registry/watch.h"
+#include "registry/watch/watch.h"
 
 #include <stdlib.h>
 

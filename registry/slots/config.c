@@ -1,6 +1,6 @@
 #include "registry/slots/config.h"
 
-#include "registry/failure.h"
+#include "registry/base/failure.h"
 
 #include <stdlib.h>
 

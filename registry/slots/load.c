@@ -1,7 +1,7 @@
 /* The writes: prepare, commit and what is built from them. */
-#include "atomics/cancellation.h"
-#include "atomics/first_use.h"
-#include "atomics/process.h"
+#include "registry/base/cancellation.h"
+#include "registry/process/first_use.h"
+#include "registry/process/process.h"
 #include "registry/slots/plugin.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "registry/slots/plugin.h"
 
-#include "atomics/first_use.h"
 #include "registry/loading/file.h"
 #include "registry/loading/hosts.h"
 #include "registry/params/params.h"
+#include "registry/process/first_use.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Making, finding and removing slots. */
 #include "registry/slots/slot.h"
 
-#include "atomics/process.h"
+#include "registry/process/process.h"
 #include "registry/slots/plugin.h"
-#include "registry/watch.h"
+#include "registry/watch/watch.h"
 
 #include <stdlib.h>
 

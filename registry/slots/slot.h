@@ -2,7 +2,7 @@
 #ifndef REGISTRY_SLOTS_SLOT_H
 #define REGISTRY_SLOTS_SLOT_H
 
-#include "registry/registry.h"
+#include "registry/process/registry_state.h"
 #include "registry/slots/config.h"
 
 #include <plugreg/slot.h>

@@ -1,6 +1,6 @@
 /* Emptying a slot: when told to, or when its plugin's last user goes. */
-#include "atomics/process.h"
 #include "atomics/sections.h"
+#include "registry/process/process.h"
 #include "registry/slots/plugin.h"
 
 void plugreg_slot_unload(struct plugreg_slot *slot)

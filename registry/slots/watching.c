@@ -1,7 +1,7 @@
 /* A live slot that follows its file. */
 #include "registry/loading/hosts.h"
 #include "registry/slots/plugin.h"
-#include "registry/watch.h"
+#include "registry/watch/watch.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef REGISTRY_WATCH_NOTIFY_H
 #define REGISTRY_WATCH_NOTIFY_H
 
-#include "registry/watch.h"
 #include "registry/watch/route.h"
+#include "registry/watch/watch.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 /* The thread that decides when a changed file is complete, and tells its watch. */
-#include "atomics/process.h"
-#include "atomics/worker.h"
 #include "registry/loading/file.h"
 #include "registry/loading/hosts.h"
+#include "registry/process/process.h"
+#include "registry/process/worker.h"
 #include "registry/watch/notify.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 #include "atomics/pins.h"
-#include "atomics/writer_lock.h"
+#include "registry/process/writer_lock.h"
 #include "tests/support/support.h"
 
 static void take(void *pins, size_t number)

@@ -1,4 +1,4 @@
-#include "atomics/reclaimer.h"
+#include "registry/process/reclaimer.h"
 #include "tests/support/support.h"
 
 enum {

@@ -1,5 +1,5 @@
 #include "atomics/sections.h"
-#include "atomics/grace.h"
+#include "registry/process/grace.h"
 #include "tests/support/support.h"
 
 #include <plugreg/read.h>

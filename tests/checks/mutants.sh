@@ -69,9 +69,9 @@ cp -r "$root"/{CMakeLists.txt,cmake,include,atomics,registry,examples,tests} "$c
 
 mutant no-grace-period plain torture.run atomics/sections.c \
     'urcu_bp_synchronize_rcu();' ''
-mutant pins-ignored plain torture.run atomics/reclaimer.c \
+mutant pins-ignored plain torture.run registry/process/reclaimer.c \
     ' && !(retired->pins && pins_count(retired->pins))' ''
-mutant memory-freed-at-once plain torture.run atomics/grace.c \
+mutant memory-freed-at-once plain torture.run registry/process/grace.c \
     'oldest->ticket <= ended' 'oldest->ticket <= ended + 1'
 mutant fini-skipped plain torture.run registry/slots/plugin.c \
     'spec->fini(spec->user, plugin);' '(void)0;'

@@ -1,5 +1,5 @@
 # Each public header compiles alone, as C and as C++, under the warnings that strict hosts use.
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
     ${PROJECT_SOURCE_DIR}/include/plugreg/*)
 add_library(headers_alone OBJECT layout.c)
 foreach(header IN LISTS headers)

@@ -1,6 +1,6 @@
 #include "tests/hosts/forking.h"
 
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 
 #include <signal.h>
 #include <sys/wait.h>

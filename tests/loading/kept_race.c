@@ -1,6 +1,6 @@
 /* Loads of one content that overlap, where the copy will stay mapped. */
-#include "atomics/clock.h"
-#include "atomics/first_use.h"
+#include "registry/base/clock.h"
+#include "registry/process/first_use.h"
 #include "tests/loading/loading.h"
 
 #define KEPT (COPY | PLUGREG_LIBRARY_RESIDENT)

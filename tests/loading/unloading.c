@@ -1,5 +1,5 @@
-#include "atomics/writer_lock.h"
 #include "registry/loading/library.h"
+#include "registry/process/writer_lock.h"
 #include "tests/loading/loading.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
 /* What the mpi suite times in a fresh process. It prints nanoseconds, and bytes sent if any. */
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 #include "tests/mpi/require.h"
 
 #include <plugreg/agree.h>

@@ -1,7 +1,7 @@
 /* Making, listing and removing slots. */
 #include "bench/suites/codec.h"
 
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 
 #include <malloc.h>
 #include <stdio.h>

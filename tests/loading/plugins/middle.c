@@ -1,4 +1,4 @@
-#include <plugreg/base.h>
+#include <plugreg/detail/base.h>
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
-#include "atomics/writer_lock.h"
+#include "registry/process/writer_lock.h"
 
-#include "atomics/cancellation.h"
+#include "registry/base/cancellation.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;

@@ -1,5 +1,5 @@
-#include "atomics/first_use.h"
-#include "registry/failure.h"
+#include "registry/base/failure.h"
+#include "registry/process/first_use.h"
 
 #include <plugreg/turn.h>
 

@@ -6,10 +6,10 @@
  * callback, never read a file, and never open a read section (a thread's first takes liburcu's
  * locks, which a fork takes before this one). Functions named *_locked need it held.
  */
-#ifndef ATOMICS_WRITER_LOCK_H
-#define ATOMICS_WRITER_LOCK_H
+#ifndef REGISTRY_PROCESS_WRITER_LOCK_H
+#define REGISTRY_PROCESS_WRITER_LOCK_H
 
-#include "atomics/clock.h"
+#include "registry/base/clock.h"
 
 #include <pthread.h>
 #include <stdbool.h>

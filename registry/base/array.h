@@ -1,5 +1,5 @@
-#ifndef REGISTRY_VENDORS_ARRAY_H
-#define REGISTRY_VENDORS_ARRAY_H
+#ifndef REGISTRY_BASE_ARRAY_H
+#define REGISTRY_BASE_ARRAY_H
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* A background thread that starts on demand and is gone when idle. Nobody ever joins it. */
-#ifndef ATOMICS_WORKER_H
-#define ATOMICS_WORKER_H
+#ifndef REGISTRY_PROCESS_WORKER_H
+#define REGISTRY_PROCESS_WORKER_H
 
-#include "atomics/writer_lock.h"
+#include "registry/process/writer_lock.h"
 
 struct worker {
     const char *name;

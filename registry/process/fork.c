@@ -1,9 +1,9 @@
 /* Fork handlers that never deadlock. A child that could not be left whole never reclaims. */
-#include "atomics/cancellation.h"
-#include "atomics/grace.h"
-#include "atomics/process.h"
-#include "atomics/reclaimer.h"
 #include "atomics/sections.h"
+#include "registry/base/cancellation.h"
+#include "registry/process/grace.h"
+#include "registry/process/process.h"
+#include "registry/process/reclaimer.h"
 
 #include <signal.h>
 

@@ -1,8 +1,8 @@
-#include "atomics/reclaimer.h"
+#include "registry/process/reclaimer.h"
 
-#include "atomics/grace.h"
-#include "atomics/process.h"
-#include "atomics/worker.h"
+#include "registry/process/grace.h"
+#include "registry/process/process.h"
+#include "registry/process/worker.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "registry/params/pool.h"
+#include "registry/base/pool.h"
 
 #include "atomics/name_table.h"
 

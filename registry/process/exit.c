@@ -1,7 +1,7 @@
 /* Stops reclaiming at exit, before the plugins' own destructors run. */
-#include "atomics/cancellation.h"
-#include "atomics/process.h"
-#include "atomics/writer_lock.h"
+#include "registry/base/cancellation.h"
+#include "registry/process/process.h"
+#include "registry/process/writer_lock.h"
 
 #define EXIT_WAIT_MS 1000
 

@@ -1,6 +1,6 @@
 /* Deadlines, in nanoseconds of CLOCK_MONOTONIC. */
-#ifndef ATOMICS_CLOCK_H
-#define ATOMICS_CLOCK_H
+#ifndef REGISTRY_BASE_CLOCK_H
+#define REGISTRY_BASE_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

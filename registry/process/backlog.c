@@ -1,5 +1,5 @@
 /* Keeps what is retired within bounds, and explains what holds it up. */
-#include "registry/registry.h"
+#include "registry/process/registry_state.h"
 
 /* A message names this many; plugreg_list gives them all. */
 #define NAMED_MAX 16

@@ -1,4 +1,4 @@
-#include "atomics/worker.h"
+#include "registry/process/worker.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* Tells when a complete new file appears at a path: written, renamed in, or linked to anew. */
-#ifndef REGISTRY_WATCH_H
-#define REGISTRY_WATCH_H
+#ifndef REGISTRY_WATCH_WATCH_H
+#define REGISTRY_WATCH_WATCH_H
 
-#include "registry/registry.h"
+#include "registry/process/registry_state.h"
 
 struct watch;
 

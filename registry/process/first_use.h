@@ -3,10 +3,10 @@
  * waiter may hold the loader's lock, which the first thread needs, so after a bounded time the
  * waiter does the work too, and the first to commit wins.
  */
-#ifndef ATOMICS_FIRST_USE_H
-#define ATOMICS_FIRST_USE_H
+#ifndef REGISTRY_PROCESS_FIRST_USE_H
+#define REGISTRY_PROCESS_FIRST_USE_H
 
-#include "atomics/writer_lock.h"
+#include "registry/process/writer_lock.h"
 
 /* How long to wait for a thread that is loading, and for one that is inside a host's hook. */
 #define FIRST_USE_WAIT_MS 1000

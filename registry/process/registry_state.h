@@ -1,10 +1,10 @@
 /* What the parts of a registry share. */
-#ifndef REGISTRY_REGISTRY_H
-#define REGISTRY_REGISTRY_H
+#ifndef REGISTRY_PROCESS_REGISTRY_STATE_H
+#define REGISTRY_PROCESS_REGISTRY_STATE_H
 
 #include "atomics/name_table.h"
-#include "atomics/reclaimer.h"
-#include "registry/failure.h"
+#include "registry/base/failure.h"
+#include "registry/process/reclaimer.h"
 
 #include <plugreg/registry.h>
 

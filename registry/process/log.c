@@ -1,5 +1,5 @@
-#include "atomics/cancellation.h"
-#include "registry/registry.h"
+#include "registry/base/cancellation.h"
+#include "registry/process/registry_state.h"
 
 #include <plugreg/text.h>
 

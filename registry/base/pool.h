@@ -1,8 +1,8 @@
 /* Memory that is built up in many small pieces, published once, and freed together. */
-#ifndef REGISTRY_PARAMS_POOL_H
-#define REGISTRY_PARAMS_POOL_H
+#ifndef REGISTRY_BASE_POOL_H
+#define REGISTRY_BASE_POOL_H
 
-#include <plugreg/base.h>
+#include <plugreg/detail/base.h>
 
 struct name_table;
 struct pool;

@@ -1,9 +1,9 @@
 /* Closes retired things that run foreign code, once no reader and no pin can reach them. */
-#ifndef ATOMICS_RECLAIMER_H
-#define ATOMICS_RECLAIMER_H
+#ifndef REGISTRY_PROCESS_RECLAIMER_H
+#define REGISTRY_PROCESS_RECLAIMER_H
 
 #include "atomics/pins.h"
-#include "atomics/writer_lock.h"
+#include "registry/process/writer_lock.h"
 
 #include <urcu/list.h>
 

@@ -1,6 +1,6 @@
 /* What fork and exit must wait for, and what the rest of the library must know of them. */
-#ifndef ATOMICS_PROCESS_H
-#define ATOMICS_PROCESS_H
+#ifndef REGISTRY_PROCESS_PROCESS_H
+#define REGISTRY_PROCESS_PROCESS_H
 
 #include <stdbool.h>
 

@@ -3,10 +3,10 @@
  * it runs on a thread of its own. That thread never calls the loader or a hook: a drain in a
  * library's destructor gets its grace period even while the reclaimer waits for the loader's lock.
  */
-#ifndef ATOMICS_GRACE_H
-#define ATOMICS_GRACE_H
+#ifndef REGISTRY_PROCESS_GRACE_H
+#define REGISTRY_PROCESS_GRACE_H
 
-#include "atomics/writer_lock.h"
+#include "registry/process/writer_lock.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* The failures that any call can meet. */
-#ifndef REGISTRY_FAILURE_H
-#define REGISTRY_FAILURE_H
+#ifndef REGISTRY_BASE_FAILURE_H
+#define REGISTRY_BASE_FAILURE_H
 
 #include <plugreg/registry.h>
 

@@ -1,7 +1,7 @@
-#include "atomics/first_use.h"
+#include "registry/process/first_use.h"
 
-#include "atomics/cancellation.h"
-#include "atomics/process.h"
+#include "registry/base/cancellation.h"
+#include "registry/process/process.h"
 
 static struct first_use_turn *turns;
 

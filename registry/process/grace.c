@@ -1,8 +1,8 @@
-#include "atomics/grace.h"
+#include "registry/process/grace.h"
 
-#include "atomics/reclaimer.h"
 #include "atomics/sections.h"
-#include "atomics/worker.h"
+#include "registry/process/reclaimer.h"
+#include "registry/process/worker.h"
 
 #include <stdlib.h>
 

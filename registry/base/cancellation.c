@@ -1,4 +1,4 @@
-#include "atomics/cancellation.h"
+#include "registry/base/cancellation.h"
 
 #include <pthread.h>
 
