@@ -33,6 +33,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PLUGREG_URCU REQUIRED IMPORTED_TARGET liburcu-bp>=0.13)
 pkg_check_modules(PLUGREG_XXHASH REQUIRED libxxhash>=0.8)
+# Headers only. Its pkg-config flags would define __x86_64__, so they are not used.
+pkg_check_modules(PLUGREG_CK REQUIRED ck>=0.6)
 
 add_library(plugreg_headers INTERFACE)
 set_target_properties(plugreg_headers PROPERTIES EXPORT_NAME headers)
@@ -49,7 +51,8 @@ plugreg_target_defaults(plugreg_core)
 set_target_properties(plugreg_core PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_compile_options(plugreg_core PRIVATE -fno-plt)
-target_include_directories(plugreg_core SYSTEM PUBLIC ${PLUGREG_XXHASH_INCLUDE_DIRS})
+target_include_directories(plugreg_core SYSTEM PUBLIC
+    ${PLUGREG_XXHASH_INCLUDE_DIRS} ${PLUGREG_CK_INCLUDE_DIRS})
 target_link_libraries(plugreg_core PUBLIC
     plugreg_headers PkgConfig::PLUGREG_URCU Threads::Threads ${CMAKE_DL_LIBS})
 if(PLUGREG_COVERAGE)

@@ -50,15 +50,16 @@ static void buckets_add(struct name_buckets *buckets, struct name *name)
     }
 }
 
-static void publish_locked(struct name_table *table, struct name_buckets *buckets)
+static void publish(struct name_table *table, struct name_buckets *buckets,
+                    name_table_retire *retire)
 {
     struct name_buckets *old = table->buckets;
     __atomic_store_n(&table->buckets, buckets, __ATOMIC_RELEASE);
     if (old)
-        grace_retire_locked(&old->retired, buckets_size(old->mask + 1), grace_free);
+        retire(&old->retired, buckets_size(old->mask + 1));
 }
 
-bool name_table_reserve_locked(struct name_table *table, size_t more)
+bool name_table_reserve(struct name_table *table, size_t more, name_table_retire *retire)
 {
     const struct name_buckets *old = table->buckets;
     if (old && table->added + more <= (old->mask + 1) * NAMES_PER_BUCKET)
@@ -79,11 +80,11 @@ bool name_table_reserve_locked(struct name_table *table, size_t more)
             if (is_used(&old->at[i], place))
                 buckets_add(buckets, old->at[i].names[place]);
     table->added = table->count;
-    publish_locked(table, buckets);
+    publish(table, buckets, retire);
     return true;
 }
 
-void name_table_add_locked(struct name_table *table, struct name *name)
+void name_table_add(struct name_table *table, struct name *name)
 {
     buckets_add(table->buckets, name);
     table->count++;
@@ -101,7 +102,7 @@ static struct name_bucket *locate(struct name_buckets *buckets, const struct nam
 }
 
 /* The pointer stays, for a reader that has seen the tag. */
-void name_table_remove_locked(struct name_table *table, const struct name *name)
+void name_table_remove(struct name_table *table, const struct name *name)
 {
     int place;
     struct name_bucket *bucket = locate(table->buckets, name, &place);
@@ -110,15 +111,15 @@ void name_table_remove_locked(struct name_table *table, const struct name *name)
     table->count--;
 }
 
-void name_table_replace_locked(struct name_table *table, const struct name *old, struct name *name)
+void name_table_replace(struct name_table *table, const struct name *old, struct name *name)
 {
     int place;
     struct name_bucket *bucket = locate(table->buckets, old, &place);
     __atomic_store_n(&bucket->names[place], name, __ATOMIC_RELEASE);
 }
 
-void name_table_clear_locked(struct name_table *table)
+void name_table_clear(struct name_table *table, name_table_retire *retire)
 {
-    publish_locked(table, NULL);
+    publish(table, NULL, retire);
     table->count = table->added = 0;
 }

@@ -6,7 +6,7 @@
 #ifndef ATOMICS_NAME_TABLE_H
 #define ATOMICS_NAME_TABLE_H
 
-#include "registry/process/grace.h"
+#include "atomics/retired_memory.h"
 
 #include <plugreg/read.h>
 
@@ -145,19 +145,24 @@ PLUGREG_INLINE struct name *name_table_look_up(const struct name_table *table, c
     return found;
 }
 
+/* The writer's side. A table that readers can see needs the writer lock. */
+
+/* Takes over a malloc block that a table has stopped using, and frees it after a grace period. */
+typedef void name_table_retire(struct retired_memory *block, size_t size);
+
 /* Makes sure that the next `more` additions succeed. False if memory ran out. */
-bool name_table_reserve_locked(struct name_table *table, size_t more);
+bool name_table_reserve(struct name_table *table, size_t more, name_table_retire *retire);
 
 /* Room was reserved, and the name is not there yet. */
-void name_table_add_locked(struct name_table *table, struct name *name);
+void name_table_add(struct name_table *table, struct name *name);
 
 /* `name` is in the table. Readers may see it for one more grace period. */
-void name_table_remove_locked(struct name_table *table, const struct name *name);
+void name_table_remove(struct name_table *table, const struct name *name);
 
 /* Puts `name` in the place of the equal name `old`; a reader finds one or the other. */
-void name_table_replace_locked(struct name_table *table, const struct name *old, struct name *name);
+void name_table_replace(struct name_table *table, const struct name *old, struct name *name);
 
 /* Empties the table and retires its memory. */
-void name_table_clear_locked(struct name_table *table);
+void name_table_clear(struct name_table *table, name_table_retire *retire);
 
 #endif

@@ -1,4 +1,5 @@
 #include "atomics/pins.h"
+#include "atomics/stack.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -12,12 +13,12 @@
  * is never freed: the next new thread takes it over and counts on.
  */
 struct block {
-    struct block *next;
+    ck_stack_entry_t link;
     struct plugreg_shard_ *shards;
     bool taken;
 };
 
-static struct block *blocks;
+static ck_stack_t blocks;
 static pthread_key_t block_key;
 static bool have_key;
 
@@ -28,6 +29,10 @@ static size_t free_count, next_index;
 static void block_give_back(void *argument)
 {
     struct block *block = argument;
+    /* In a forked child, a new thread may get the key values of one that was exiting at the fork.
+     */
+    if (block->shards != plugreg_this_thread_.shards)
+        return;
     plugreg_this_thread_.shards = NULL;
     /* Pairs with the acquire in block_take: the next owner continues our counts. */
     __atomic_store_n(&block->taken, false, __ATOMIC_RELEASE);
@@ -35,14 +40,12 @@ static void block_give_back(void *argument)
 
 static struct block *block_take(void)
 {
-    /* Every acquire of `blocks` pairs with the release below. */
-    struct block *block = __atomic_load_n(&blocks, __ATOMIC_ACQUIRE);
-    for (; block; block = block->next)
+    STACK_EACH (struct block, block, &blocks)
         if (!__atomic_load_n(&block->taken, __ATOMIC_RELAXED) &&
             !__atomic_exchange_n(&block->taken, true, __ATOMIC_ACQUIRE))
             return block;
 
-    block = malloc(sizeof *block);
+    struct block *block = malloc(sizeof *block);
     if (!block)
         return NULL;
     /* Mapped, so that only the pages in use cost memory. */
@@ -54,10 +57,7 @@ static struct block *block_take(void)
     }
     madvise(block->shards, SHARDS_SIZE, MADV_NOHUGEPAGE);
     block->taken = true;
-    block->next = __atomic_load_n(&blocks, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(&blocks, &block->next, block, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
-        continue;
+    stack_push(&blocks, &block->link);
     return block;
 }
 
@@ -71,11 +71,9 @@ static void thread_take_block(void)
     errno = saved_errno;
     if (!block)
         return;
-    if (pthread_setspecific(block_key, block)) {
-        block_give_back(block);
-        return;
-    }
     plugreg_this_thread_.shards = block->shards;
+    if (pthread_setspecific(block_key, block))
+        block_give_back(block);
 }
 
 static struct plugreg_shard_ *shard_for_this_thread(struct plugreg_pins_ *pins)
@@ -129,8 +127,7 @@ static unsigned long sum(const struct plugreg_pins_ *pins, bool unpins)
     unsigned long total = shard_read(&pins->shared, unpins);
     if (pins->index == PLUGREG_NO_SHARD_)
         return total;
-    for (struct block *block = __atomic_load_n(&blocks, __ATOMIC_ACQUIRE); block;
-         block = block->next)
+    STACK_EACH (struct block, block, &blocks)
         total += shard_read(&block->shards[pins->index], unpins);
     return total;
 }
@@ -142,11 +139,36 @@ unsigned long pins_count(const struct plugreg_pins_ *pins)
     return sum(pins, false) - unpins;
 }
 
+/* The release pairs with the acquire in holds_drop_locked, which the last holder reaches. */
+bool holds_change(size_t *holds, int change)
+{
+    size_t now = __atomic_load_n(holds, __ATOMIC_RELAXED);
+    while (now && now + (size_t)change)
+        if (__atomic_compare_exchange_n(holds, &now, now + (size_t)change, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+            return true;
+    return false;
+}
+
+void holds_take_locked(size_t *holds, struct plugreg_pins_ *pins)
+{
+    if (!__atomic_fetch_add(holds, 1, __ATOMIC_RELAXED))
+        __atomic_add_fetch(&pins->shared.pins, 1, __ATOMIC_RELAXED);
+}
+
+bool holds_drop_locked(size_t *holds, struct plugreg_pins_ *pins)
+{
+    if (__atomic_sub_fetch(holds, 1, __ATOMIC_ACQ_REL))
+        return false;
+    __atomic_add_fetch(&pins->shared.unpins, 1, __ATOMIC_RELEASE);
+    return true;
+}
+
 void pins_reset_after_fork_locked(void)
 {
-    const struct block *own = have_key ? pthread_getspecific(block_key) : NULL;
-    for (struct block *block = blocks; block; block = block->next)
-        __atomic_store_n(&block->taken, block == own, __ATOMIC_RELAXED);
+    STACK_EACH (struct block, block, &blocks)
+        __atomic_store_n(&block->taken, block->shards == plugreg_this_thread_.shards,
+                         __ATOMIC_RELAXED);
 }
 
 __attribute__((constructor(101))) static void pins_init(void)

@@ -18,6 +18,14 @@ void pins_release_locked(struct plugreg_pins_ *pins);
  */
 unsigned long pins_count(const struct plugreg_pins_ *pins);
 
+/*
+ * Holds are an exact count, and share one pin. It reaches and leaves zero only under the writer
+ * lock: holds_change is false, and changes nothing, where it would. The drop is true for the last.
+ */
+bool holds_change(size_t *holds, int change);
+void holds_take_locked(size_t *holds, struct plugreg_pins_ *pins);
+bool holds_drop_locked(size_t *holds, struct plugreg_pins_ *pins);
+
 void pins_reset_after_fork_locked(void);
 
 #endif

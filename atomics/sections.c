@@ -18,15 +18,7 @@
  * ThreadSanitizer cannot see membarrier, so it is told that the end of each section happens before
  * the end of a grace period. Readers only release, so races between them are still reported.
  */
-#ifdef THREAD_SANITIZER
-#include <sanitizer/tsan_interface.h>
 static char grace_token;
-#define SECTION_ENDS() __tsan_release(&grace_token)
-#define GRACE_PERIOD_ENDED() __tsan_acquire(&grace_token)
-#else
-#define SECTION_ENDS() ((void)0)
-#define GRACE_PERIOD_ENDED() ((void)0)
-#endif
 
 static unsigned long *const no_reader = NULL;
 __thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_ = {
@@ -73,7 +65,7 @@ void plugreg_read_end_slow_(void)
         fputs("plugreg: a read section was ended twice, or on another thread\n", stderr);
         return;
     }
-    SECTION_ENDS();
+    TSAN_RELEASE(&grace_token);
     urcu_bp_read_unlock();
 }
 
@@ -99,14 +91,13 @@ bool sections_synchronize(void)
     if (urcu_bp_has_sys_membarrier && syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0) < 0)
         return false;
     urcu_bp_synchronize_rcu();
-    GRACE_PERIOD_ENDED();
+    TSAN_ACQUIRE(&grace_token);
     return true;
 }
 
 void sections_before_fork(void)
 {
-    /* A first read takes a lock that these handlers do not cover, so do it here, not in the child.
-     */
+    /* A first read takes a lock that these handlers miss, so it must not be left to the child. */
     urcu_bp_register_thread();
     urcu_bp_before_fork();
 }

@@ -1,7 +1,7 @@
 #include "cli/probe.h"
 
+#include <plugreg/adapter.h>
 #include <plugreg/nccl.h>
-#include <plugreg/text.h>
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* Filling a probe's report, and printing it for people. */
 #include "cli/probe.h"
 
+#include <plugreg/adapter.h>
 #include <plugreg/text.h>
 
 #include <stdlib.h>

@@ -15,7 +15,8 @@ function(plugreg_public_library target description)
     string(REGEX REPLACE "^plugreg-" "" short_name ${target})
     add_library(plugreg::${short_name} ALIAS ${target})
     plugreg_target_defaults(${target})
-    set(version_script ${PROJECT_SOURCE_DIR}/cmake/plugreg.map)
+    set(version_script ${CMAKE_CURRENT_BINARY_DIR}/lib${target}.map)
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/abi/lib${target}.map ${version_script} @ONLY)
     set_target_properties(${target} PROPERTIES
         EXPORT_NAME ${short_name}
         VERSION ${PROJECT_VERSION}

@@ -2,7 +2,7 @@
 # What ./dev and the scripts that it runs share. They are sourced, with $root set.
 : "${root:?}"
 
-build_packages=(gcc libc6-dev cmake ninja-build pkgconf liburcu-dev libxxhash-dev)
+build_packages=(gcc libc6-dev cmake ninja-build pkgconf liburcu-dev libxxhash-dev libck-dev)
 demo_packages=(zlib1g-dev liblz4-dev libzstd-dev)
 adapter_packages=(libjansson-dev opencl-c-headers)
 test_packages=(
@@ -14,7 +14,7 @@ test_packages=(
 bench_packages=(
     g++ libbenchmark-dev valgrind
     ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd
-    libck-dev libtbb-dev libabsl-dev libglib2.0-dev
+    libtbb-dev libabsl-dev libglib2.0-dev
 )
 
 # need PACKAGE...: installs the missing ones with apt, or lists them where that cannot be done.

@@ -1,7 +1,5 @@
-#include "registry/process/registry_state.h"
-
+/* The top: making, draining and destroying a registry. Nothing below includes this. */
 #include "atomics/sections.h"
-#include "registry/loading/hosts.h"
 #include "registry/params/params.h"
 #include "registry/process/process.h"
 #include "registry/slots/slot.h"
@@ -9,6 +7,14 @@
 #include "registry/watch/watch.h"
 
 #include <stdlib.h>
+
+static void registry_free(struct retired_memory *memory)
+{
+    struct plugreg *registry = caa_container_of(memory, struct plugreg, memory);
+    slots_free_all(registry);
+    vendors_free_all(registry);
+    free(registry);
+}
 
 enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg_options *options,
                                         struct plugreg **result, char **why)
@@ -24,63 +30,44 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
     if (!registry)
         return fail_no_memory(why);
     *registry = (struct plugreg){
-        .owner = {.hold = hosts_hold, .release = hosts_release},
+        .hosts = hosts_of((const void *[HOSTS_MAX]){caller, CODE_ADDRESS(own.logger.write)}, NULL),
         .logger = own.logger,
+        .memory.release = registry_free,
         .references = 1,
     };
-    CDS_INIT_LIST_HEAD(&registry->slot_list);
+    CDS_INIT_LIST_HEAD(&registry->backlog.retired);
     CDS_INIT_LIST_HEAD(&registry->update_list);
-    hosts_set(&registry->hosts, HOST_MAKER, caller);
-    hosts_set(&registry->hosts, HOST_LOGGER, CODE_ADDRESS(own.logger.write));
+    static uint64_t serials;
+    writer_lock();
+    registry->serial = ++serials;
+    writer_unlock();
     log_read_environment();
     process_renew_exit_hook();
     *result = registry;
     return PLUGREG_OK;
 }
 
-static void registry_free(struct retired_memory *memory)
-{
-    struct plugreg *registry = caa_container_of(memory, struct plugreg, memory);
-    slots_free_all_locked(registry);
-    vendors_free_all(registry);
-    free(registry);
-}
-
-void registry_retain_locked(struct plugreg *registry)
-{
-    registry->references++;
-}
-
-void registry_release_locked(struct plugreg *registry)
-{
-    if (!--registry->references)
-        grace_retire_locked(&registry->memory, sizeof *registry, registry_free);
-}
-
-const char *registry_cannot_wait_locked(const struct plugreg *registry)
+/* Where this thread is, if that keeps it from waiting for what the registry retired; else NULL. */
+static const char *cannot_wait(const struct plugreg *registry)
 {
     if (sections_inside())
         return "inside a read section";
-    return reclaimer_closing_here_locked(&registry->owner) ? "inside a fini hook or a destructor"
-                                                           : NULL;
+    return instance_is_finishing_here(registry) ? "inside a fini hook or a destructor" : NULL;
 }
 
 enum plugreg_status plugreg_drain(struct plugreg *registry, unsigned timeout_ms, char **why)
 {
     if (!registry)
         return fail_null(why, __func__);
+    if (cannot_wait(registry))
+        return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
+                            "a drain %s would wait for itself; drain after leaving it",
+                            cannot_wait(registry));
     int64_t deadline = clock_after_ms(timeout_ms);
-    enum plugreg_status status = PLUGREG_OK;
     writer_lock();
-    const char *place = registry_cannot_wait_locked(registry);
-    if (place) {
-        status = plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
-                              "a drain %s would wait for itself; drain after leaving it", place);
-    } else if (!reclaimer_drain_locked(&registry->owner, deadline)) {
-        status = backlog_fail_timeout_locked(timeout_ms, why);
-        backlog_describe_locked(&registry->owner, why);
-    } else if (!grace_memory_flush_locked(deadline)) {
-        status = backlog_fail_timeout_locked(timeout_ms, why);
+    enum plugreg_status status = instances_drain_unlocking(registry, timeout_ms, why);
+    if (!status && !grace_memory_flush_locked(deadline)) {
+        status = reclaimer_fail_locked(NULL, timeout_ms, why);
         plugreg_why_append(why, "; retired memory waits for the read sections that are open");
     }
     writer_unlock();
@@ -88,46 +75,71 @@ enum plugreg_status plugreg_drain(struct plugreg *registry, unsigned timeout_ms,
 }
 
 /* A destructor also runs at exit, where threads still read. Leak checkers find it on this list. */
-static void leave_standing_locked(struct plugreg *registry)
+static enum plugreg_status leave_standing_locked(struct plugreg *registry)
 {
     static struct retired_memory *standing;
-    registry->owner.gone = true;
-    registry->memory.next = standing;
-    standing = &registry->memory;
+    if (!registry->gone) {
+        registry->memory.next = standing;
+        standing = &registry->memory;
+    }
+    registry->gone = true;
+    return PLUGREG_UNAVAILABLE;
 }
 
-void plugreg_destroy(struct plugreg *registry)
+/* Unpublishes everything, waits for the hooks that are running, and then runs the finis. */
+static enum plugreg_status empty_unlocking(struct plugreg *registry, int64_t *deadline, char **why)
+{
+    registry->destroying = true;
+    vendors_end_all_locked(registry);
+    slots_remove_all_locked(registry);
+    params_close_locked(registry);
+    enum plugreg_status status = slots_wait_for_hooks_locked(registry, why);
+    if (!status)
+        status = params_wait_for_changes_locked(registry, why);
+
+    *deadline = clock_after_ms(cannot_wait(registry) ? 0 : PLUGREG_WAIT_MS);
+    enum plugreg_status ended = instances_end_unlocking(registry, deadline, status ? NULL : why);
+    watch_settle_locked(registry, *deadline);
+    if (ended == PLUGREG_TIMEOUT && cannot_wait(registry))
+        ended = PLUGREG_WOULD_DEADLOCK;
+    return status ? status : ended;
+}
+
+enum plugreg_status plugreg_destroy(struct plugreg *registry)
 {
     if (!registry)
-        return;
+        return PLUGREG_OK;
     writer_lock();
-    if (process_exiting_locked()) {
-        leave_standing_locked(registry);
+    if (registry->destroying || process_exiting_locked()) {
+        enum plugreg_status status =
+            registry->destroying ? PLUGREG_INVALID : leave_standing_locked(registry);
         writer_unlock();
-        return;
+        return status;
     }
-    registry->destroying = true;
-    vendors_retire_all_locked(registry);
-    params_close_locked(registry);
-    bool can_wait = !registry_cannot_wait_locked(registry);
-    int64_t deadline = clock_after_ms(can_wait ? PLUGREG_WAIT_MS : 0);
-    slots_remove_all_locked(registry);
-    watch_settle_locked(registry, deadline);
-
-    char *held = NULL;
-    if (!reclaimer_drain_locked(&registry->owner, deadline))
-        backlog_describe_locked(&registry->owner, &held);
+    struct visit closing;
+    int64_t deadline;
+    char *why = NULL;
+    gate_join_locked(&closing, &registry->backlog);
+    enum plugreg_status status = empty_unlocking(registry, &deadline, &why);
+    /* One whose init is running, here or on a thread that we gave up on, will get no fini. */
+    if (!status && instances_remain_locked(registry))
+        status = plugreg_fail(&why, PLUGREG_WOULD_DEADLOCK, "an init hook has not returned");
     writer_unlock();
-    if (held)
+    if (status)
         plugreg_log(registry, PLUGREG_LOG_WARNING, NULL,
-                    "the registry was destroyed while in use, and will run no more fini hooks%s",
-                    held);
-    free(held);
+                    "the registry was destroyed while in use, and will run no more fini hooks: %s",
+                    message_or_text(why, status));
+    free(why);
     params_sweep();
 
     writer_lock();
-    registry->owner.gone = true;
+    registry->gone = true;
+    gate_leave_locked(&closing);
+    reclaimer_wake_locked();
+    enum plugreg_status logged = gate_pass_locked(
+        &registry->logger, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP, "a log callback", NULL);
     registry_release_locked(registry);
     grace_memory_flush_locked(deadline);
     writer_unlock();
+    return status ? status : logged;
 }

@@ -1,8 +1,10 @@
 #include "adapters/mpi/choice.h"
 
 #include "adapters/mpi/launcher.h"
+#include "atomics/publish.h"
+#include "registry/base/failure.h"
 
-#include <plugreg/log.h>
+#include <plugreg/adapter.h>
 
 #include <dlfcn.h>
 #include <link.h>
@@ -17,7 +19,7 @@ static struct binding *chosen;
 
 const struct binding *choice_made(void)
 {
-    return __atomic_load_n(&chosen, __ATOMIC_ACQUIRE); /* pairs with the exchange in choice_make */
+    return FOLLOW(chosen);
 }
 
 static enum plugreg_status bind_named(struct request request, const char *name, const char *origin,
@@ -84,9 +86,8 @@ static enum plugreg_status bind_local(struct binding **binding, char **why)
         if (!dl_iterate_phdr(find_loaded, &search))
             return PLUGREG_OK;
         struct binding *found = NULL;
-        enum plugreg_status status = search.name
-                                         ? bind_seen_from(search.name, &found, why)
-                                         : plugreg_fail(why, PLUGREG_NO_MEMORY, "out of memory");
+        enum plugreg_status status =
+            search.name ? bind_seen_from(search.name, &found, why) : fail_no_memory(why);
         free(search.name);
         bool done = status || (found && is_initialised(found));
         if (done || !*binding) {
@@ -100,39 +101,51 @@ static enum plugreg_status bind_local(struct binding **binding, char **why)
     }
 }
 
+struct by_name {
+    struct request request;
+    struct binding **binding;
+    char *tried;
+};
+
+static enum plugreg_status attempt(void *user, const char *name, bool *served, char **why)
+{
+    struct by_name *by_name = user;
+    *served = false; /* an MPI that has served stays bound */
+    plugreg_why_append(&by_name->tried, "%s%s", by_name->tried ? ", " : "", name);
+    return bind_named(by_name->request, name, "found by its name", by_name->binding, why);
+}
+
 /* Tries the sonames that fit the launcher. A broken one is an error: the user meant it to work. */
 static enum plugreg_status bind_by_launcher(struct request request, struct binding **binding,
                                             char **why)
 {
     static const enum abi_family order[] = {ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD};
-    const struct launcher *launcher = launcher_find();
+    struct launch launch;
+    enum plugreg_status status = launcher_find(&launch, why);
+    if (status)
+        return status;
+    const struct launcher *launcher = launch.launcher;
     const struct abi *family = launcher ? launcher->family : NULL;
-    const char *names[ABI_COUNT * (sizeof abis->sonames / sizeof *abis->sonames)];
-    size_t count = 0;
+    struct by_name by_name = {request, binding, NULL};
+    struct plugreg_search search = {.attempt = attempt, .user = &by_name};
+    bool goes_on = true;
     for (size_t i = 0; i < ABI_COUNT; i++)
         if (!family || family == &abis[order[i]] || order[i] == ABI_STANDARD)
-            for (const char *const *name = abis[order[i]].sonames; *name; name++)
-                names[count++] = *name;
-    names[count++] = "libmpi.so";
-
-    for (size_t i = 0; i < count; i++) {
-        char *reason = NULL;
-        enum plugreg_status status =
-            bind_named(request, names[i], "found by its name", binding, &reason);
-        if (status != PLUGREG_NOT_FOUND) {
-            *why = reason;
-            if (status)
-                plugreg_why_append(why, "; set " VARIABLE " to choose another");
-            return status;
-        }
-        free(reason);
-    }
-    plugreg_why_append(why, "no MPI library was found%s%s; tried", launcher ? " for " : "",
-                       launcher ? launcher->name : "");
-    for (size_t i = 0; i < count; i++)
-        plugreg_why_append(why, "%s %s", i ? "," : "", names[i]);
-    plugreg_why_append(why, "; add its folder to LD_LIBRARY_PATH, or set " VARIABLE " to its path");
-    return PLUGREG_NOT_FOUND;
+            for (const char *const *name = abis[order[i]].sonames; goes_on && *name; name++)
+                goes_on = plugreg_search_try(&search, "%s", *name);
+    if (goes_on && plugreg_search_try(&search, "libmpi.so"))
+        status = plugreg_fail(why, PLUGREG_NOT_FOUND,
+                              "no MPI library was found%s%s; tried %s; add its folder to "
+                              "LD_LIBRARY_PATH, or set " VARIABLE " to its path",
+                              launcher ? " for " : "", launcher ? launcher->name : "",
+                              by_name.tried ? by_name.tried : "its usual names");
+    else if (!search.found)
+        status = plugreg_fail(why, search.status, "%s%s",
+                              message_or_text(search.failures, search.status),
+                              search.may_pass ? "" : "; set " VARIABLE " to choose another");
+    plugreg_search_end(&search);
+    free(by_name.tried);
+    return status;
 }
 
 /* *origin says where the search was when it ended. */
@@ -150,11 +163,14 @@ static enum plugreg_status search(struct request request, struct binding **bindi
         return plugreg_fail(why, PLUGREG_NOT_FOUND,
                             "a communicator was given, but no MPI is visible in the process; a "
                             "program that links MPI statically must export its symbols");
-    const char *name = secure_getenv(VARIABLE);
-    if (!name || !*name)
-        return bind_by_launcher(request, binding, why);
+    char *name;
+    status = plugreg_variable_text(NULL, VARIABLE, &name, why);
+    if (status || !name)
+        return status ? status : bind_by_launcher(request, binding, why);
     *origin = VARIABLE ": ";
-    return bind_named(request, name, "named by " VARIABLE, binding, why);
+    status = bind_named(request, name, "named by " VARIABLE, binding, why);
+    free(name);
+    return status;
 }
 
 /* Only once it is bound, so that a refused library's symbols never reach the global scope. */
@@ -175,29 +191,40 @@ static enum plugreg_status make_global(const struct binding *binding, char **why
     return status;
 }
 
+/* A constructor searches beside the thread that it holds up, and the first to finish wins. */
+static enum plugreg_status choose(void *request, char **why)
+{
+    if (choice_made())
+        return PLUGREG_OK;
+    struct binding *found = NULL;
+    const char *origin;
+    char *reason = NULL;
+    enum plugreg_status status = search(*(struct request *)request, &found, &origin, &reason);
+    if (status)
+        plugreg_fail(why, status, "mpi: %s%s", origin, message_or_text(reason, status));
+    free(reason);
+    if (status)
+        return status;
+    plugreg_lock();
+    if (!chosen)
+        PUBLISH(chosen, found);
+    plugreg_unlock();
+    if (choice_made() == found)
+        plugreg_log(NULL, PLUGREG_LOG_INFO, "mpi", "using %s (%s; %s ABI; %s)", found->about.path,
+                    found->about.version, found->about.abi, found->about.origin);
+    else
+        binding_free(found);
+    return PLUGREG_OK;
+}
+
 enum plugreg_status choice_make(struct request request, const struct binding **binding, char **why)
 {
-    if (!choice_made()) {
-        struct binding *found = NULL, *none = NULL;
-        const char *origin;
-        char *reason = NULL;
-        enum plugreg_status status = search(request, &found, &origin, &reason);
-        if (status)
-            status = plugreg_fail(why, status, "mpi: %s%s", origin,
-                                  reason ? reason : plugreg_status_text(status));
-        free(reason);
-        if (status)
-            return status;
-        if (__atomic_compare_exchange_n(&chosen, &none, found, false, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
-            plugreg_log(NULL, PLUGREG_LOG_INFO, "mpi", "using %s (%s; %s ABI; %s)",
-                        found->about.path, found->about.version, found->about.abi,
-                        found->about.origin);
-        else
-            binding_free(found);
-    }
+    enum plugreg_status status =
+        choice_made()
+            ? PLUGREG_OK
+            : plugreg_gate_run(&chosen, PLUGREG_GATE_OPENS, "binding MPI", choose, &request, why);
     *binding = choice_made();
-    return request.global ? make_global(*binding, why) : PLUGREG_OK;
+    return !status && request.global ? make_global(*binding, why) : status;
 }
 
 enum plugreg_status plugreg_mpi_load_from(const void *caller, bool global,
@@ -206,7 +233,7 @@ enum plugreg_status plugreg_mpi_load_from(const void *caller, bool global,
     const struct binding *binding;
     enum plugreg_status status =
         choice_make((struct request){.caller = caller, .global = global}, &binding, why);
-    if (!status && library)
-        *library = &binding->about;
+    if (library)
+        *library = status ? NULL : &binding->about;
     return status;
 }

@@ -11,6 +11,7 @@
 struct plugreg_mpi {
     struct plugreg_mpi_head_ head;
     const struct binding *binding;
+    struct plugreg_instance *session;
     union native_handle communicator;
     int rank, size;
     enum plugreg_mpi_threads threads;
@@ -106,6 +107,8 @@ enum plugreg_status plugreg_mpi_init_from(const void *caller,
                                           const struct plugreg_mpi_options *options,
                                           struct plugreg_mpi **mpi, char **why)
 {
+    if (mpi)
+        *mpi = NULL;
     struct plugreg_mpi_options own;
     enum plugreg_status status = plugreg_options_copy(&own, sizeof own, options, why);
     if (status)
@@ -124,11 +127,12 @@ enum plugreg_status plugreg_mpi_init_from(const void *caller,
     if (!status)
         status = take_communicator(made, &own, why);
     if (!status)
-        status = session_join(made->binding, &own, why);
+        status = session_join(made->binding, &own, &made->session, why);
     if (!status) {
         status = join_ranks(made, why);
+        /* After a failure on this rank alone, MPI_Finalize would wait for the others. */
         if (status)
-            session_abandon();
+            plugreg_instance_put(made->session, false, NULL);
     }
     if (status) {
         free_handle(made);
@@ -145,11 +149,12 @@ enum plugreg_status plugreg_mpi_finalize(struct plugreg_mpi *mpi, char **why)
         return PLUGREG_OK;
     const struct binding *binding = mpi->binding;
     union native_handle duplicate = handle_write(binding->abi, mpi->head.duplicate);
+    struct plugreg_instance *session = mpi->session;
     free_handle(mpi);
     /* The host may have finalized MPI already, which freed the duplicate. */
     enum plugreg_status freed =
         session_is_over(binding) ? PLUGREG_OK : CALL("MPI_Comm_free", binding->release(&duplicate));
-    enum plugreg_status left = session_leave(binding, freed ? NULL : why);
+    enum plugreg_status left = plugreg_instance_put(session, true, freed ? NULL : why);
     return freed ? freed : left;
 }
 

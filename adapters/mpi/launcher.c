@@ -1,5 +1,7 @@
 #include "adapters/mpi/launcher.h"
 
+#include <plugreg/adapter.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,23 +22,31 @@ static const struct launcher launchers[] = {
     {"a PMIx launcher", "PMIX_RANK", NULL, "PMIX_RANK", NULL, false},
 };
 
-/* -1 unless the variable holds a count. */
-static long number_in(const char *variable)
+/* *number is -1 unless the variable holds a count. */
+static enum plugreg_status read_count(const char *variable, long *number, char **why)
 {
-    const char *text = variable ? secure_getenv(variable) : NULL;
-    if (!text)
-        return -1;
-    char *end;
-    long number = strtol(text, &end, 10);
-    return end == text || *end || number < 0 ? -1 : number;
+    char *text, *end;
+    enum plugreg_status status = plugreg_variable_text(NULL, variable, &text, why);
+    *number = text ? strtol(text, &end, 10) : -1;
+    if (text && (end == text || *end || *number < 0))
+        *number = -1;
+    free(text);
+    return status;
 }
 
-const struct launcher *launcher_find(void)
+enum plugreg_status launcher_find(struct launch *launch, char **why)
 {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
-        if (number_in(launchers[i].marker) >= 0)
-            return &launchers[i];
-    return NULL;
+    enum plugreg_status status = PLUGREG_OK;
+    *launch = (struct launch){NULL, -1, -1};
+    for (size_t i = 0; i < sizeof launchers / sizeof *launchers && !status; i++) {
+        long marker;
+        if ((status = read_count(launchers[i].marker, &marker, why)) || marker < 0)
+            continue;
+        launch->launcher = &launchers[i];
+        status = read_count(launchers[i].size, &launch->size, why);
+        return status ? status : read_count(launchers[i].rank, &launch->rank, why);
+    }
+    return status;
 }
 
 #define ADVICE \
@@ -44,12 +54,14 @@ const struct launcher *launcher_find(void)
 
 enum plugreg_status launcher_check_library(const struct binding *binding, char **why)
 {
-    const struct launcher *launcher = launcher_find();
+    struct launch launch;
+    enum plugreg_status status = launcher_find(&launch, why);
+    const struct launcher *launcher = launch.launcher;
     const struct plugreg_mpi_library *about = &binding->about;
     /* MPICH can be built for PMIx, and then fits. Its derivatives have ways of their own. */
-    if (!launcher || !launcher->pmix_only || strncmp(about->version, "MPICH", 5) != 0 ||
+    if (status || !launcher || !launcher->pmix_only || strncmp(about->version, "MPICH", 5) != 0 ||
         plugreg_library_symbol(binding->scope, "PMIx_Init"))
-        return PLUGREG_OK;
+        return status;
     return plugreg_fail(why, PLUGREG_WRONG_LAUNCHER,
                         "mpi: %s started this process, but %s (%s; %s) was built without PMIx and "
                         "cannot join its job; " ADVICE,
@@ -58,18 +70,20 @@ enum plugreg_status launcher_check_library(const struct binding *binding, char *
 
 enum plugreg_status launcher_check_world(const struct binding *binding, int size, char **why)
 {
-    const struct launcher *launcher = launcher_find();
-    if (!launcher)
-        return PLUGREG_OK;
+    struct launch launch;
+    enum plugreg_status status = launcher_find(&launch, why);
+    const struct launcher *launcher = launch.launcher;
+    if (status || !launcher)
+        return status;
     /* A larger world is no fault: the variables may describe one part of a mixed job. */
-    bool by_size = number_in(launcher->size) > size;
-    if (!by_size && number_in(launcher->rank) < size)
+    bool by_size = launch.size > size;
+    if (!by_size && launch.rank < size)
         return PLUGREG_OK;
     const char *variable = by_size ? launcher->size : launcher->rank;
     const struct plugreg_mpi_library *about = &binding->about;
     return plugreg_fail(why, PLUGREG_WRONG_LAUNCHER,
                         "mpi: %s started this process with %s=%ld, but %s (%s; %s) sees a world of "
                         "%d; " ADVICE,
-                        launcher->name, variable, number_in(variable), about->path, about->version,
-                        about->origin, size);
+                        launcher->name, variable, by_size ? launch.size : launch.rank, about->path,
+                        about->version, about->origin, size);
 }

@@ -12,8 +12,13 @@ struct launcher {
     bool pmix_only;
 };
 
-/* NULL if there is none that we know. */
-const struct launcher *launcher_find(void);
+/* What the environment says. */
+struct launch {
+    const struct launcher *launcher; /* NULL if none started this process */
+    long size, rank;                 /* -1 if it does not say */
+};
+
+enum plugreg_status launcher_find(struct launch *launch, char **why);
 
 /* Before MPI_Init: refuses a pair for which that call might abort the process. */
 enum plugreg_status launcher_check_library(const struct binding *binding, char **why);

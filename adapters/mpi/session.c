@@ -1,35 +1,9 @@
 #include "adapters/mpi/session.h"
-
+#include "adapters/mpi/choice.h"
 #include "adapters/mpi/launcher.h"
 
-#include <plugreg/turn.h>
-
-static bool busy;                           /* atomic; held by the work that runs in a turn */
-static bool initialised_by_us, init_failed; /* only while busy */
-static unsigned long users;                 /* atomic */
-
-struct work {
-    enum plugreg_status (*run)(const struct work *work, char **why);
-    const struct binding *binding;
-    const struct plugreg_mpi_options *options;
-};
-
-/* A thread that tires of waiting for its turn must not go ahead: a second MPI_Init is fatal. */
-static enum plugreg_status run_alone(void *user, char **why)
-{
-    const struct work *work = user;
-    if (__atomic_exchange_n(&busy, true, __ATOMIC_ACQUIRE)) /* pairs with the release below */
-        return plugreg_fail(why, PLUGREG_TIMEOUT,
-                            "mpi: another thread is still in MPI_Init or MPI_Finalize");
-    enum plugreg_status status = work->run(work, why);
-    __atomic_store_n(&busy, false, __ATOMIC_RELEASE);
-    return status;
-}
-
-static enum plugreg_status in_turn(struct work work, char **why)
-{
-    return plugreg_take_turn(&busy, PLUGREG_TURN_HOOK, run_alone, &work, why);
-}
+/* Only the instance's hooks touch these, and they never overlap. */
+static bool initialised_by_us, init_failed;
 
 bool session_is_over(const struct binding *binding)
 {
@@ -38,13 +12,18 @@ bool session_is_over(const struct binding *binding)
     return finalized;
 }
 
-static enum plugreg_status initialise(const struct binding *binding,
-                                      const struct plugreg_mpi_options *options, char **why)
+static enum plugreg_status fail_over(const struct binding *binding, const char *how, char **why)
 {
+    return plugreg_fail(why, PLUGREG_UNAVAILABLE, "mpi: %s has %s, and cannot start again",
+                        binding->about.path, how);
+}
+
+static enum plugreg_status start(const void *user, char **why)
+{
+    const struct plugreg_mpi_options *options = user;
+    const struct binding *binding = choice_made();
     if (init_failed || session_is_over(binding))
-        return plugreg_fail(why, PLUGREG_UNAVAILABLE, "mpi: %s has %s, and cannot start again",
-                            binding->about.path,
-                            init_failed ? "failed to initialise" : "been finalized");
+        return fail_over(binding, init_failed ? "failed to initialise" : "been finalized", why);
     int initialised = 0, provided;
     binding->initialized(&initialised);
     if (initialised)
@@ -63,46 +42,31 @@ static enum plugreg_status initialise(const struct binding *binding,
     return PLUGREG_OK;
 }
 
-static enum plugreg_status finalize_if_unused(const struct work *work, char **why)
+static enum plugreg_status finish(char **why)
 {
-    const struct binding *binding = work->binding;
-    if (__atomic_load_n(&users, __ATOMIC_ACQUIRE) || !initialised_by_us || session_is_over(binding))
-        return PLUGREG_OK;
-    int code = binding->finalize();
+    const struct binding *binding = choice_made();
+    int code = initialised_by_us && !session_is_over(binding) ? binding->finalize() : 0;
     if (code)
         return plugreg_fail(why, PLUGREG_COMMUNICATION, "mpi: MPI_Finalize gave error %d", code);
     return PLUGREG_OK;
 }
 
-static enum plugreg_status join(const struct work *work, char **why)
+enum plugreg_status session_join(const struct binding *binding,
+                                 const struct plugreg_mpi_options *options,
+                                 struct plugreg_instance **session, char **why)
 {
-    const struct binding *binding = work->binding;
-    enum plugreg_status status = initialise(binding, work->options, why);
-    if (!status && !work->options->ignore_launcher) {
-        int size = 0;
+    static const struct plugreg_instance_hooks hooks = {start, finish};
+    enum plugreg_status status = plugreg_instance_get(&hooks, options, session, why);
+    if (status)
+        return status;
+    int size = 0;
+    if (session_is_over(binding)) { /* by the host, under our other handles */
+        status = fail_over(binding, "been finalized", why);
+    } else if (!options->ignore_launcher) {
         binding->size(binding->handles[HANDLE_WORLD], &size);
         status = launcher_check_world(binding, size, why);
-        if (status)
-            finalize_if_unused(work, NULL);
     }
-    if (!status)
-        __atomic_fetch_add(&users, 1, __ATOMIC_RELAXED);
+    if (status)
+        plugreg_instance_put(*session, true, NULL);
     return status;
-}
-
-enum plugreg_status session_join(const struct binding *binding,
-                                 const struct plugreg_mpi_options *options, char **why)
-{
-    return in_turn((struct work){join, binding, options}, why);
-}
-
-void session_abandon(void)
-{
-    __atomic_fetch_sub(&users, 1, __ATOMIC_RELEASE); /* pairs with finalize_if_unused */
-}
-
-enum plugreg_status session_leave(const struct binding *binding, char **why)
-{
-    session_abandon();
-    return in_turn((struct work){finalize_if_unused, binding, NULL}, why);
 }

@@ -3,6 +3,7 @@ add_library(plugreg-nccl SHARED
     adapter.c
     candidate.c
     default_kinds.c
+    exclusive.c
     load.c
     open.c
     plan.c

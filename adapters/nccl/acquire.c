@@ -1,9 +1,6 @@
 /* Chooses a plugin for one communicator. */
 #include "adapters/nccl/adapter.h"
 
-#include <plugreg/text.h>
-#include <plugreg/turn.h>
-
 #include <stdlib.h>
 
 static const struct loaded *loaded_of(const struct plugreg_nccl_hold *hold)
@@ -15,10 +12,7 @@ static enum plugreg_status admit(void *user, char **why)
 {
     const struct plugreg_nccl_kind *spec = &loaded_of(user)->candidate->kind->spec;
     enum plugreg_status status = spec->admit(spec->user, user, why);
-    /* Any other failure is about the plugin, and must not pass for a transient one. */
-    return !status || status == PLUGREG_NO_MEMORY || status == PLUGREG_REFUSED
-               ? status
-               : PLUGREG_INIT_FAILED;
+    return plugreg_status_of_hook(status, status == PLUGREG_REFUSED ? status : PLUGREG_INIT_FAILED);
 }
 
 static enum plugreg_status dismiss(void *user, char **why)
@@ -30,21 +24,46 @@ static enum plugreg_status dismiss(void *user, char **why)
 }
 
 static enum plugreg_status run_hook(enum plugreg_status (*hook)(void *user, char **why),
-                                    struct plugreg_nccl_hold *hold, char **why)
+                                    unsigned rules, struct plugreg_nccl_hold *hold, char **why)
 {
     const struct kind *kind = loaded_of(hold)->candidate->kind;
     if (kind->spec.rules & PLUGREG_NCCL_SERIAL)
-        return plugreg_take_turn(kind, PLUGREG_TURN_HOOK, hook, hold, why);
+        return plugreg_gate_run(kind, rules, "an admit or dismiss hook", hook, hold, why);
     return hook(hold, why);
 }
 
 /* Swaps the adapter's own hold over to the plugin that serves now. */
 static void keep(struct candidate *candidate, const struct plugreg_plugin *plugin)
 {
-    if (LOAD(candidate->kept) == plugin)
+    if (FOLLOW(candidate->kept) == plugin)
         return;
-    struct plugreg_plugin *held = plugreg_slot_hold(LOAD(candidate->slot));
-    plugreg_slot_release(__atomic_exchange_n(&candidate->kept, held, __ATOMIC_ACQ_REL), NULL);
+    struct plugreg_plugin *held = plugreg_slot_hold(FOLLOW(candidate->slot)), *surplus = held;
+    plugreg_lock();
+    if (held == candidate_serving(candidate)) {
+        surplus = candidate->kept;
+        PUBLISH(candidate->kept, held);
+    }
+    plugreg_unlock();
+    plugreg_slot_release(surplus, NULL);
+}
+
+static uint64_t choices_of(const struct loaded *loaded)
+{
+    plugreg_lock();
+    uint64_t choices = loaded->choices;
+    plugreg_unlock();
+    return choices;
+}
+
+static void note_admit(struct candidate *candidate, bool failed)
+{
+    if (FOLLOW(candidate->failed_admit) == failed)
+        return;
+    plugreg_lock();
+    PUBLISH(candidate->failed_admit, failed);
+    if (!failed)
+        candidate->findings.failure = NULL;
+    plugreg_unlock();
 }
 
 /* Fills *hold if the hook admits the plugin. A refusal is added to *refusals. */
@@ -57,22 +76,25 @@ static enum plugreg_status offer(const struct loaded *loaded, struct plugreg_ncc
     offered.plugin = &loaded->view;
     char *reason = NULL, *text = NULL;
     enum plugreg_status status =
-        candidate->kind->spec.admit ? run_hook(admit, &offered, &reason) : PLUGREG_OK;
+        candidate->kind->spec.admit ? run_hook(admit, 0, &offered, &reason) : PLUGREG_OK;
     if (!status) {
         *hold = offered;
-        if (LOAD(candidate->failure))
-            STORE(candidate->failure, NULL);
-        if (LOAD(candidate->kind->plan)->keep)
+        note_admit(candidate, false);
+        exclusive_count(candidate, 1);
+        if (FOLLOW(candidate->kind->plan)->keep)
             keep(candidate, loaded->plugin);
         return PLUGREG_OK;
     }
     plugreg_fail(&text, status, "%s was not admitted: %s", loaded->view.path,
-                 reason ? reason : plugreg_status_text(status));
-    if (status == PLUGREG_REFUSED && text) {
+                 message_or_text(reason, status));
+    if (plugreg_status_may_pass(status)) {
+        plugreg_fail(why, status, "%s", message_or_text(text, status));
+    } else if (status == PLUGREG_REFUSED && text) {
         plugreg_why_append(refusals, "; %s", text);
         status = PLUGREG_OK;
     } else {
-        status = candidate_fail(candidate, status, text, why);
+        status = candidate_fail(candidate, choices_of(loaded), status, text, why);
+        note_admit(candidate, true);
     }
     free(reason);
     free(text);
@@ -84,14 +106,13 @@ static enum plugreg_status try_candidate(struct candidate *candidate, const char
                                          char **why)
 {
     struct plugreg_plugin *plugin;
-    enum plugreg_status status = candidate_hold(candidate, wanted, &plugin, why);
+    enum plugreg_status status = candidate_hold(candidate, wanted, &plugin, refusals, why);
     if (status || !plugin)
         return status;
     const struct loaded *loaded = plugreg_plugin_context(plugin);
-    status = candidate_remember(candidate, plugin, why);
-    if (!status && wanted && !plugreg_text_alike(wanted, loaded->view.main.name))
-        status = candidate_pass_over(candidate, loaded->view.main.name, why);
-    else if (!status)
+    if (wanted && !plugreg_text_alike(wanted, loaded->view.main.name))
+        status = candidate_pass_over(candidate, choices_of(loaded), loaded->view.main.name, why);
+    else
         status = offer(loaded, hold, refusals, why);
     if (!hold->plugin)
         plugreg_slot_release(plugin, NULL);
@@ -103,8 +124,13 @@ static void announce_fallback(struct kind *kind, const struct plugreg_nccl_hold 
 {
     const struct candidate *chosen = hold->plugin ? loaded_of(hold)->candidate : NULL;
     const void *fallback = chosen ? (const void *)chosen : kind;
-    if ((chosen && !chosen->builtin) || LOAD(kind->announced) == fallback ||
-        __atomic_exchange_n(&kind->announced, fallback, __ATOMIC_ACQ_REL) == fallback)
+    if ((chosen && !chosen->builtin) || FOLLOW(kind->announced) == fallback)
+        return;
+    plugreg_lock();
+    bool is_new = kind->announced != fallback;
+    PUBLISH(kind->announced, fallback);
+    plugreg_unlock();
+    if (!is_new)
         return;
     const char *message = kind->spec.fallback_message;
     plugreg_log(kind->nccl->registry, hold->warning ? PLUGREG_LOG_WARNING : PLUGREG_LOG_INFO,
@@ -120,37 +146,51 @@ static enum plugreg_status fail_nothing(const struct kind *kind, const char *wan
                      wanted);
     else
         plugreg_fail(why, PLUGREG_NOT_FOUND, "%s: there is no usable plugin", kind->spec.name);
-    const struct plan *plan = LOAD(kind->plan);
+    const struct plan *plan = FOLLOW(kind->plan);
     for (const struct candidate *candidate = plan->candidates;
          candidate < plan->candidates + plan->count; candidate++) {
-        const struct note *failure = LOAD(candidate->failure), *name = LOAD(candidate->table_name);
+        struct findings findings = candidate_findings(candidate);
+        const struct note *failure = findings.failure, *name = findings.table_name;
         if (failure)
             plugreg_why_append(why, "; %s", failure->text);
         else if (wanted && name && !plugreg_text_alike(wanted, name->text))
             plugreg_why_append(why, "; there is '%s'", name->text);
-        else if (candidate->source == SOURCE_OFF && !LOAD(candidate->replaced))
+        else if (candidate->source == SOURCE_OFF && !findings.chosen)
             plugreg_why_append(why, "; %s turns external plugins off", kind->spec.variable);
     }
     plugreg_why_append(why, "%s", refusals ? refusals : "");
     return PLUGREG_NOT_FOUND;
 }
 
-static enum plugreg_status choose(struct kind *kind, const char *wanted,
-                                  struct plugreg_nccl_hold *hold, char **why)
+struct choice {
+    struct kind *kind;
+    const char *wanted;
+    struct plugreg_nccl_hold *hold;
+};
+
+static enum plugreg_status choose(void *user, char **why)
 {
-    struct plan *plan = LOAD(kind->plan);
+    const struct choice *choice = user;
+    struct kind *kind = choice->kind;
+    const char *wanted = choice->wanted;
+    struct plugreg_nccl_hold *hold = choice->hold;
+    struct plan *plan = FOLLOW(kind->plan);
     enum plugreg_status status = PLUGREG_OK;
     char *refusals = NULL;
     bool may_borrow = true;
-    for (size_t i = 0; i < plan->count && !status && !hold->plugin; i++) {
+    for (size_t i = 0; i < plan->count && !status; i++) {
         struct candidate *candidate = &plan->candidates[i];
         if (candidate->lender && !may_borrow)
             continue;
         status = try_candidate(candidate, wanted, hold, &refusals, why);
-        if (LOAD(candidate->opened) && !(kind->spec.rules & PLUGREG_NCCL_ALWAYS_BORROW))
+        if (status || hold->plugin)
+            break;
+        struct findings findings = candidate_findings(candidate);
+        if ((findings.opened || findings.chosen) &&
+            !(kind->spec.rules & PLUGREG_NCCL_ALWAYS_BORROW))
             may_borrow = false;
-        const struct note *failure = status || hold->plugin ? NULL : LOAD(candidate->failure);
-        if (!failure || hold->warning || !failure_is_visible(candidate, failure->status))
+        const struct note *failure = findings.failure;
+        if (!failure || hold->warning || !failure_is_visible(candidate, &findings, failure->status))
             continue;
         hold->warning = failure->status;
         hold->warning_text = failure->text;
@@ -172,7 +212,7 @@ enum plugreg_status plugreg_nccl_acquire(struct plugreg_nccl *nccl, const char *
     if (!hold)
         return plugreg_fail(why, PLUGREG_INVALID, "plugreg_nccl_acquire: the hold is NULL");
     *hold = (struct plugreg_nccl_hold){.communicator = communicator};
-    struct kind *kind;
+    struct kind *kind = NULL;
     char *value = NULL;
     enum plugreg_status status = kind_use(nccl, kind_name, &kind, why);
     /* Each time, as NCCL does: programs change it between communicators. */
@@ -180,8 +220,12 @@ enum plugreg_status plugreg_nccl_acquire(struct plugreg_nccl *nccl, const char *
         status = kind_read_variable(kind, kind->spec.choice_variable, &value, why);
     char *rest = value;
     const char *forced = plugreg_text_next(&rest, '\0');
-    if (!status)
-        status = choose(kind, forced ? forced : name && *name ? name : NULL, hold, why);
+    struct choice choice = {kind, forced ? forced : name && *name ? name : NULL, hold};
+    if (!status && FOLLOW(kind->plan)->is_exclusive)
+        status = plugreg_gate_run(FOLLOW(kind->plan), PLUGREG_GATE_NESTS | PLUGREG_GATE_OPENS,
+                                  "choosing a plugin", choose, &choice, why);
+    else if (!status)
+        status = choose(&choice, why);
     if (status)
         *hold = (struct plugreg_nccl_hold){0};
     free(value);
@@ -193,17 +237,17 @@ enum plugreg_status plugreg_nccl_release(struct plugreg_nccl_hold *hold, char **
     if (!hold)
         return PLUGREG_OK;
     const struct loaded *loaded = loaded_of(hold);
-    /* A hook that releases has the turn already. */
-    if (loaded && loaded->candidate->kind->spec.dismiss && run_hook(dismiss, hold, NULL))
-        dismiss(hold, NULL);
+    /* A serial hook may itself release a hold. */
+    enum plugreg_status status = loaded && loaded->candidate->kind->spec.dismiss
+                                     ? run_hook(dismiss, PLUGREG_GATE_NESTS, hold, why)
+                                     : PLUGREG_OK;
+    if (status)
+        return status;
     *hold = (struct plugreg_nccl_hold){0};
-    return loaded ? plugreg_slot_release(loaded->plugin, why) : PLUGREG_OK;
-}
-
-static enum plugreg_status make_slot(void *candidate, char **why)
-{
-    struct plugreg_slot *slot;
-    return candidate_slot(candidate, &slot, why);
+    if (!loaded)
+        return PLUGREG_OK;
+    exclusive_count(loaded->candidate, -1);
+    return plugreg_slot_release(loaded->plugin, why);
 }
 
 enum plugreg_status plugreg_nccl_slot(struct plugreg_nccl *nccl, const char *kind_name,
@@ -214,11 +258,5 @@ enum plugreg_status plugreg_nccl_slot(struct plugreg_nccl *nccl, const char *kin
     *slot = NULL;
     struct kind *kind;
     enum plugreg_status status = kind_use(nccl, kind_name, &kind, why);
-    if (status)
-        return status;
-    struct candidate *first = LOAD(kind->plan)->candidates;
-    if (!LOAD(first->slot))
-        status = plugreg_take_turn(first, PLUGREG_TURN_LOAD, make_slot, first, why);
-    *slot = LOAD(first->slot);
-    return status;
+    return status ? status : candidate_slot(FOLLOW(kind->plan)->candidates, slot, why);
 }

@@ -72,10 +72,11 @@ enum plugreg_status plugreg_nccl_create_from(const void *caller, struct plugreg 
                                              const struct plugreg_nccl_options *theirs,
                                              struct plugreg_nccl **result, char **why)
 {
+    if (result)
+        *result = NULL;
     if (!registry || !result)
         return plugreg_fail(why, PLUGREG_INVALID,
                             "plugreg_nccl_create: a required argument is NULL");
-    *result = NULL;
     struct plugreg_nccl_options options;
     enum plugreg_status status = plugreg_options_copy(&options, sizeof options, theirs, why);
     if (status)
@@ -106,25 +107,44 @@ enum plugreg_status plugreg_nccl_create_from(const void *caller, struct plugreg 
 
 void adapter_unreference(struct plugreg_nccl *nccl)
 {
-    if (__atomic_sub_fetch(&nccl->references, 1, __ATOMIC_ACQ_REL))
+    plugreg_lock();
+    bool is_last = !--nccl->references;
+    plugreg_unlock();
+    if (!is_last)
         return;
     for (size_t i = 0; i < nccl->kind_count; i++)
         plan_free(nccl->kinds[i].plan);
     free(nccl);
 }
 
-void plugreg_nccl_destroy(struct plugreg_nccl *nccl)
+/* A plugin that no communicator holds is closed here, since its host may be about to be unloaded.
+ */
+static enum plugreg_status end_candidate(const struct candidate *candidate, bool *may_be_in_use)
+{
+    struct plugreg_slot *slot = FOLLOW(candidate->slot);
+    struct plugreg_plugin *last = plugreg_slot_hold(slot);
+    enum plugreg_status removed = plugreg_slot_remove(slot);
+    enum plugreg_status kept = plugreg_slot_release(FOLLOW(candidate->kept), NULL);
+    enum plugreg_status closed = plugreg_slot_release(last, NULL);
+    *may_be_in_use |= removed != PLUGREG_OK;
+    return removed ? removed : kept ? kept : closed;
+}
+
+enum plugreg_status plugreg_nccl_destroy(struct plugreg_nccl *nccl)
 {
     if (!nccl)
-        return;
-    for (size_t i = 0; i < nccl->kind_count; i++) {
-        struct plan *plan = LOAD(nccl->kinds[i].plan);
+        return PLUGREG_OK;
+    enum plugreg_status status = PLUGREG_OK;
+    bool may_be_in_use = false;
+    /* Borrowers come after their lenders, so the last go first. */
+    for (size_t i = nccl->kind_count; i--;) {
+        const struct plan *plan = FOLLOW(nccl->kinds[i].plan);
         for (size_t j = 0; plan && j < plan->count; j++) {
-            struct candidate *candidate = &plan->candidates[j];
-            plugreg_slot_release(LOAD(candidate->kept), NULL);
-            if (LOAD(candidate->slot))
-                plugreg_slot_remove(candidate->slot);
+            enum plugreg_status ended = end_candidate(&plan->candidates[j], &may_be_in_use);
+            status = status ? status : ended;
         }
     }
-    adapter_unreference(nccl);
+    if (!may_be_in_use)
+        adapter_unreference(nccl);
+    return status;
 }

@@ -1,21 +1,22 @@
 /*
- * Each kind has a plan: its candidates, in the order tried. Each candidate has a slot, which does
- * the counting and the closing. The adapter has no lock. What changes is published with one
- * atomic store and freed only with the adapter, and loads take turns (plugreg/turn.h).
+ * Each kind has a plan: its candidates, in the order in which they are tried. Each candidate has a
+ * slot, whose plugins the core starts once, counts and closes. The adapter adds NCCL's rules, and
+ * remembers what it has learnt of each candidate, under the writer lock (plugreg_lock).
  */
 #ifndef ADAPTERS_NCCL_ADAPTER_H
 #define ADAPTERS_NCCL_ADAPTER_H
 
+#include "atomics/publish.h"
+#include "registry/base/failure.h"
+
+#include <plugreg/adapter.h>
 #include <plugreg/nccl.h>
 
-/* Each acquire pairs with the release that published the same field. */
-#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
-
-/* Something learnt about a candidate. It never changes. */
+/* A failure's message, a table's name or a file's name. It lasts as long as the adapter. */
 struct note {
     struct note *next;
     enum plugreg_status status;
+    bool has_served; /* for a file's name; under the lock */
     char text[];
 };
 
@@ -27,6 +28,18 @@ enum source {
     SOURCE_BUILTIN,
 };
 
+/* What is known of a candidate, so that later acquires need not ask the loader. */
+struct findings {
+    const struct note *failure;    /* why it is not loaded again */
+    const struct note *table_name; /* set once it was passed over for its name */
+    const struct note *chosen; /* the file that the host put into its slot, in place of `name` */
+    uint64_t choices;          /* how often it did; what was learnt before the last is void */
+    uint64_t lender_serial;    /* of the lender's plugin that was tried last */
+    bool opened;               /* a library of its own has opened */
+    bool has_served;
+};
+
+/* Its address is the gate of its loads. */
 struct candidate {
     struct kind *kind;
     enum source source;
@@ -34,39 +47,42 @@ struct candidate {
     struct kind *lender; /* for SOURCE_BORROWED */
     const void *builtin; /* for SOURCE_BUILTIN */
 
-    /* The rest is atomic. */
-    struct plugreg_slot *slot;     /* made when there is something to put in it */
-    struct plugreg_plugin *kept;   /* a hold of our own, for PLUGREG_NCCL_KEEP */
-    struct note *notes;            /* owns the next three */
-    const struct note *failure;    /* why it is not loaded again */
-    const struct note *table_name; /* set once it was passed over for its name */
-    const struct note *file;       /* the plugreg_plugin_name of what served last */
-    bool replaced;                 /* the host chose that file, so `name` no longer counts */
-    bool opened;                   /* a library of its own has opened */
-    uint64_t loan;                 /* the serial of the lender's plugin that was tried last */
+    /* Under the lock. The first three are also read without it. */
+    struct plugreg_slot *slot;   /* made when it is first needed */
+    struct plugreg_plugin *kept; /* a hold of our own, for PLUGREG_NCCL_KEEP */
+    bool failed_admit;           /* which the next admit that succeeds takes back */
+    struct note *notes;
+    struct findings findings;
+    size_t initialised; /* its plugins from their init to their fini, and loads about to init one */
+    size_t communicators; /* counted only in an exclusive plan */
 };
 
+/* Its address is the gate of an exclusive plan's choices. */
 struct plan {
     char *value; /* the variable's, cut into the candidates' names */
     struct plugreg_version *versions, *companion_versions;
     bool keep;
+    bool is_exclusive; /* it has several external candidates, and may use one at a time */
     size_t count;
     struct candidate candidates[];
 };
 
+/* Its address is the gate of its serial hooks. */
 struct kind {
     struct plugreg_nccl *nccl;
     struct plugreg_nccl_kind spec;
-    struct plan *plan;     /* atomic; made at first use */
-    const void *announced; /* atomic; the fallback that was logged last */
+
+    /* Written under the lock. */
+    struct plan *plan;     /* made at first use */
+    const void *announced; /* the fallback that was logged last */
 };
 
 struct plugreg_nccl {
     struct plugreg *registry;
     const void *caller;
     struct plugreg_nccl_options options; /* with a name of our own, and without the kinds */
-    size_t references;                   /* atomic; the host's, and one for each loaded plugin */
-    uint64_t serials;                    /* atomic */
+    size_t references; /* under the lock: the host's, and one for each loaded plugin */
+    uint64_t serials;  /* under the lock */
     size_t kind_count;
     struct kind kinds[];
 };
@@ -76,14 +92,11 @@ struct loaded {
     struct plugreg_nccl_plugin view; /* first, so that a hold leads back here */
     struct plugreg_plugin *plugin;
     struct candidate *candidate;
-    uint64_t serial; /* above 0 */
+    const struct note *file; /* what to load to get it again */
+    uint64_t serial;         /* above 0 */
+    uint64_t choices;        /* under the lock: the candidate's, when it was last published */
     max_align_t state[];
 };
-
-static inline enum plugreg_status fail_no_memory(char **why)
-{
-    return plugreg_fail(why, PLUGREG_NO_MEMORY, "out of memory");
-}
 
 /* adapter.c */
 
@@ -95,6 +108,7 @@ void adapter_unreference(struct plugreg_nccl *nccl);
 /* *value is NULL if the variable is unset; the caller frees it. */
 enum plugreg_status kind_read_variable(const struct kind *kind, const char *variable, char **value,
                                        char **why);
+
 /* Finds a kind by the name that the host gave, and makes its plan if this is the first use. */
 enum plugreg_status kind_use(struct plugreg_nccl *nccl, const char *name, struct kind **kind,
                              char **why);
@@ -102,51 +116,76 @@ void plan_free(struct plan *plan);
 
 /* candidate.c */
 
+struct findings candidate_findings(const struct candidate *candidate);
+
 /* NULL if memory ran out. Equal notes are stored once. */
-const struct note *candidate_note(struct candidate *candidate, enum plugreg_status status,
-                                  const char *text);
-/* Whether a failure says something about the moment, and nothing about the plugin. */
-bool failure_is_transient(enum plugreg_status status);
+struct note *candidate_note(struct candidate *candidate, enum plugreg_status status,
+                            const char *text);
+
 /* Whether the user must hear of it: they named the plugin, or installed it as the default. */
-bool failure_is_visible(const struct candidate *candidate, enum plugreg_status status);
-/* Logs a failure, and keeps it so that the load is not tried again. */
-enum plugreg_status candidate_fail(struct candidate *candidate, enum plugreg_status status,
-                                   const char *text, char **why);
-/* Keeps the name of a table that was not the one wanted, so that it is not loaded to look again. */
-enum plugreg_status candidate_pass_over(struct candidate *candidate, const char *name, char **why);
-/* Notes the file of a held plugin, so that the next load is of the same. */
-enum plugreg_status candidate_remember(struct candidate *candidate,
-                                       const struct plugreg_plugin *plugin, char **why);
+bool failure_is_visible(const struct candidate *candidate, const struct findings *findings,
+                        enum plugreg_status status);
+
+/*
+ * These keep a failure that will not pass, which they log, and the name of a table that was not the
+ * one wanted. Both are dropped if the host has chosen another file since `choices`.
+ */
+enum plugreg_status candidate_fail(struct candidate *candidate, uint64_t choices,
+                                   enum plugreg_status status, const char *text, char **why);
+enum plugreg_status candidate_pass_over(struct candidate *candidate, uint64_t choices,
+                                        const char *name, char **why);
 
 /* load.c */
 
 /*
  * Holds the candidate's plugin, loading it if need be. *plugin is NULL if the candidate is of no
- * use, which its notes then explain; only a transient failure is returned. `wanted` may be NULL.
+ * use, which its findings or *refusals then explain. Only a failure that may pass is returned.
+ * `wanted` may be NULL.
  */
 enum plugreg_status candidate_hold(struct candidate *candidate, const char *wanted,
-                                   struct plugreg_plugin **plugin, char **why);
+                                   struct plugreg_plugin **plugin, char **refusals, char **why);
+
+/* exclusive.c: PLUGREG_NCCL_ONE_EXTERNAL */
+
+/* The other external candidate that is held, and so keeps this one from being loaded; or NULL. */
+const struct candidate *exclusive_rival_locked(const struct candidate *candidate);
+
+/* Bracket a load that may run an init. The first waits for the fini of one that is no longer held.
+ */
+enum plugreg_status exclusive_begin(struct candidate *candidate, char **why);
+void exclusive_end(struct candidate *candidate);
+
+void exclusive_count(struct candidate *candidate, int communicators);
 
 /* open.c */
 
+struct opened {
+    struct plugreg_library *library;
+    struct note *name; /* what it was opened as */
+    bool may_pass;     /* of a failure */
+};
+
 void kind_trace(const struct kind *kind, struct plugreg_nccl_step step);
-/* Tries each name that the candidate stands for. *name, the one that opened, lasts as notes do. */
-enum plugreg_status candidate_open(struct candidate *candidate, struct plugreg_library **library,
-                                   const char **name, char **why);
+
+/* Tries each name that the candidate stands for. */
+enum plugreg_status candidate_open(struct candidate *candidate, struct opened *opened, char **why);
 
 /* plugin.c */
 
 enum plugreg_status candidate_slot(struct candidate *candidate, struct plugreg_slot **slot,
                                    char **why);
 
+/* The plugin in its slot, or NULL. In a read section, or with the lock. */
+struct plugreg_plugin *candidate_serving(const struct candidate *candidate);
+
 /* tables.c */
 
 const char *table_name(const void *table);
+
 /* The symbols of `first`, then those of `second`, which may be NULL. One free releases it all. */
 struct plugreg_version *versions_list(const struct plugreg_nccl_symbols *first,
                                       const struct plugreg_nccl_symbols *second);
-/* The first of `versions` that the library has; `table` is NULL if it has none. */
-struct plugreg_nccl_table table_find(const struct kind *kind, const struct plugreg_library *library,
-                                     const struct plugreg_version *versions);
+
+struct plugreg_nccl_table table_of(struct plugreg_export found);
 
 #endif

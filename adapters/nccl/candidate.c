@@ -1,118 +1,90 @@
-/* What is remembered about a candidate, so that later acquires need not ask the loader. */
+/* What is remembered about a candidate. */
 #include "adapters/nccl/adapter.h"
-
-#include <plugreg/turn.h>
 
 #include <stdlib.h>
 
-const struct note *candidate_note(struct candidate *candidate, enum plugreg_status status,
-                                  const char *text)
+struct findings candidate_findings(const struct candidate *candidate)
 {
-    struct note *first = LOAD(candidate->notes), *note;
-    for (note = first; note; note = note->next)
-        if (note->status == status && !strcmp(note->text, text))
-            return note;
+    plugreg_lock();
+    struct findings findings = candidate->findings;
+    plugreg_unlock();
+    return findings;
+}
+
+struct note *candidate_note(struct candidate *candidate, enum plugreg_status status,
+                            const char *text)
+{
     size_t size = strlen(text) + 1;
-    if (!(note = malloc(sizeof *note + size)))
-        return NULL;
-    *note = (struct note){.next = first, .status = status};
-    memcpy(note->text, text, size);
-    while (!__atomic_compare_exchange_n(&candidate->notes, &note->next, note, true,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        continue;
+    plugreg_lock();
+    struct note *note = candidate->notes;
+    while (note && (note->status != status || strcmp(note->text, text) != 0))
+        note = note->next;
+    if (!note && (note = malloc(sizeof *note + size))) {
+        *note = (struct note){.next = candidate->notes, .status = status};
+        memcpy(note->text, text, size);
+        candidate->notes = note;
+    }
+    plugreg_unlock();
     return note;
 }
 
-bool failure_is_transient(enum plugreg_status status)
+bool failure_is_visible(const struct candidate *candidate, const struct findings *findings,
+                        enum plugreg_status status)
 {
-    return status == PLUGREG_NO_MEMORY || status == PLUGREG_SYSTEM ||
-           status == PLUGREG_BACKLOG_FULL || status == PLUGREG_TIMEOUT ||
-           status == PLUGREG_WOULD_DEADLOCK || status == PLUGREG_UNAVAILABLE ||
-           status == PLUGREG_EXISTS;
-}
-
-bool failure_is_visible(const struct candidate *candidate, enum plugreg_status status)
-{
-    return candidate->source == SOURCE_NAMED || LOAD(candidate->replaced) ||
+    return candidate->source == SOURCE_NAMED || findings->chosen ||
            (candidate->source == SOURCE_DEFAULT && status != PLUGREG_NOT_FOUND);
 }
 
 static enum plugreg_log_level level_of(const struct candidate *candidate,
-                                       enum plugreg_status status)
+                                       const struct findings *findings, enum plugreg_status status)
 {
-    if (failure_is_visible(candidate, status))
+    if (failure_is_visible(candidate, findings, status))
         return candidate->kind->nccl->options.strict ? PLUGREG_LOG_ERROR : PLUGREG_LOG_WARNING;
-    /* Most net libraries are no tuner; but one that is, and fails, is news. */
+    /* Most net libraries are no tuner. One that is, and then fails, is worth a warning. */
     if (candidate->source == SOURCE_BORROWED && status == PLUGREG_INIT_FAILED)
         return PLUGREG_LOG_WARNING;
     return PLUGREG_LOG_INFO;
 }
 
-enum plugreg_status candidate_fail(struct candidate *candidate, enum plugreg_status status,
-                                   const char *text, char **why)
+/* True if that changed *finding. */
+static bool remember(struct candidate *candidate, uint64_t choices, const struct note **finding,
+                     const struct note *note)
+{
+    plugreg_lock();
+    bool is_new = candidate->findings.choices == choices && *finding != note;
+    if (is_new)
+        *finding = note;
+    plugreg_unlock();
+    return is_new;
+}
+
+enum plugreg_status candidate_fail(struct candidate *candidate, uint64_t choices,
+                                   enum plugreg_status status, const char *text, char **why)
 {
     const struct kind *kind = candidate->kind;
-    if (!text)
-        return fail_no_memory(why);
-    if (failure_is_transient(status))
-        return plugreg_fail(why, status, "%s", text);
-
+    struct findings findings = candidate_findings(candidate);
     char *whole = NULL;
-    if (candidate->source == SOURCE_NAMED && !LOAD(candidate->replaced))
+    if (text && candidate->source == SOURCE_NAMED && !findings.chosen)
         plugreg_fail(&whole, status, "%s names '%s': %s", kind->spec.variable, candidate->name,
                      text);
-    else
+    else if (text)
         whole = strdup(text);
     const struct note *note = whole ? candidate_note(candidate, status, whole) : NULL;
     free(whole);
     if (!note)
         return fail_no_memory(why);
-    if (__atomic_exchange_n(&candidate->failure, note, __ATOMIC_ACQ_REL) != note)
-        plugreg_log(kind->nccl->registry, level_of(candidate, status), kind->spec.name, "%s",
-                    note->text);
+    if (remember(candidate, choices, &candidate->findings.failure, note))
+        plugreg_log(kind->nccl->registry, level_of(candidate, &findings, status), kind->spec.name,
+                    "%s", note->text);
     return PLUGREG_OK;
 }
 
-enum plugreg_status candidate_pass_over(struct candidate *candidate, const char *name, char **why)
+enum plugreg_status candidate_pass_over(struct candidate *candidate, uint64_t choices,
+                                        const char *name, char **why)
 {
     const struct note *note = candidate_note(candidate, PLUGREG_OK, name);
     if (!note)
         return fail_no_memory(why);
-    STORE(candidate->table_name, note);
+    remember(candidate, choices, &candidate->findings.table_name, note);
     return PLUGREG_OK;
-}
-
-static bool is_remembered(const struct candidate *candidate, const struct plugreg_plugin *plugin)
-{
-    const struct note *file = LOAD(candidate->file);
-    return file && !strcmp(file->text, plugreg_plugin_name(plugin));
-}
-
-/* In a turn, and of the plugin that serves now: a slow thread must not undo a later swap. */
-static enum plugreg_status remember_replacement(void *user, char **why)
-{
-    struct candidate *candidate = user;
-    struct plugreg_plugin *plugin = plugreg_slot_pin(LOAD(candidate->slot));
-    enum plugreg_status status = PLUGREG_OK;
-    if (plugin && !is_remembered(candidate, plugin)) {
-        const struct note *file =
-            candidate_note(candidate, PLUGREG_OK, plugreg_plugin_name(plugin));
-        if (file) {
-            STORE(candidate->file, file);
-            STORE(candidate->replaced, true);
-            STORE(candidate->table_name, NULL);
-        } else {
-            status = fail_no_memory(why);
-        }
-    }
-    plugreg_plugin_unpin(plugin);
-    return status;
-}
-
-enum plugreg_status candidate_remember(struct candidate *candidate,
-                                       const struct plugreg_plugin *plugin, char **why)
-{
-    if (candidate->lender || candidate->builtin || is_remembered(candidate, plugin))
-        return PLUGREG_OK;
-    return plugreg_take_turn(candidate, PLUGREG_TURN_LOAD, remember_replacement, candidate, why);
 }

@@ -16,7 +16,9 @@ static const struct plugreg_nccl_kind default_kinds[] = {
         .keep_variable = "NCCL_NET_PLUGIN_REF_COUNT",
         .symbols = {"ncclNetPlugin", 12, 6},
         .companion_symbols = {"ncclCollNetPlugin", 12, 6},
-        .rules = TRANSPORT | PLUGREG_NCCL_REQUIRED,
+        /* NCCL converts a net plugin's table into static storage, which a second would overwrite.
+         */
+        .rules = TRANSPORT | PLUGREG_NCCL_REQUIRED | PLUGREG_NCCL_ONE_EXTERNAL,
     },
     {
         KIND("gin", "GIN"),

@@ -1,18 +1,10 @@
 /* From what the user wrote to an open library. */
 #include "adapters/nccl/adapter.h"
 
-#include <plugreg/text.h>
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-struct search {
+struct opening {
     struct candidate *candidate;
-    struct plugreg_library *library;
-    const struct note *name;    /* the last one tried */
-    enum plugreg_status status; /* a file that is there and fails outranks those that are not */
-    char *text;
+    struct opened *opened;
+    bool is_chosen; /* by the host, so it has served */
 };
 
 void kind_trace(const struct kind *kind, struct plugreg_nccl_step step)
@@ -23,60 +15,35 @@ void kind_trace(const struct kind *kind, struct plugreg_nccl_step step)
         options->trace(options->user, &step);
 }
 
-static bool is_over(const struct search *search)
+/* A private copy belongs to a slot, so a live kind needs its slot first. */
+static enum plugreg_status open_file(struct candidate *candidate, const char *name,
+                                     struct plugreg_library **library, char **why)
 {
-    return search->library || failure_is_transient(search->status);
+    const struct kind *kind = candidate->kind;
+    if (!kind->spec.live)
+        return plugreg_library_open_from(kind->nccl->caller, name, kind->spec.library_flags,
+                                         library, why);
+    return plugreg_slot_open(FOLLOW(candidate->slot), name, library, why);
 }
 
-static void try_name(struct search *search, const char *name)
+static enum plugreg_status attempt(void *user, const char *name, bool *served, char **why)
 {
-    const struct kind *kind = search->candidate->kind;
-    if (!(search->name = candidate_note(search->candidate, PLUGREG_OK, name))) {
-        search->status = PLUGREG_NO_MEMORY;
-        return;
-    }
-    unsigned flags = kind->spec.library_flags;
-    if (kind->spec.live && strcmp(name, PLUGREG_HOST_PROGRAM) != 0)
-        flags |= PLUGREG_LIBRARY_PRIVATE_COPY;
-    kind_trace(kind, (struct plugreg_nccl_step){.event = PLUGREG_NCCL_TRYING, .name = name});
-    char *why = NULL;
-    enum plugreg_status status =
-        plugreg_library_open_from(kind->nccl->caller, name, flags, &search->library, &why);
-    if (!status) {
-        kind_trace(kind, (struct plugreg_nccl_step){.event = PLUGREG_NCCL_OPENED,
-                                                    .name = name,
-                                                    .library = search->library});
-        return;
-    }
-    const char *reason = why ? why : plugreg_status_text(status);
-    kind_trace(kind,
-               (struct plugreg_nccl_step){
-                   .event = PLUGREG_NCCL_FAILED, .name = name, .status = status, .why = reason});
-    search->library = NULL;
-    if (search->status == PLUGREG_NOT_FOUND && status != PLUGREG_NOT_FOUND) {
-        free(search->text);
-        search->text = NULL;
-    }
-    if (search->status == PLUGREG_NOT_FOUND || status != PLUGREG_NOT_FOUND)
-        plugreg_why_append(&search->text, "%s%s", search->text ? "; " : "", reason);
-    if (search->status == PLUGREG_NOT_FOUND || failure_is_transient(status))
-        search->status = status;
-    free(why);
-}
-
-/* PREFIX-NAME.so for each prefix; PREFIX.so if the name is empty. */
-static void try_prefixes(struct search *search, const char *name)
-{
-    for (const char *const *prefix = search->candidate->kind->spec.prefixes;
-         prefix && *prefix && !is_over(search); prefix++) {
-        char *file;
-        if (asprintf(&file, "%s%s%s.so", *prefix, *name ? "-" : "", name) < 0) {
-            search->status = PLUGREG_NO_MEMORY;
-            return;
-        }
-        try_name(search, file);
-        free(file);
-    }
+    const struct opening *opening = user;
+    struct candidate *candidate = opening->candidate;
+    struct opened *opened = opening->opened;
+    if (!(opened->name = candidate_note(candidate, PLUGREG_OK, name)))
+        return fail_no_memory(why);
+    plugreg_lock();
+    *served = opening->is_chosen || opened->name->has_served;
+    plugreg_unlock();
+    struct plugreg_nccl_step step = {.event = PLUGREG_NCCL_TRYING, .name = name};
+    kind_trace(candidate->kind, step);
+    step.status = open_file(candidate, name, &opened->library, why);
+    step.event = step.status ? PLUGREG_NCCL_FAILED : PLUGREG_NCCL_OPENED;
+    step.library = opened->library;
+    step.why = step.status ? message_or_text(*why, step.status) : NULL;
+    kind_trace(candidate->kind, step);
+    return step.status;
 }
 
 /* NCCL's test, which takes libfoo.so.1 and foo.so for short names too. */
@@ -86,30 +53,44 @@ static bool is_short_name(const char *name)
     return !strchr(name, '/') && !(!strncmp(name, "lib", 3) && dot && !strcmp(dot, ".so"));
 }
 
-enum plugreg_status candidate_open(struct candidate *candidate, struct plugreg_library **library,
-                                   const char **name, char **why)
+/* The name as it is, then PREFIX-NAME.so for each prefix. As in NCCL, a broken file ends nothing.
+ */
+static void try_names(struct plugreg_search *search, const struct candidate *candidate)
 {
-    struct search search = {.candidate = candidate, .status = PLUGREG_NOT_FOUND};
-    if (LOAD(candidate->replaced)) {
-        try_name(&search, LOAD(candidate->file)->text);
-    } else if (plugreg_text_alike(candidate->name, "STATIC_PLUGIN")) {
-        try_name(&search, PLUGREG_HOST_PROGRAM);
-    } else {
-        if (candidate->source == SOURCE_NAMED)
-            try_name(&search, candidate->name);
-        if (is_short_name(candidate->name))
-            try_prefixes(&search, candidate->name);
-    }
-    *library = search.library;
-    STORE(candidate->opened, search.library != NULL);
-    enum plugreg_status status = PLUGREG_OK;
-    if (search.library)
-        *name = search.name->text;
+    const char *name = candidate->name;
+    if (candidate->source == SOURCE_NAMED)
+        plugreg_search_try(search, "%s", name);
+    for (const char *const *prefix = is_short_name(name) ? candidate->kind->spec.prefixes : NULL;
+         prefix && *prefix; prefix++)
+        plugreg_search_try(search, "%s%s%s.so", *prefix, *name ? "-" : "", name);
+}
+
+enum plugreg_status candidate_open(struct candidate *candidate, struct opened *opened, char **why)
+{
+    struct plugreg_slot *slot;
+    enum plugreg_status status =
+        candidate->kind->spec.live ? candidate_slot(candidate, &slot, why) : PLUGREG_OK;
+    opened->may_pass = status;
+    if (status)
+        return status;
+    const struct note *chosen = candidate_findings(candidate).chosen;
+    struct plugreg_search search = {.attempt = attempt,
+                                    .user = &(struct opening){candidate, opened, chosen}};
+    if (chosen)
+        plugreg_search_try(&search, "%s", chosen->text);
+    else if (plugreg_text_alike(candidate->name, "STATIC_PLUGIN"))
+        plugreg_search_try(&search, "%s", PLUGREG_HOST_PROGRAM);
     else
-        status = plugreg_fail(why, search.status, "%s",
-                              search.text && search.status != PLUGREG_NO_MEMORY
-                                  ? search.text
-                                  : plugreg_status_text(search.status));
-    free(search.text);
+        try_names(&search, candidate);
+    plugreg_lock();
+    candidate->findings.opened = search.found;
+    plugreg_unlock();
+    opened->may_pass = search.may_pass;
+    if (!search.found) {
+        status = search.status ? search.status : PLUGREG_NOT_FOUND;
+        plugreg_fail(why, status, "%s",
+                     message_or_text(search.failures ? search.failures : search.tried, status));
+    }
+    plugreg_search_end(&search);
     return status;
 }

@@ -2,7 +2,6 @@
 #include "adapters/nccl/adapter.h"
 
 #include <plugreg/params.h>
-#include <plugreg/text.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +91,7 @@ static enum plugreg_status build(struct kind *kind, char *value, struct plan **r
             kind_find(kind->nccl, spec->lenders[i]);
     for (size_t i = 0; i < builtins; i++)
         add(plan, kind, SOURCE_BUILTIN, table_name(spec->builtins[i]))->builtin = spec->builtins[i];
+    plan->is_exclusive = spec->rules & PLUGREG_NCCL_ONE_EXTERNAL && count + lenders > 1;
     plan->value = value;
     *result = plan;
     return PLUGREG_OK;
@@ -117,7 +117,7 @@ static enum plugreg_status read_keep(const struct kind *kind, bool *keep, char *
 
 static enum plugreg_status make_plan(struct kind *kind, char **why)
 {
-    struct plan *plan = NULL, *none = NULL;
+    struct plan *plan = NULL;
     char *value = NULL;
     bool keep;
     enum plugreg_status status;
@@ -128,8 +128,13 @@ static enum plugreg_status make_plan(struct kind *kind, char **why)
         return status;
     }
     plan->keep = keep;
-    if (!__atomic_compare_exchange_n(&kind->plan, &none, plan, false, __ATOMIC_RELEASE,
-                                     __ATOMIC_RELAXED))
+    /* Making a plan starts nothing, so threads that come together each make one, and the first
+     * stays. */
+    plugreg_lock();
+    if (!kind->plan)
+        PUBLISH(kind->plan, plan);
+    plugreg_unlock();
+    if (FOLLOW(kind->plan) != plan)
         plan_free(plan);
     return PLUGREG_OK;
 }
@@ -141,7 +146,7 @@ enum plugreg_status kind_use(struct plugreg_nccl *nccl, const char *name, struct
         return plugreg_fail(why, PLUGREG_INVALID, "the adapter or the kind's name is NULL");
     *kind = kind_find(nccl, name);
     if (*kind)
-        return LOAD((*kind)->plan) ? PLUGREG_OK : make_plan(*kind, why);
+        return FOLLOW((*kind)->plan) ? PLUGREG_OK : make_plan(*kind, why);
     plugreg_fail(why, PLUGREG_INVALID, "there is no kind '%s'; the kinds are", name);
     for (size_t i = 0; i < nccl->kind_count; i++)
         plugreg_why_append(why, "%s %s", i ? "," : "", nccl->kinds[i].spec.name);

@@ -4,18 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct plugreg_nccl_table main_table(const struct kind *kind,
-                                            const struct plugreg_plugin *plugin)
+struct plugreg_plugin *candidate_serving(const struct candidate *candidate)
 {
-    const void *table = plugreg_plugin_table(plugin);
-    const struct plugreg_library *library = plugreg_plugin_library(plugin);
-    if (!library)
-        return (struct plugreg_nccl_table){table, table_name(table), "", kind->spec.symbols.newest};
-    /* The number alone does not tell the symbol: two stems can share it. */
-    const struct plugreg_version *version = LOAD(kind->plan)->versions;
-    while (version->symbol && version->number != plugreg_plugin_version(plugin))
-        version++;
-    return table_find(kind, library, version);
+    const struct plugreg_slot *slot = FOLLOW(candidate->slot);
+    return slot ? plugreg_slot_plugin(slot, (struct plugreg_guard){0}) : NULL;
+}
+
+static void loaded_free(struct loaded *loaded)
+{
+    struct candidate *candidate = loaded->candidate;
+    free(loaded);
+    exclusive_end(candidate);
+    adapter_unreference(candidate->kind->nccl);
 }
 
 static enum plugreg_status on_init(void *user, const struct plugreg_plugin *plugin, void **context,
@@ -23,36 +23,39 @@ static enum plugreg_status on_init(void *user, const struct plugreg_plugin *plug
 {
     struct candidate *candidate = user;
     const struct kind *kind = candidate->kind;
-    struct loaded *loaded = calloc(1, sizeof *loaded + kind->spec.state_size);
+    const struct note *file = candidate_note(candidate, PLUGREG_OK, plugreg_plugin_name(plugin));
+    struct loaded *loaded = file ? calloc(1, sizeof *loaded + kind->spec.state_size) : NULL;
     if (!loaded)
         return fail_no_memory(why);
+    const void *table = plugreg_plugin_table(plugin);
     struct plugreg_library *library = plugreg_plugin_library(plugin);
     loaded->view = (struct plugreg_nccl_plugin){
-        .table = plugreg_plugin_table(plugin),
+        .table = table,
         .state = kind->spec.state_size ? loaded->state : NULL,
-        .main = main_table(kind, plugin),
-        .companion = {NULL, "", "", 0},
+        .main = library ? table_of(plugreg_plugin_exports(plugin)[0])
+                        : (struct plugreg_nccl_table){table, table_name(table), "",
+                                                      kind->spec.symbols.newest},
+        .companion = table_of(plugreg_plugin_exports(plugin)[1]),
         .path = plugreg_plugin_path(plugin),
         .library = library,
-        .slot = LOAD(candidate->slot),
+        .slot = FOLLOW(candidate->slot),
     };
-    if (library)
-        loaded->view.companion = table_find(kind, library, LOAD(kind->plan)->companion_versions);
     loaded->plugin = (struct plugreg_plugin *)plugin;
     loaded->candidate = candidate;
-    loaded->serial = __atomic_add_fetch(&kind->nccl->serials, 1, __ATOMIC_RELAXED);
+    loaded->file = file;
+    plugreg_lock();
+    loaded->serial = ++kind->nccl->serials;
+    kind->nccl->references++;
+    candidate->initialised++;
+    plugreg_unlock();
 
-    /* First, since a watch's reload can be in the hook while the adapter is destroyed. */
-    __atomic_add_fetch(&kind->nccl->references, 1, __ATOMIC_RELAXED);
     enum plugreg_status status =
         kind->spec.init ? kind->spec.init(kind->spec.user, &loaded->view, why) : PLUGREG_OK;
-    if (status) {
-        free(loaded);
-        adapter_unreference(kind->nccl);
-        return status;
-    }
-    *context = loaded;
-    return PLUGREG_OK;
+    if (status)
+        loaded_free(loaded);
+    else
+        *context = loaded;
+    return status;
 }
 
 static void on_fini(void *user, const struct plugreg_plugin *plugin)
@@ -61,8 +64,19 @@ static void on_fini(void *user, const struct plugreg_plugin *plugin)
     struct loaded *loaded = plugreg_plugin_context(plugin);
     if (kind->spec.fini)
         kind->spec.fini(kind->spec.user, &loaded->view);
-    free(loaded);
-    adapter_unreference(kind->nccl);
+    loaded_free(loaded);
+}
+
+/* What the host puts into a slot is that candidate from then on. */
+static void on_published_locked(void *user, const struct plugreg_plugin *plugin, bool offered)
+{
+    struct candidate *candidate = user;
+    struct findings *findings = &candidate->findings;
+    struct loaded *loaded = plugreg_plugin_context(plugin);
+    if (!offered && !candidate->lender && !candidate->builtin)
+        *findings = (struct findings){.chosen = loaded->file, .choices = findings->choices + 1};
+    findings->has_served = true;
+    loaded->choices = findings->choices;
 }
 
 /* nccl.net, nccl.net.2, nccl.tuner.net, nccl.net.Socket. NULL if memory ran out. */
@@ -70,7 +84,7 @@ static char *slot_name(const struct candidate *candidate)
 {
     const struct kind *kind = candidate->kind;
     const char *adapter = kind->nccl->options.name;
-    ptrdiff_t index = candidate - LOAD(kind->plan)->candidates;
+    ptrdiff_t index = candidate - FOLLOW(kind->plan)->candidates;
     char *name;
     int length;
     if (candidate->lender || candidate->builtin)
@@ -97,10 +111,10 @@ static const char **slot_prefixes(const char *const *prefixes)
     return list;
 }
 
-enum plugreg_status candidate_slot(struct candidate *candidate, struct plugreg_slot **slot,
-                                   char **why)
+static enum plugreg_status make_slot(void *user, char **why)
 {
-    if ((*slot = LOAD(candidate->slot)))
+    struct candidate *candidate = user;
+    if (FOLLOW(candidate->slot))
         return PLUGREG_OK;
     const struct kind *kind = candidate->kind;
     char *name = slot_name(candidate);
@@ -109,7 +123,7 @@ enum plugreg_status candidate_slot(struct candidate *candidate, struct plugreg_s
     struct plugreg_slot_spec spec = {
         .size = sizeof spec,
         .name = name,
-        .versions = LOAD(kind->plan)->versions,
+        .versions = FOLLOW(kind->plan)->versions,
         .prefixes = prefixes,
         .builtins = candidate->builtin ? builtins : NULL,
         .init = on_init,
@@ -120,13 +134,29 @@ enum plugreg_status candidate_slot(struct candidate *candidate, struct plugreg_s
         .own_symbols = kind->spec.own_symbols,
         .quiet = true,
     };
+    struct plugreg_slot_extras extras = {
+        {__extension__(const void *) kind->spec.init, __extension__(const void *) kind->spec.fini},
+        FOLLOW(kind->plan)->companion_versions,
+        on_published_locked};
+    struct plugreg_slot *slot;
     enum plugreg_status status =
-        name && prefixes
-            ? plugreg_slot_create_from(kind->nccl->caller, kind->nccl->registry, &spec, slot, why)
-            : fail_no_memory(why);
+        name && prefixes ? plugreg_slot_create_extra(kind->nccl->caller, kind->nccl->registry,
+                                                     &spec, &extras, &slot, why)
+                         : fail_no_memory(why);
     if (!status)
-        STORE(candidate->slot, *slot);
+        PUBLISH(candidate->slot, slot);
     free(name);
     free((void *)prefixes);
+    return status;
+}
+
+enum plugreg_status candidate_slot(struct candidate *candidate, struct plugreg_slot **slot,
+                                   char **why)
+{
+    enum plugreg_status status =
+        FOLLOW(candidate->slot)
+            ? PLUGREG_OK
+            : plugreg_gate_run(&candidate->slot, 0, "making a slot", make_slot, candidate, why);
+    *slot = FOLLOW(candidate->slot);
     return status;
 }

@@ -49,16 +49,10 @@ struct plugreg_version *versions_list(const struct plugreg_nccl_symbols *first,
     return list;
 }
 
-struct plugreg_nccl_table table_find(const struct kind *kind, const struct plugreg_library *library,
-                                     const struct plugreg_version *versions)
+struct plugreg_nccl_table table_of(struct plugreg_export found)
 {
-    for (; versions->symbol; versions++) {
-        const void *table = kind->spec.own_symbols
-                                ? plugreg_library_own_symbol(library, versions->symbol)
-                                : plugreg_library_symbol(library, versions->symbol);
-        if (table)
-            return (struct plugreg_nccl_table){table, table_name(table), versions->symbol,
-                                               versions->number};
-    }
-    return (struct plugreg_nccl_table){NULL, "", "", 0};
+    if (!found.table)
+        return (struct plugreg_nccl_table){NULL, "", "", 0};
+    return (struct plugreg_nccl_table){found.table, table_name(found.table), found.version->symbol,
+                                       found.version->number};
 }

@@ -33,7 +33,8 @@ add_library(plugreg-opencl SHARED
     start.c
     vendor.c)
 plugreg_target_defaults(plugreg-opencl)
-target_include_directories(plugreg-opencl SYSTEM PRIVATE ${PLUGREG_OPENCL_INCLUDE_DIR})
+target_include_directories(plugreg-opencl SYSTEM PRIVATE
+    ${PLUGREG_OPENCL_INCLUDE_DIR} ${PLUGREG_CK_INCLUDE_DIRS})
 target_link_libraries(plugreg-opencl PRIVATE plugreg)
 # An entry point's few instructions should not straddle a cache line.
 target_compile_options(plugreg-opencl PRIVATE -fno-plt -falign-functions=64)

@@ -1,5 +1,8 @@
 /* The exported functions, and the routes that differ only in their signatures. */
 #include "adapters/opencl/dispatch.h"
+#include "atomics/publish.h"
+
+#include <plugreg/adapter.h>
 
 #include "adapters/opencl/parameters.h"
 #include "adapters/opencl/start.h"
@@ -10,21 +13,25 @@
  */
 static const struct table *front;
 
-/* Each release pairs with the acquire in front_table. */
+/* Under the lock, so that it cannot come between the two steps of dispatch_expect_icd2. */
 void dispatch_through(const struct table *table)
 {
-    __atomic_store_n(&front, table, __ATOMIC_RELEASE);
+    plugreg_lock();
+    PUBLISH(front, table);
+    plugreg_unlock();
 }
 
 void dispatch_expect_icd2(void)
 {
-    const struct table *none = NULL;
-    __atomic_compare_exchange_n(&front, &none, &routes, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+    plugreg_lock();
+    if (!front)
+        PUBLISH(front, &routes);
+    plugreg_unlock();
 }
 
 static inline const struct table *front_table(void)
 {
-    return __atomic_load_n(&front, __ATOMIC_ACQUIRE);
+    return FOLLOW(front);
 }
 
 /* clang-format off */

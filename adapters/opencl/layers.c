@@ -22,12 +22,12 @@ struct layer {
     layer_deinit *deinit;
 };
 
-/* The list admits one layer at a time. The release pairs with the acquire here. */
+/* The list admits one layer at a time. */
 static const struct layer *outermost;
 
 static const struct layer *outermost_layer(void)
 {
-    return __atomic_load_n(&outermost, __ATOMIC_ACQUIRE);
+    return FOLLOW(outermost);
 }
 
 static const struct table *table_below(const struct layer *layer)
@@ -96,7 +96,7 @@ enum plugreg_status layer_admit(void *user, struct plugreg_library *library,
         status = plugreg_admission_yield(admission, NULL, NULL, why);
     if (status)
         return status;
-    /* A fill that ran out of memory is repeated, with the layers that it started still running. */
+    /* A fill that met a shortage is repeated, with the layers that it started still running. */
     for (const struct layer *layer = outermost_layer(); layer; layer = layer->below)
         if (layer->library == library)
             return PLUGREG_OK;
@@ -111,13 +111,12 @@ enum plugreg_status layer_admit(void *user, struct plugreg_library *library,
         return status;
     }
     plugreg_library_retain(library);
-    __atomic_store_n(&outermost, layer, __ATOMIC_RELEASE);
+    PUBLISH(outermost, layer);
     dispatch_through(&layer->table);
     return PLUGREG_OK;
 }
 
-/* At exit, after the program's own handlers. Later calls still work, and pass the ended layers by.
- */
+/* At exit, after the program's own handlers. Later calls still work, without the ended layers. */
 __attribute__((destructor)) static void end_layers(void)
 {
     for (const struct layer *layer = outermost_layer(); layer; layer = layer->below) {

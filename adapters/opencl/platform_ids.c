@@ -1,40 +1,41 @@
 /*
  * clGetPlatformIDs. It does so little that a read section would be a third of its cost, so it
- * answers from a copy of the ids, under a sequence lock whose count is the list's serial.
+ * answers from a copy of the ids, under a sequence lock.
  */
 #include "adapters/opencl/dispatch.h"
 #include "adapters/opencl/platforms.h"
+#include "atomics/sequence.h"
+
+#include <plugreg/adapter.h>
 
 #define COPIED_MAX 64
-#define BEING_WRITTEN UINT64_MAX
-
-/* Each store is a release and each load an acquire: who sees a new id sees the serial change. */
+/* Written under the writer lock. */
 static struct {
-    _Alignas(64) uint64_t serial; /* 0 before the first copy */
+    _Alignas(64) ck_sequence_t sequence;
+    uint64_t serial; /* the list's; 0 before the first copy */
     size_t count;
     cl_platform_id ids[COPIED_MAX];
 } copy;
-
-#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 
 static cl_platform_id id_at(const struct plugreg_vendor_view *view, size_t index)
 {
     return ((const struct platform *)view->data[index])->shown.id;
 }
 
-/* Nobody waits: while one thread writes the copy, the others read the list. */
 static void renew_copy(const struct plugreg_vendor_view *view, uint64_t serial)
 {
-    uint64_t old = LOAD(copy.serial);
-    if (view->count > COPIED_MAX || old >= serial ||
-        !__atomic_compare_exchange_n(&copy.serial, &old, BEING_WRITTEN, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED))
+    if (view->count > COPIED_MAX || SEQUENCE_LOAD(copy.serial) >= serial)
         return;
-    for (size_t i = 0; i < view->count; i++)
-        STORE(copy.ids[i], id_at(view, i));
-    STORE(copy.count, view->count);
-    STORE(copy.serial, serial);
+    plugreg_lock();
+    if (copy.serial < serial) {
+        ck_sequence_write_begin(&copy.sequence);
+        for (size_t i = 0; i < view->count; i++)
+            SEQUENCE_STORE(copy.ids[i], id_at(view, i));
+        SEQUENCE_STORE(copy.count, view->count);
+        SEQUENCE_STORE(copy.serial, serial);
+        ck_sequence_write_end(&copy.sequence);
+    }
+    plugreg_unlock();
 }
 
 static cl_int answer(size_t listed, cl_uint *count)
@@ -62,13 +63,14 @@ cl_int route_clGetPlatformIDs(cl_uint room, cl_platform_id *ids, cl_uint *count)
 {
     if (!PLUGREG_LIKELY_(ids ? room : count != NULL))
         return CL_INVALID_VALUE;
-    uint64_t serial = LOAD(copy.serial);
+    unsigned version = sequence_read_begin(&copy.sequence);
+    uint64_t serial = SEQUENCE_LOAD(copy.serial);
     if (!PLUGREG_LIKELY_(serial && serial == plugreg_vendors_serial(loader_get()->lists.platforms)))
         return read_list(room, ids, count);
-    size_t listed = LOAD(copy.count), wanted = room < listed ? room : listed;
+    size_t listed = SEQUENCE_LOAD(copy.count), wanted = room < listed ? room : listed;
     for (size_t i = 0; ids && i < wanted; i++)
-        ids[i] = LOAD(copy.ids[i]);
-    if (!PLUGREG_LIKELY_(LOAD(copy.serial) == serial))
+        ids[i] = SEQUENCE_LOAD(copy.ids[i]);
+    if (!PLUGREG_LIKELY_(!ck_sequence_read_retry(&copy.sequence, version)))
         return read_list(room, ids, count);
     return answer(listed, count);
 }

@@ -2,26 +2,21 @@
 
 typedef bool platform_test(const struct platform *platform, const void *key);
 
-/* Only ever pushed to. */
-static struct platform *kept;
+static ck_stack_t kept;
 
 void platform_keep(struct platform *platform)
 {
     platform->kept = true;
     platform->shown.unloadable = false;
-    platform->next_kept = __atomic_load_n(&kept, __ATOMIC_RELAXED);
-    /* Pairs with the acquire in search_kept. */
-    while (!__atomic_compare_exchange_n(&kept, &platform->next_kept, platform, true,
-                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-        continue;
+    stack_push(&kept, &platform->link);
 }
 
 static struct platform *search_kept(platform_test *test, const void *key)
 {
-    struct platform *platform = __atomic_load_n(&kept, __ATOMIC_ACQUIRE);
-    while (platform && !test(platform, key))
-        platform = platform->next_kept;
-    return platform;
+    STACK_EACH (struct platform, platform, &kept)
+        if (test(platform, key))
+            return platform;
+    return NULL;
 }
 
 static bool any_platform(platform_test *test, const void *key)

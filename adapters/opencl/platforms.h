@@ -4,6 +4,7 @@
 
 #include "adapters/opencl/api.h"
 #include "adapters/opencl/start.h"
+#include "atomics/stack.h"
 
 /* It never moves: a vendor of cl_khr_icd 2 copies the address of `built` into all its objects. */
 struct platform {
@@ -13,7 +14,7 @@ struct platform {
     char *name;
     bool has_3_1;
     bool kept;
-    struct platform *next_kept;
+    ck_stack_entry_t link; /* among those that are kept */
     struct table built[];
 };
 

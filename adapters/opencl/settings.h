@@ -5,8 +5,6 @@
 #include <plugreg/log.h>
 #include <plugreg/vendors_spec.h>
 
-#include <limits.h>
-
 #define NO_PLATFORM SIZE_MAX
 
 struct settings {
@@ -16,11 +14,10 @@ struct settings {
     bool never_unload;
     bool legacy_termination;
     bool unique_base_names;
+    /* What OCL_ICD_VENDORS and OPENCL_VENDOR_PATH select. The caller frees its list. */
+    struct plugreg_vendor_source vendors;
 };
 
-struct settings settings_read(void);
-
-/* What OCL_ICD_VENDORS and OPENCL_VENDOR_PATH select. The result may point into `buffer`. */
-struct plugreg_vendor_source settings_vendor_source(char buffer[PATH_MAX]);
+enum plugreg_status settings_read(struct settings *settings, char **why);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "adapters/opencl/layers.h"
 #include "adapters/opencl/vendor.h"
+#include "registry/base/failure.h"
+
+#include <plugreg/adapter.h>
 
 #include <stdlib.h>
 
@@ -10,10 +13,9 @@ bool loader_started;
 
 static enum plugreg_status create_platform_list(struct loader *loader, char **why)
 {
-    char buffer[PATH_MAX];
     struct plugreg_vendor_source sources[] = {
         [SOURCE_FILENAMES] = {PLUGREG_VENDOR_NAMES, NULL, "OCL_ICD_FILENAMES"},
-        settings_vendor_source(buffer),
+        loader->settings.vendors,
         {0},
     };
     struct plugreg_vendors_spec spec = {
@@ -52,44 +54,52 @@ static enum plugreg_status create_layer_list(struct loader *loader, char **why)
     return plugreg_vendors_create(loader->lists.registry, &spec, &loader->lists.layers, why);
 }
 
-/* Making one loads nothing, so threads that arrive together each make one, and the first stays. */
-static enum plugreg_status create_loader(char **why)
+/* In the gate of `the_loader`. It loads nothing. */
+static enum plugreg_status create_loader(void *unused, char **why)
 {
-    struct loader *loader = calloc(1, sizeof *loader), *none = NULL;
+    (void)unused;
+    if (loader_get())
+        return PLUGREG_OK;
+    struct loader *loader = calloc(1, sizeof *loader);
     if (!loader)
         return PLUGREG_NO_MEMORY;
-    loader->settings = settings_read();
+    enum plugreg_status status = settings_read(&loader->settings, why);
     struct plugreg_options options = {sizeof options, {.level = loader->settings.log_level}};
-    enum plugreg_status status = plugreg_create(&options, &loader->lists.registry, why);
+    if (!status)
+        status = plugreg_create(&options, &loader->lists.registry, why);
     if (!status)
         status = create_platform_list(loader, why);
     if (!status)
         status = create_layer_list(loader, why);
-    if (status || !__atomic_compare_exchange_n(&the_loader, &none, loader, false, __ATOMIC_RELEASE,
-                                               __ATOMIC_RELAXED)) {
+    free((char *)loader->settings.vendors.list);
+    if (status) {
         plugreg_destroy(loader->lists.registry);
         free(loader);
-    } else if (loader->settings.default_platform == NO_PLATFORM) {
+        return status;
+    }
+    PUBLISH(the_loader, loader);
+    if (loader->settings.default_platform == NO_PLATFORM)
         plugreg_log(loader->lists.registry, PLUGREG_LOG_ERROR, LOG_NAME,
                     "OCL_ICD_DEFAULT_PLATFORM must be a platform's number, from 0; "
                     "there is no default platform");
-    }
-    return status;
+    return PLUGREG_OK;
 }
 
 void loader_start(void)
 {
     char *why = NULL;
-    enum plugreg_status status = loader_get() ? PLUGREG_OK : create_loader(&why);
+    enum plugreg_status status = loader_get() ? PLUGREG_OK
+                                              : plugreg_gate_run(&the_loader, 0, "starting OpenCL",
+                                                                 create_loader, NULL, &why);
     if (!status)
         status = plugreg_vendors_ensure(loader_get()->lists.platforms, &why);
     if (!status)
         status = plugreg_vendors_ensure(loader_get()->lists.layers, &why);
     if (!status)
-        __atomic_store_n(&loader_started, true, __ATOMIC_RELEASE);
+        PUBLISH(loader_started, true);
     else if (status != PLUGREG_WOULD_DEADLOCK)
         plugreg_log(NULL, PLUGREG_LOG_ERROR, LOG_NAME, "cannot start: %s",
-                    why ? why : plugreg_status_text(status));
+                    message_or_text(why, status));
     free(why);
 }
 

@@ -3,6 +3,7 @@
 #define ADAPTERS_OPENCL_START_H
 
 #include "adapters/opencl/settings.h"
+#include "atomics/publish.h"
 
 #include <plugreg/opencl.h>
 
@@ -20,22 +21,23 @@ struct loader {
 extern struct loader *the_loader;
 extern bool loader_started;
 
-/* Fills the lists. If memory runs out, or this thread is filling them, a later call tries again. */
+/* Fills the lists. After a shortage, or if this thread is filling them, a later call tries again.
+ */
 void loader_start(void);
 
 plugreg_opencl_lists_fn loader_lists;
 
 #pragma GCC visibility pop
 
-/* NULL before the first start, and if memory ran out. Each acquire pairs with one in start.c. */
+/* NULL before the first start, and if memory ran out. */
 static inline const struct loader *loader_get(void)
 {
-    return __atomic_load_n(&the_loader, __ATOMIC_ACQUIRE);
+    return FOLLOW(the_loader);
 }
 
 static inline bool loader_is_started(void)
 {
-    return __atomic_load_n(&loader_started, __ATOMIC_ACQUIRE);
+    return FOLLOW(loader_started);
 }
 
 #endif

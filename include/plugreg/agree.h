@@ -9,7 +9,7 @@
 #ifndef PLUGREG_AGREE_H
 #define PLUGREG_AGREE_H
 
-#include <plugreg/params_change.h>
+#include <plugreg/params.h>
 #include <plugreg/slot.h>
 
 #include <stdio.h>

@@ -28,6 +28,7 @@ enum plugreg_library_flag {
 
 struct plugreg_library;
 
+/* It is returned by value, so it never grows. */
 struct plugreg_library_info {
     const char *path;     /* the file, absolute and with links resolved; never the copy's name */
     const char *build_id; /* in hex; "" if the file has none */
@@ -42,7 +43,7 @@ PLUGREG_API enum plugreg_status plugreg_library_open_from(const void *caller, co
 /*
  * Opens a path, a bare name (searched as the caller's own dlopen would) or PLUGREG_HOST_PROGRAM.
  * All opens of one mapped image give the same pointer, and each needs its own close. A private
- * copy is a new image, unless one with the same content stays mapped anyway.
+ * copy is a new image, unless one with the same content stays mapped and no slot is using it.
  */
 PLUGREG_INLINE enum plugreg_status
 plugreg_library_open(const char *name, unsigned flags, struct plugreg_library **library, char **why)

@@ -19,6 +19,7 @@ enum plugreg_log_level {
     PLUGREG_LOG_DEBUG,
 };
 
+/* This struct never grows, since others contain it. */
 struct plugreg_logger {
     /*
      * Called on any thread, with no lock of ours held; it may call plugreg. `name` is the slot's,
@@ -27,6 +28,7 @@ struct plugreg_logger {
     void (*write)(void *user, enum plugreg_log_level level, const char *name, const char *message);
     void *user;
     enum plugreg_log_level level; /* the most detailed level wanted */
+    unsigned : 32;
 };
 
 /*
@@ -35,7 +37,7 @@ struct plugreg_logger {
  */
 PLUGREG_API void plugreg_set_process_logger(const struct plugreg_logger *logger);
 
-/* For hooks and adapters. `registry` may be NULL. */
+/* Writes a record of the host's own. `registry` may be NULL. */
 PLUGREG_API void plugreg_log(const struct plugreg *registry, enum plugreg_log_level level,
                              const char *name, const char *format, ...) PLUGREG_PRINTF(4, 5);
 

@@ -30,6 +30,8 @@ struct plugreg_mpi_options {
     size_t communicator_size; /* sizeof(MPI_Comm) */
     bool global;              /* load with RTLD_GLOBAL */
     bool ignore_launcher;     /* accept a world that is smaller than what the launcher started */
+    unsigned : 16;
+    unsigned : 32; /* callers leave these bits unset, so a new member must come after them */
 };
 
 /* The strings last as long as the process. */

@@ -45,7 +45,7 @@ struct plugreg_nccl_options {
     void *user;
 };
 
-/* What one communicator holds of one kind. A swap does not change it. */
+/* What one communicator holds of one kind. A swap does not change it. The struct never grows. */
 struct plugreg_nccl_hold {
     const void *table;                        /* call through this; NULL if there is no plugin */
     void *context;                            /* what the admit hook stored */
@@ -77,9 +77,10 @@ PLUGREG_INLINE enum plugreg_status plugreg_nccl_create(struct plugreg *registry,
 
 /*
  * Call it before plugreg_destroy, with no acquire under way. It removes the slots; holds that are
- * left stay valid until their release. NULL is ignored.
+ * left stay valid until their release. It fails as plugreg_slot_remove and plugreg_slot_release do,
+ * and the adapter is gone either way. NULL is ignored.
  */
-PLUGREG_API void plugreg_nccl_destroy(struct plugreg_nccl *nccl);
+PLUGREG_API enum plugreg_status plugreg_nccl_destroy(struct plugreg_nccl *nccl);
 
 /*
  * Gives a communicator the first candidate that loads, has the table `name` and is admitted. The
@@ -94,7 +95,7 @@ PLUGREG_API enum plugreg_status plugreg_nccl_acquire(struct plugreg_nccl *nccl, 
 /*
  * Runs the dismiss hook and empties *hold; an empty one is ignored. A plugin's last release also
  * runs fini and closes it, on this thread. It fails as plugreg_slot_release does, and the hold is
- * gone either way.
+ * gone either way; unless a serial dismiss could not get its turn, which leaves *hold as it was.
  */
 PLUGREG_API enum plugreg_status plugreg_nccl_release(struct plugreg_nccl_hold *hold, char **why);
 

@@ -48,6 +48,8 @@ enum plugreg_nccl_rule {
     PLUGREG_NCCL_PLAIN_VARIABLE = 1 << 4,
     /* Keep a plugin loaded after its last release, until the adapter is destroyed. */
     PLUGREG_NCCL_KEEP = 1 << 5,
+    /* While one external candidate is held, load no other. A live kind still swaps. */
+    PLUGREG_NCCL_ONE_EXTERNAL = 1 << 6,
 };
 
 /* Lists end with NULL. The struct is copied; what it points to must outlive the adapter. */

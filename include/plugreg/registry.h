@@ -9,10 +9,12 @@ PLUGREG_BEGIN_DECLS
 
 /* The longest name of a slot, list or parameter, in bytes. */
 #define PLUGREG_NAME_MAX 4096
-/* How many retired plugins may await readers or pins, in the whole process. */
+/* How many retired plugins a registry may have. A pinned one counts only against its own slot. */
 #define PLUGREG_BACKLOG_MAX 128
 /* How long a write waits for room in the backlog, and plugreg_destroy for what is still held. */
 #define PLUGREG_WAIT_MS 2000
+/* How long a constructor, a destructor or a teardown waits for a hook on another thread. */
+#define PLUGREG_HOOK_WAIT_MS 10000
 
 struct plugreg;
 
@@ -35,19 +37,24 @@ PLUGREG_INLINE enum plugreg_status plugreg_create(const struct plugreg_options *
 /*
  * Waits until all that was retired before the call is closed, or kept on purpose; it may run fini
  * hooks on this thread. PLUGREG_TIMEOUT says what is still held. Inside a read section, or one of
- * this registry's fini hooks, it returns PLUGREG_WOULD_DEADLOCK.
+ * this registry's fini hooks, it returns PLUGREG_WOULD_DEADLOCK. Once the process is exiting
+ * nothing is closed, which is PLUGREG_UNAVAILABLE.
  */
 PLUGREG_API enum plugreg_status plugreg_drain(struct plugreg *registry, unsigned timeout_ms,
                                               char **why);
 
 /*
- * Unloads everything, drains for up to PLUGREG_WAIT_MS, and frees the registry with its slots and
- * lists. No call on them may be under way or follow, but open sections and pins stay valid. No
- * hook or log callback starts after it returns, so a plugin that is still held then and has a fini
- * hook stays mapped; a warning names it. Safe in a library's destructor: when that runs at exit,
- * all stays as it is, for the threads that still read. NULL is ignored.
+ * Unloads everything, runs the finis on this thread, one at a time and newest first, and frees the
+ * registry with its slots and lists. No call on them may be under way or follow, whatever this
+ * returns, but open sections and pins stay valid. Safe in a library's destructor. NULL is ignored.
+ *
+ * After PLUGREG_OK every fini has run, and no hook or log callback is running or will start.
+ * Otherwise it gave up, and logged on what: PLUGREG_TIMEOUT after PLUGREG_WAIT_MS for readers and
+ * pins, or PLUGREG_HOOK_WAIT_MS for a running hook; PLUGREG_WOULD_DEADLOCK inside a read section or
+ * a fini. A plugin that got no fini then stays mapped. At exit it returns PLUGREG_UNAVAILABLE, and
+ * all stays as it is for the threads that still read.
  */
-PLUGREG_API void plugreg_destroy(struct plugreg *registry);
+PLUGREG_API enum plugreg_status plugreg_destroy(struct plugreg *registry);
 
 PLUGREG_END_DECLS
 

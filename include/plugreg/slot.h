@@ -84,10 +84,13 @@ PLUGREG_INLINE enum plugreg_status plugreg_slot_create(struct plugreg *registry,
 
 /*
  * Unloads the slot and frees its name. Its pointer reads as an empty slot from then on, until a
- * slot of the same name is created, which gets the same pointer. If the slot's watch is reloading
- * it just then, this waits up to PLUGREG_WAIT_MS for that to end.
+ * slot of the same name is created, which gets the same pointer. NULL is ignored.
+ *
+ * After PLUGREG_OK, only the finis of its plugins may be running or start. If an init or adapt hook
+ * is running on another thread, this waits up to PLUGREG_HOOK_WAIT_MS for it. A failure says that
+ * it still is; the slot is removed all the same, and another call waits again.
  */
-PLUGREG_API void plugreg_slot_remove(struct plugreg_slot *slot);
+PLUGREG_API enum plugreg_status plugreg_slot_remove(struct plugreg_slot *slot);
 
 /* Loading. */
 
@@ -96,14 +99,14 @@ PLUGREG_API void plugreg_slot_remove(struct plugreg_slot *slot);
  * name, a short name for the slot's prefixes, or PLUGREG_HOST_PROGRAM. NULL means the default
  * choice: the variable, else the candidates, then the built-ins. When a plugin that was named here
  * or in the variable fails, the call logs and returns that failure, even if a later name or a
- * built-in then fills an empty slot.
+ * built-in then fills an empty slot. Nothing is tried after a failure that may pass.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_load(struct plugreg_slot *slot, const char *name,
                                                   char **why);
 
 /*
  * First use: loads the default choice unless the slot is occupied, which it tells without a lock.
- * Threads that arrive together wait for the first, and all get one plugin.
+ * Threads that arrive together wait for the first, as long as it takes, and all get one plugin.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_ensure(struct plugreg_slot *slot, char **why);
 
@@ -124,26 +127,35 @@ plugreg_slot_prepare_library(struct plugreg_slot *slot, struct plugreg_library *
                              const char *name, struct plugreg_plugin **plugin, char **why);
 
 /*
- * Publishes a prepared plugin and retires the old one. It fails only if the slot was removed, or
- * is fixed and was filled, since the prepare; then it discards the plugin. NULL changes nothing.
+ * Publishes a prepared plugin with its parameters, and retires the old one. It fails if the slot
+ * was removed, or is fixed and was filled, since the prepare; or as an attach may, if the plugin
+ * has parameters and any were read or changed since. Then it discards the plugin. NULL changes
+ * nothing.
+ *
+ * Given a retired plugin of this slot that is still pinned, it rolls back to that one, with no new
+ * init. The pin stays the caller's to drop. Any other plugin is PLUGREG_INVALID.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot,
                                                     struct plugreg_plugin *plugin, char **why);
 
-/* The same for a lazy load: if the slot has a plugin by now, that one stays, which is no failure.
- */
+/* The same for a lazy load: if the slot has a plugin by now, that stays, which is no failure. */
 PLUGREG_API enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot,
                                                   struct plugreg_plugin *plugin, char **why);
 
-/* Gives up a prepared plugin. If nothing else uses it, its fini runs here. NULL is ignored. */
-PLUGREG_API void plugreg_slot_discard(struct plugreg_plugin *plugin);
+/*
+ * Gives up a prepared plugin. If nothing else uses it, its fini runs here. PLUGREG_INVALID, which
+ * is logged, if it is not prepared. NULL is ignored.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_discard(struct plugreg_plugin *plugin);
 
 /* Empties the slot. The plugin is closed later, after its last reader and pin. */
 PLUGREG_API void plugreg_slot_unload(struct plugreg_slot *slot);
 
 /*
  * Empties the slot, waits for the plugin's readers and pins, then runs its fini and closes it on
- * this thread. After PLUGREG_TIMEOUT or PLUGREG_WOULD_DEADLOCK the effect is that of an unload.
+ * this thread. After a failure the effect is that of an unload: PLUGREG_TIMEOUT,
+ * PLUGREG_WOULD_DEADLOCK inside a read section, PLUGREG_UNAVAILABLE at exit, or PLUGREG_IN_USE if
+ * the plugin is also prepared, or serves again.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, unsigned timeout_ms,
                                                    char **why);
@@ -156,7 +168,8 @@ PLUGREG_API struct plugreg_plugin *plugreg_slot_hold(struct plugreg_slot *slot);
 
 /*
  * Any thread may release. The last release empties the slot, unless that has another plugin by
- * now, and closes the plugin as plugreg_slot_close does with PLUGREG_WAIT_MS. NULL is ignored.
+ * now, and closes the plugin as plugreg_slot_close does with PLUGREG_WAIT_MS.
+ * PLUGREG_INVALID if the plugin has no hold. NULL is ignored.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_release(struct plugreg_plugin *plugin, char **why);
 

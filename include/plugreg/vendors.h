@@ -102,8 +102,9 @@ PLUGREG_INLINE enum plugreg_status plugreg_vendors_create(struct plugreg *regist
 
 /*
  * First use: fills the list unless it is filled, which it tells without a lock. Threads that arrive
- * together wait for the first. A refused candidate is not a failure. The thread that is filling,
- * should a vendor or a hook call back, gets PLUGREG_WOULD_DEADLOCK.
+ * together wait for the first, as long as it takes. A refused candidate is not a failure; a failure
+ * that may pass is, and leaves the list unfilled. The thread that is filling, should a vendor or a
+ * hook call back, gets PLUGREG_WOULD_DEADLOCK.
  */
 PLUGREG_API enum plugreg_status plugreg_vendors_ensure(struct plugreg_vendors *list, char **why);
 

@@ -39,7 +39,7 @@ enum plugreg_vendor_source_kind {
 struct plugreg_vendor_source {
     enum plugreg_vendor_source_kind kind;
     const char *list;     /* separated by colons */
-    const char *variable; /* an environment variable that replaces `list` unless it is empty */
+    const char *variable; /* a variable that replaces `list` unless it is empty */
 };
 
 /* A library that is being admitted. Valid during the admit hook, and only on its thread. */
@@ -88,6 +88,7 @@ struct plugreg_vendors_spec {
 
     unsigned library_flags; /* enum plugreg_library_flag, but no private copy */
     bool unique_base_names; /* refuse b/libx.so when a/libx.so is listed */
+    unsigned : 24; /* callers leave these bits unset, so a new member must come after them */
 };
 
 PLUGREG_END_DECLS

@@ -1,3 +1,4 @@
+/* Arrays that grow. All is inline, so that the adapters use it too. */
 #ifndef REGISTRY_BASE_ARRAY_H
 #define REGISTRY_BASE_ARRAY_H
 

@@ -1,10 +1,22 @@
-/* The failures that any call can meet. */
+/* The failures that any call can meet. The adapters use what is inline. */
 #ifndef REGISTRY_BASE_FAILURE_H
 #define REGISTRY_BASE_FAILURE_H
 
 #include <plugreg/registry.h>
 
 #include <string.h>
+
+/* Reads the table of statuses, for a candidate that has or has not served before. */
+bool status_may_pass(enum plugreg_status status, bool served);
+
+/* What an errno from opening or reading a file means. */
+enum plugreg_status status_of_errno(int error);
+
+/* A message is NULL if memory ran out. */
+static inline const char *message_or_text(const char *message, enum plugreg_status status)
+{
+    return message ? message : plugreg_status_text(status);
+}
 
 static inline enum plugreg_status fail_no_memory(char **why)
 {

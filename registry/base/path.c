@@ -1,4 +1,4 @@
-#include "registry/loading/file.h"
+#include "registry/base/path.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,9 +9,11 @@
 char *path_join(const char *folder, const char *name)
 {
     size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
     char *path = malloc(length + strlen(name) + sizeof "/");
     if (path)
-        stpcpy(stpcpy(stpcpy(path, folder), length && folder[length - 1] != '/' ? "/" : ""), name);
+        stpcpy(stpcpy(mempcpy(path, folder, length), *folder ? "/" : ""), name);
     return path;
 }
 

@@ -119,7 +119,7 @@ bool pool_reserve_names(struct pool *pool, struct name_table *table, size_t coun
 {
     if (pool_failed(pool))
         return false;
-    pool->failed = !name_table_reserve_locked(table, count);
+    pool->failed = !name_table_reserve(table, count, NULL);
     return !pool->failed &&
            adopt(pool, table->buckets, (table->buckets->mask + 1) * sizeof(struct name_bucket));
 }
@@ -143,8 +143,8 @@ static void release(struct retired_memory *memory)
     pool_free((struct pool *)memory);
 }
 
-void pool_retire_locked(struct pool *pool)
+struct retired_memory *pool_as_retired(struct pool *pool)
 {
-    if (pool)
-        grace_retire_locked(&pool->retired, pool->size, release);
+    pool->retired = (struct retired_memory){.release = release, .size = pool->size};
+    return &pool->retired;
 }

@@ -19,8 +19,10 @@ bool pool_failed(const struct pool *pool);
 /* Gives an empty table room for `count` names, for good. Until it is published it needs no lock. */
 bool pool_reserve_names(struct pool *pool, struct name_table *table, size_t count);
 
-/* At once, or after a grace period. NULL is ignored. */
+/* NULL is ignored. */
 void pool_free(struct pool *pool);
-void pool_retire_locked(struct pool *pool);
+
+/* Its size, and how to free it once no reader is in it. */
+struct retired_memory *pool_as_retired(struct pool *pool);
 
 #endif

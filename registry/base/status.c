@@ -1,14 +1,24 @@
-#include <plugreg/status.h>
+/* The table of statuses, and the messages that go with them. */
+#include "registry/base/failure.h"
+#include "registry/base/text.h"
 
-#include <stdarg.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+/* When a failure may pass; plugreg/status.h explains each. */
+enum passes {
+    NEVER,
+    ONCE_SERVED,
+    UNLESS_HOOK,
+    ALWAYS
+};
 
 static const struct {
     const char *name, *text;
+    enum passes passes;
 } statuses[] = {
-#define STATUS_ROW(name, text) {"PLUGREG_" #name, text},
+#define STATUS_ROW(name, passes, text) {"PLUGREG_" #name, text, passes},
     PLUGREG_STATUSES(STATUS_ROW)
 #undef STATUS_ROW
 };
@@ -28,6 +38,52 @@ const char *plugreg_status_text(enum plugreg_status status)
     return is_known(status) ? statuses[status].text : "an unknown status";
 }
 
+static enum passes when_passing(enum plugreg_status status)
+{
+    return is_known(status) ? statuses[status].passes : NEVER;
+}
+
+bool status_may_pass(enum plugreg_status status, bool served)
+{
+    return when_passing(status) >= (served ? ONCE_SERVED : UNLESS_HOOK);
+}
+
+bool plugreg_status_may_pass(enum plugreg_status status)
+{
+    return status_may_pass(status, false);
+}
+
+enum plugreg_status plugreg_status_of_hook(enum plugreg_status status, enum plugreg_status refusal)
+{
+    return !status || when_passing(status) == ALWAYS ? status : refusal;
+}
+
+enum plugreg_status status_of_errno(int error)
+{
+    switch (error) {
+    case ENOMEM:
+        return PLUGREG_NO_MEMORY;
+    case ENOENT:
+    case ENOTDIR:
+        return PLUGREG_NOT_FOUND;
+    case ENAMETOOLONG:
+    case EFBIG:
+        return PLUGREG_LIMIT;
+    case EISDIR:
+    case ESPIPE:
+    case ENXIO:
+    case ENODEV:
+        return PLUGREG_NOT_A_FILE;
+    case EACCES:
+    case EPERM:
+    case ELOOP:
+    case EINVAL:
+        return PLUGREG_UNREADABLE;
+    default: /* no descriptors, or one of the many ways in which a file system fails */
+        return PLUGREG_SYSTEM;
+    }
+}
+
 enum plugreg_status(plugreg_fail)(char **why, enum plugreg_status status, const char *format, ...)
 {
     va_list arguments;
@@ -40,18 +96,13 @@ enum plugreg_status(plugreg_fail)(char **why, enum plugreg_status status, const 
 
 void plugreg_why_append(char **why, const char *format, ...)
 {
-    char *addition, *whole;
+    if (!why)
+        return;
+    size_t length = *why ? strlen(*why) : 0;
     va_list arguments;
     va_start(arguments, format);
-    bool formatted = why && vasprintf(&addition, format, arguments) >= 0;
+    text_append(why, &length, format, arguments);
     va_end(arguments);
-    if (!formatted)
-        return;
-    if (asprintf(&whole, "%s%s", *why ? *why : "", addition) >= 0) {
-        free(*why);
-        *why = whole;
-    }
-    free(addition);
 }
 
 enum plugreg_status plugreg_options_copy(void *ours, size_t our_size, const void *theirs,

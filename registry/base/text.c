@@ -1,8 +1,26 @@
+#include "registry/base/text.h"
+
+#include <plugreg/adapter.h>
 #include <plugreg/text.h>
 
-#include <string.h>
+#include <stdlib.h>
 
-#define BLANKS " \t\r\n"
+bool text_append(char **text, size_t *length, const char *format, va_list arguments)
+{
+    /* Formatted apart, since an argument may be the text itself. */
+    char *addition;
+    int added = vasprintf(&addition, format, arguments);
+    if (added < 0)
+        return false;
+    char *whole = realloc(*text, *length + (size_t)added + 1);
+    if (whole) {
+        memcpy(whole + *length, addition, (size_t)added + 1);
+        *text = whole;
+        *length += (size_t)added;
+    }
+    free(addition);
+    return whole;
+}
 
 void plugreg_text_print(const char *text, FILE *stream)
 {
@@ -24,6 +42,17 @@ char *plugreg_text_next(char **rest, char separator)
         while (length && strchr(BLANKS, item[length - 1]))
             item[--length] = '\0';
         if (length)
+            return item;
+    }
+    return NULL;
+}
+
+char *text_next_signed(char **rest, size_t *signs)
+{
+    for (char *item; (item = plugreg_text_next(rest, ','));) {
+        for (; *item == '^'; ++*signs)
+            item += 1 + strspn(item + 1, BLANKS);
+        if (*item)
             return item;
     }
     return NULL;

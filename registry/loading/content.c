@@ -45,6 +45,8 @@ static enum plugreg_status hash_in_place(const struct plugreg_library *library, 
 enum plugreg_status plugreg_library_identify(const struct plugreg_library *library, char **identity,
                                              char **why)
 {
+    if (identity)
+        *identity = NULL;
     if (!library || !identity)
         return fail_null(why, __func__);
     uint64_t hash = library->content;

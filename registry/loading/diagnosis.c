@@ -9,9 +9,9 @@
 #include "registry/loading/needs.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <libintl.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 struct suspect {
     struct need *first, *need;
@@ -134,16 +134,54 @@ static enum plugreg_status blame_symbol(const struct suspect *suspect)
     return PLUGREG_OK;
 }
 
-/* Not the file's fault, so no caller should pass it over for another. */
-static enum plugreg_status blame_process(const struct file *file, char **why)
+/* The loader's text ends with what strerror gives, in the same language. */
+static enum plugreg_status status_in_text(const char *error)
 {
-    int spare = open("/", O_PATH | O_CLOEXEC);
-    if (spare >= 0)
-        close(spare);
-    else if (errno == EMFILE || errno == ENFILE)
-        return plugreg_fail(why, PLUGREG_SYSTEM,
-                            "%s was found, but no descriptor is left to load it", file->path);
+    static const int errors[] = {ENOMEM, EMFILE, ENFILE, EIO, ESTALE, ETIMEDOUT, EAGAIN, ENOTCONN};
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+        if (strstr(error, strerror(errors[i])))
+            return status_of_errno(errors[i]);
     return PLUGREG_OK;
+}
+
+static bool says(const char *error, const char *english)
+{
+    return strstr(error, dgettext("libc", english));
+}
+
+/* A noexec mount or a security policy refuses even the first page. */
+static bool may_all_be_run(const struct need *first)
+{
+    for (const struct need *need = first; need; need = need->next) {
+        void *page = need->file ? mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+                                       need->file->elf.descriptor, 0)
+                                : NULL;
+        if (page == MAP_FAILED && (errno == EPERM || errno == EACCES))
+            return false;
+        if (page && page != MAP_FAILED)
+            munmap(page, 1);
+    }
+    return true;
+}
+
+/*
+ * A shortage leaves no trace in the files, and may be over by now, so only the loader's text shows
+ * it. That gives no errno for a mapping that failed (elf/dl-load.h).
+ */
+static enum plugreg_status blame_process(const struct need *first, const char *error, char **why)
+{
+    enum plugreg_status status = status_in_text(error);
+    const char *cause = status == PLUGREG_SYSTEM ? "no descriptor was left, or reading failed"
+                                                 : "memory or address space ran short";
+    if (says(error, "cannot allocate memory in static TLS block")) {
+        status = PLUGREG_LIMIT;
+        cause = "static TLS is used up; raise GLIBC_TUNABLES=glibc.rtld.optional_static_tls";
+    } else if (says(error, "out of memory") || says(error, "cannot map zero-fill pages") ||
+               (says(error, "failed to map segment from shared object") && may_all_be_run(first))) {
+        status = PLUGREG_NO_MEMORY;
+    }
+    return status ? plugreg_fail(why, status, "%s was found, but %s", first->file->path, cause)
+                  : PLUGREG_OK;
 }
 
 /* With the file's path wherever the loader names the copy. */
@@ -166,11 +204,11 @@ enum plugreg_status diagnose(struct file *file, const char *opened_as, const cha
         return fail_no_memory(why);
     struct need first;
     enum plugreg_status status = needs_list(file, &first, why);
+    if (!status)
+        status = blame_process(&first, error, why);
     for (size_t i = 0; i < sizeof blames / sizeof *blames; i++)
         for (struct need *need = &first; need && !status; need = need->next)
             status = blames[i](&(struct suspect){&first, need, error, why});
-    if (!status)
-        status = blame_process(file, why);
     needs_free(&first);
     if (!status)
         status =

@@ -17,27 +17,22 @@
 
 enum plugreg_status file_fail(const char *path, int error, char **why)
 {
-    switch (error) {
-    case ENOMEM:
-        return fail_no_memory(why);
-    case ENOENT:
-    case ENOTDIR:
-        return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s was not found", path);
-    case ENXIO:
-        return plugreg_fail(why, PLUGREG_NOT_A_FILE, "%s is a socket or a device, not a file",
-                            path);
-    case ENODATA:
+    if (error == ENODATA)
         return plugreg_fail(why, PLUGREG_TRUNCATED,
                             "%s changed while it was being read; try again once it is complete",
                             path);
-    case ENAMETOOLONG:
-        return plugreg_fail(why, PLUGREG_LIMIT, "%s is longer than a path may be", path);
-    case EMFILE:
-    case ENFILE:
-        return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be opened: %s", path, strerror(error));
+    enum plugreg_status status = status_of_errno(error);
+    switch (status) {
+    case PLUGREG_NO_MEMORY:
+        return fail_no_memory(why);
+    case PLUGREG_NOT_FOUND:
+        return plugreg_fail(why, status, "%s was not found", path);
+    case PLUGREG_NOT_A_FILE:
+        return plugreg_fail(why, status, "%s is a socket or a device, not a file", path);
+    case PLUGREG_LIMIT:
+        return plugreg_fail(why, status, "%s is longer than a path may be", path);
     default:
-        return plugreg_fail(why, PLUGREG_UNREADABLE, "%s cannot be read: %s", path,
-                            strerror(error));
+        return plugreg_fail(why, status, "%s cannot be read: %s", path, strerror(error));
     }
 }
 

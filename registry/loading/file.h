@@ -2,11 +2,10 @@
 #ifndef REGISTRY_LOADING_FILE_H
 #define REGISTRY_LOADING_FILE_H
 
+#include "registry/base/path.h"
 #include "registry/loading/elf.h"
 
 #include <sys/stat.h>
-
-#define PROGRAM_PATH "/proc/self/exe"
 
 enum file_use {
     FILE_TO_CHECK,
@@ -37,19 +36,5 @@ enum plugreg_status file_fail_copy(const char *path, int error, char **why);
 bool file_unchanged(const struct stat *before, const struct stat *after);
 /* And with the same ctime, which cp -p cannot set back, but which chmod and rename move too. */
 bool file_untouched(const struct stat *before, const struct stat *after);
-
-/* These return a string to free, or NULL with errno set. */
-char *path_absolute(const char *path);
-char *path_join(const char *folder, const char *name);
-/* With links resolved. `descriptor` is the open file, or -1. */
-char *path_resolve(const char *path, int descriptor);
-/* Replaces each $ORIGIN in `text` with the folder of `path`. */
-char *path_expand_origin(const char *text, const char *path);
-
-/* Writes a descriptor's number and a NUL. */
-void path_put_descriptor(char *end, int descriptor);
-
-bool path_has_origin(const char *text);
-size_t path_folder_length(const char *path);
 
 #endif

@@ -1,15 +1,42 @@
-/* Keeps a host's library open while one of our threads runs its hooks. */
+/*
+ * Keeps a host's library mapped while plugreg runs a hook in it. Holding may wait for the loader's
+ * lock, so hold before entering a gate: a destructor may be about to wait at that gate.
+ */
 #ifndef REGISTRY_LOADING_HOSTS_H
 #define REGISTRY_LOADING_HOSTS_H
 
 #include "registry/loading/loader.h"
-#include "registry/process/reclaimer.h"
+#include "registry/process/registry_state.h"
 
-/* Notes the library that holds `address`, which may be NULL. Call these without the lock. */
-void hosts_set(struct hosts *hosts, int place, const void *address);
+/*
+ * The library that holds `address`. Nothing if that is NULL, in no library, in one that cannot be
+ * unloaded, or in one of `besides`, which may be NULL. Call it without the lock.
+ */
+struct host host_of(const void *address, const struct hosts *besides);
 
-/* The two operations of struct reclaim_owner. */
-bool hosts_hold(const struct hosts *hosts, void *handles[HOSTS_MAX]);
-void hosts_release(void *handles[HOSTS_MAX]);
+/* The same for several. Each library is there once. */
+struct hosts hosts_of(const void *const addresses[HOSTS_MAX], const struct hosts *besides);
+
+bool hosts_include(const struct hosts *hosts, struct host host);
+
+struct hold {
+    struct host host;
+    void *handle;                    /* the loader's; or, for a library that we opened, */
+    struct plugreg_library *library; /* a use, which needs no loader */
+};
+
+/* False if the library is gone. Release it either way; that may run its destructors. */
+bool host_hold(struct hold *hold, struct host host);
+void host_release(const struct hold *hold);
+
+struct holds {
+    struct hold at[2 * HOSTS_MAX];
+    size_t count;
+};
+
+/* The same for two groups, of which `more` may be NULL. With nothing to hold, they keep the lock.
+ */
+bool hosts_hold_unlocking(struct holds *holds, const struct hosts *hosts, const struct hosts *more);
+void hosts_release_unlocking(const struct holds *holds);
 
 #endif

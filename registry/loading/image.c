@@ -1,5 +1,6 @@
 #include "registry/loading/image.h"
 
+#include "atomics/publish.h"
 #include "registry/base/cancellation.h"
 #include "registry/loading/dependencies.h"
 #include "registry/loading/loader.h"
@@ -69,7 +70,7 @@ static struct plugreg_library *find_locked(uint64_t identity)
 static void keep_locked(struct plugreg_library *image, const char *reason)
 {
     if (!image->stays)
-        __atomic_store_n(&image->stays, reason, __ATOMIC_RELAXED);
+        PUBLISH(image->stays, reason);
 }
 
 void image_keep(struct plugreg_library *image, const char *reason)
@@ -83,6 +84,24 @@ void image_use_locked(struct plugreg_library *image)
 {
     image->state = IMAGE_HELD;
     image->uses++;
+}
+
+struct plugreg_library *image_use_if_open(uint64_t identity)
+{
+    writer_lock();
+    struct plugreg_library *image = find_locked(identity);
+    image = image && image->uses ? image : NULL;
+    if (image)
+        image->uses++;
+    writer_unlock();
+    return image;
+}
+
+bool library_adopt_locked(struct plugreg_library *library, struct copy_owner owner)
+{
+    if (!library->owner.registry)
+        library->owner = owner;
+    return library->copy < 0 || library->owner.registry == owner.registry;
 }
 
 struct plugreg_library *image_publish(struct plugreg_library *image)
@@ -157,8 +176,7 @@ void plugreg_library_close(struct plugreg_library *library)
 
 struct plugreg_library_info plugreg_library_describe(const struct plugreg_library *library)
 {
-    return (struct plugreg_library_info){library->path, library->build_id,
-                                         __atomic_load_n(&library->stays, __ATOMIC_RELAXED)};
+    return (struct plugreg_library_info){library->path, library->build_id, FOLLOW(library->stays)};
 }
 
 void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info, void *user),

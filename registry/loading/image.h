@@ -18,8 +18,9 @@ struct plugreg_library {
     struct cds_list_head link;
     enum image_state state;
     size_t uses;
-    uint64_t last_seen; /* sweeps up to this one began before it lingered */
-    const char *stays;  /* a literal; also read without the lock */
+    struct copy_owner owner; /* of a private copy, while it has uses */
+    uint64_t last_seen;      /* sweeps up to this one began before it lingered */
+    const char *stays;       /* a literal; also read without the lock */
 
     /* Fixed once it is listed. */
     void *handle;
@@ -53,6 +54,9 @@ void image_attach(struct plugreg_library *image, void *handle, struct loaded_obj
 
 /* One more use. Whoever makes the first use of a lingering image has opened it again. */
 void image_use_locked(struct plugreg_library *image);
+/* Takes one more use of the image with this identity, if it has any. */
+struct plugreg_library *image_use_if_open(uint64_t identity);
+
 /* Lists a record whose image outlasted its dlclose. */
 void image_linger_locked(struct plugreg_library *image);
 /* Makes it stay mapped, unless `reason` is NULL. */

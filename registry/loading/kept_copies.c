@@ -21,6 +21,11 @@ static bool is_same_folder(const struct plugreg_library *a, const struct plugreg
     return length == path_folder_length(b->source) && !memcmp(a->source, b->source, length);
 }
 
+static bool is_free_for_locked(const struct plugreg_library *image, struct copy_owner owner)
+{
+    return !image->uses || image->owner.slot == owner.slot;
+}
+
 static bool may_stand_in(const struct plugreg_library *image, const struct plugreg_library *wanted)
 {
     if (image->mode != wanted->mode || image->file.st_size != wanted->file.st_size ||
@@ -30,42 +35,45 @@ static bool may_stand_in(const struct plugreg_library *image, const struct plugr
 }
 
 /* What it takes to examine a copy and claim it, while its record may go at any time. */
-struct candidate {
+struct kept_copy {
     uint64_t serial;
     int copy;
     char name[COPY_NAME_SIZE];
 };
 
-static bool next_candidate(const struct plugreg_library *wanted, struct candidate *candidate)
+static bool next_kept(const struct plugreg_library *wanted, struct kept_copy *kept)
 {
     const struct plugreg_library *image, *next = NULL;
     writer_lock();
     cds_list_for_each_entry (image, &images, link)
-        if (is_kept_copy_locked(image) && image->serial > candidate->serial &&
-            (!next || image->serial < next->serial) && may_stand_in(image, wanted))
+        if (is_kept_copy_locked(image) && image->serial > kept->serial &&
+            (!next || image->serial < next->serial) && is_free_for_locked(image, wanted->owner) &&
+            may_stand_in(image, wanted))
             next = image;
     if (next) {
-        candidate->serial = next->serial;
-        candidate->copy = wanted->copy >= 0 ? fcntl(next->copy, F_DUPFD_CLOEXEC, 0) : -1;
-        stpcpy(candidate->name, next->name);
+        kept->serial = next->serial;
+        kept->copy = wanted->copy >= 0 ? fcntl(next->copy, F_DUPFD_CLOEXEC, 0) : -1;
+        stpcpy(kept->name, next->name);
     }
     writer_unlock();
     return next;
 }
 
-static struct plugreg_library *claim(const struct candidate *candidate)
+static struct plugreg_library *claim(const struct kept_copy *kept, struct copy_owner owner)
 {
-    void *handle = loader_open_loaded(candidate->name);
+    void *handle = loader_open_loaded(kept->name);
     if (!handle)
         return NULL;
     struct plugreg_library *image, *found = NULL;
     writer_lock();
     cds_list_for_each_entry (image, &images, link)
-        if (image->serial == candidate->serial)
+        if (image->serial == kept->serial && is_free_for_locked(image, owner))
             found = image;
     bool needs_handle = found && found->state == IMAGE_LINGERING;
-    if (found)
+    if (found) {
         image_use_locked(found);
+        found->owner = owner;
+    }
     writer_unlock();
     if (!needs_handle)
         loader_close(handle);
@@ -75,33 +83,20 @@ static struct plugreg_library *claim(const struct candidate *candidate)
 struct plugreg_library *kept_copies_reuse(const struct plugreg_library *wanted)
 {
     struct plugreg_library *found = NULL;
-    for (struct candidate candidate = {0}; !found && next_candidate(wanted, &candidate);) {
-        if (wanted->copy < 0 || !copy_compare(wanted->copy, candidate.copy))
-            found = claim(&candidate);
-        if (candidate.copy >= 0)
-            close(candidate.copy);
+    for (struct kept_copy kept = {0}; !found && next_kept(wanted, &kept);) {
+        if (wanted->copy < 0 || !copy_compare(wanted->copy, kept.copy))
+            found = claim(&kept, wanted->owner);
+        if (kept.copy >= 0)
+            close(kept.copy);
     }
     return found;
 }
 
-bool kept_copies_begin_turn(const struct plugreg_library *wanted, struct first_use_turn *turn)
+/* Equal content has an equal size. The top bit keeps the number apart from every real address. */
+const void *kept_copies_gate(const struct plugreg_library *wanted)
 {
-    /* Equal content has an equal size, so most other loads have another queue and do not wait. */
-    static const char queues[61];
-    if (!wanted->stays)
-        return false;
-    writer_lock();
-    bool taken =
-        first_use_begin_locked(turn, &queues[(size_t)wanted->file.st_size % sizeof queues], NULL);
-    writer_unlock();
-    return taken;
-}
-
-void kept_copies_end_turn(struct first_use_turn *turn)
-{
-    writer_lock();
-    first_use_end_locked(turn);
-    writer_unlock();
+    return (const void *)(UINT64_C(1) << 63 | wanted->owner.slot << 32 |
+                          (uint32_t)wanted->file.st_size);
 }
 
 /* Whether the loader will keep a copy cannot be known, except from those that came before it. */

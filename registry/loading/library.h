@@ -4,6 +4,18 @@
 
 #include <plugreg/library.h>
 
+/* Who runs a private copy. While it is open, no other owner is given it. All zero is no slot. */
+struct copy_owner {
+    uint64_t registry, slot;
+};
+
+/* As plugreg_library_open_from. */
+enum plugreg_status library_open_for(struct copy_owner owner, const void *caller, const char *name,
+                                     unsigned flags, struct plugreg_library **library, char **why);
+
+/* For a library that a host opened. False if it is a private copy that another registry runs. */
+bool library_adopt_locked(struct plugreg_library *library, struct copy_owner owner);
+
 /* Visits what is closed but still mapped, and the dependencies that we keep. `stays` is set. */
 void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info, void *user),
                                void *user);

@@ -1,4 +1,5 @@
 /* Drops the records of images that outlasted our dlclose, once the loader has let them go. */
+#include "registry/base/array.h"
 #include "registry/loading/image.h"
 #include "registry/loading/loader.h"
 #include "registry/process/process.h"
@@ -6,16 +7,16 @@
 
 #include <stdlib.h>
 
-static bool step_locked(void);
+static bool step_unlocking(void);
 
 /* Under the writer lock. */
-static struct worker worker = {.name = "plugreg-sweep", .step_locked = step_locked};
+static struct worker worker = {.name = "plugreg-sweep", .step_unlocking = step_unlocking};
 static bool sweep_wanted;
 static uint64_t sweeps;
 
 struct census {
     uint64_t *identities;
-    size_t count, capacity;
+    size_t count;
 };
 
 /*
@@ -26,13 +27,10 @@ static int note(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
     struct census *census = user;
-    if (census->count == census->capacity) {
-        census->capacity = 2 * census->capacity + 64;
-        uint64_t *larger = reallocarray(census->identities, census->capacity, sizeof *larger);
-        if (!larger)
-            return 1;
-        census->identities = larger;
-    }
+    uint64_t *identities = array_with_room(census->identities, census->count, sizeof *identities);
+    if (!identities)
+        return 1;
+    census->identities = identities;
     census->identities[census->count++] = object_identity(object);
     return 0;
 }
@@ -69,7 +67,7 @@ void library_forget_unmapped(void)
 }
 
 /* A dlclose from a library's destructor takes effect only as the outer one leaves the loader. */
-static bool step_locked(void)
+static bool step_unlocking(void)
 {
     if (!sweep_wanted || process_exiting_locked())
         return false;

@@ -8,6 +8,7 @@
 #include "registry/loading/leftovers.h"
 #include "registry/loading/loader.h"
 #include "registry/loading/needs.h"
+#include "registry/process/gate.h"
 #include "registry/process/process.h"
 
 #include <errno.h>
@@ -134,7 +135,9 @@ static enum plugreg_status make_copy(struct plugreg_library *image, struct file 
 static enum plugreg_status run_copy(struct plugreg_library *image, struct file *file, char **why)
 {
     static uint64_t serials;
-    image->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
+    writer_lock();
+    image->serial = ++serials;
+    writer_unlock();
     enum plugreg_status status = copy_name(file, image->copy, image->serial, image->name, why);
     if (!status)
         status = kept_copies_reserve(image, why);
@@ -162,13 +165,14 @@ static struct plugreg_library *reuse(struct plugreg_library *image, struct file 
     return kept;
 }
 
-enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_library **library,
-                              char **why)
+enum plugreg_status load_copy(struct file *file, unsigned flags, struct copy_owner owner,
+                              struct plugreg_library **library, char **why)
 {
     struct plugreg_library *image = image_create(file->path, file);
     if (!image)
         return fail_no_memory(why);
     image->mode = mode_of(flags);
+    image->owner = owner;
     elf_build_id(&file->elf, image->build_id);
 
     enum plugreg_status status =
@@ -176,14 +180,17 @@ enum plugreg_status load_copy(struct file *file, unsigned flags, struct plugreg_
     struct plugreg_library *kept = status ? NULL : reuse(image, file, flags);
     if (!status && !kept)
         status = make_copy(image, file, flags, why);
+    struct visit visit;
+    if (!status && !kept && image->stays)
+        status = gate_enter(&visit, kept_copies_gate(image),
+                            PLUGREG_GATE_NESTS | PLUGREG_GATE_OPENS, "loading the same file", why);
     if (!status && !kept) {
-        struct first_use_turn turn;
-        bool has_turn = kept_copies_begin_turn(image, &turn);
+        bool is_inside = image->stays;
         kept = reuse(image, file, flags);
         if (!kept)
             status = run_copy(image, file, why);
-        if (has_turn)
-            kept_copies_end_turn(&turn);
+        if (is_inside)
+            gate_leave(&visit);
     }
     if (status || kept)
         image_destroy(image);

@@ -8,17 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ThreadSanitizer sees the loader allocate and free its records, but not the lock around that. */
-#ifdef THREAD_SANITIZER
-void AnnotateIgnoreReadsBegin(const char *file, int line);
-void AnnotateIgnoreReadsEnd(const char *file, int line);
-#define BEGIN_USING_RECORDS() AnnotateIgnoreReadsBegin(__FILE__, __LINE__)
-#define END_USING_RECORDS() AnnotateIgnoreReadsEnd(__FILE__, __LINE__)
-#else
-#define BEGIN_USING_RECORDS() ((void)0)
-#define END_USING_RECORDS() ((void)0)
-#endif
-
 void *loader_open(const char *name, int mode, char **error)
 {
     process_loader_enter();
@@ -35,9 +24,9 @@ void loader_close(void *handle)
 {
     process_loader_enter();
     /* It replaces records of the dependencies that stay. Destructors go unchecked with it. */
-    BEGIN_USING_RECORDS();
+    TSAN_LOADER_BEGIN();
     dlclose(handle);
-    END_USING_RECORDS();
+    TSAN_LOADER_END();
     process_loader_leave();
 }
 
@@ -57,9 +46,9 @@ static int visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, 
                          void *user)
 {
     process_loader_enter();
-    BEGIN_USING_RECORDS();
+    TSAN_LOADER_BEGIN();
     int result = dl_iterate_phdr(visit, user);
-    END_USING_RECORDS();
+    TSAN_LOADER_END();
     process_loader_leave();
     return result;
 }
@@ -126,9 +115,9 @@ const void *loader_describe(void *handle, struct loaded_object *object)
     struct link_map *map;
     process_loader_enter();
     dlinfo(handle, RTLD_DI_LINKMAP, &map);
-    BEGIN_USING_RECORDS();
+    TSAN_LOADER_BEGIN();
     const void *address = map->l_ld;
-    END_USING_RECORDS();
+    TSAN_LOADER_END();
     /* Without asking whether the loader is usable: it has just given us this handle. */
     visit_objects(match_address, &(struct address_search){address, object});
     process_loader_leave();

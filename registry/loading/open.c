@@ -86,13 +86,14 @@ static enum plugreg_status open_if_loaded(const void *caller, const char *name, 
     file_close(&file);
     if (loaded)
         return load_again(loaded, flags, library, why);
-    if (status == PLUGREG_NO_MEMORY || status == PLUGREG_SYSTEM)
+    if (status != PLUGREG_LIMIT && plugreg_status_may_pass(status))
         return plugreg_fail(why, status, "%s cannot be looked for: %s", name,
                             plugreg_status_text(status));
     return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s is not loaded", name);
 }
 
-static enum plugreg_status open_library(const void *caller, const char *name, unsigned flags,
+static enum plugreg_status open_library(struct copy_owner owner, const void *caller,
+                                        const char *name, unsigned flags,
                                         struct plugreg_library **library, char **why)
 {
     bool if_loaded = flags & PLUGREG_LIBRARY_IF_LOADED;
@@ -111,7 +112,7 @@ static enum plugreg_status open_library(const void *caller, const char *name, un
     enum plugreg_status status = copies ? open_file_to_copy(caller, name, &file, why)
                                         : open_file(caller, name, FILE_TO_CHECK, &file, why);
     if (!status)
-        status = copies ? load_copy(&file, flags, library, why)
+        status = copies ? load_copy(&file, flags, owner, library, why)
                         : load_in_place(&file, flags, library, why);
     file_close(&file);
     return status;
@@ -129,9 +130,11 @@ static enum plugreg_status check_request(const char *name, char **why)
     return PLUGREG_OK;
 }
 
-enum plugreg_status plugreg_library_open_from(const void *caller, const char *name, unsigned flags,
-                                              struct plugreg_library **library, char **why)
+enum plugreg_status library_open_for(struct copy_owner owner, const void *caller, const char *name,
+                                     unsigned flags, struct plugreg_library **library, char **why)
 {
+    if (library)
+        *library = NULL;
     if (!name || !library)
         return fail_null(why, "plugreg_library_open");
     if (flags & ~ALL_FLAGS)
@@ -140,7 +143,7 @@ enum plugreg_status plugreg_library_open_from(const void *caller, const char *na
     enum plugreg_status status = check_request(name, why);
     cancellation_defer();
     if (!status)
-        status = open_library(caller, name, flags, library, why);
+        status = open_library(owner, caller, name, flags, library, why);
     cancellation_allow();
     if (status)
         return status;
@@ -151,9 +154,17 @@ enum plugreg_status plugreg_library_open_from(const void *caller, const char *na
     return PLUGREG_OK;
 }
 
+enum plugreg_status plugreg_library_open_from(const void *caller, const char *name, unsigned flags,
+                                              struct plugreg_library **library, char **why)
+{
+    return library_open_for((struct copy_owner){0}, caller, name, flags, library, why);
+}
+
 enum plugreg_status plugreg_library_locate_from(const void *caller, const char *name, char **path,
                                                 char **why)
 {
+    if (path)
+        *path = NULL;
     if (!name || !path)
         return fail_null(why, "plugreg_library_locate_from");
     char *found = NULL;

@@ -1,5 +1,6 @@
 target_sources(plugreg_core PRIVATE
     attach.c
+    callees.c
     change.c
     checks.c
     conf.c
@@ -11,6 +12,7 @@ target_sources(plugreg_core PRIVATE
     lookup.c
     members.c
     numbers.c
+    plan.c
     platform.c
     read.c
     reload.c

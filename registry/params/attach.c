@@ -2,6 +2,8 @@
 #include "registry/params/members.h"
 #include "registry/params/params.h"
 
+#include <stdlib.h>
+
 struct newcomer {
     struct newcomer *next;
     struct set *set;
@@ -13,8 +15,16 @@ struct attachment {
     struct plugreg *registry;
     struct plugreg_params *set;
     const struct plugreg_library *library;
-    bool for_plugin;
+    enum {
+        ATTACH,
+        PRESET,    /* publishes the values alone */
+        PLAN_ONLY, /* publishes nothing */
+    } mode;
+    const struct params_commit *commit; /* for a plugin */
+
+    struct change change;
     struct newcomer *newcomers;
+    const char *failed_checks;
 };
 
 /*
@@ -44,9 +54,10 @@ static const char *verify(struct change *change)
     return change->verdict.length > start ? change->verdict.text + start : NULL;
 }
 
-static void plan_remembered(struct change *change, const struct plugreg *registry,
+static void plan_remembered(struct change *change, const struct attachment *attachment,
                             struct param *param)
 {
+    const struct plugreg *registry = attachment->registry;
     const char *text = NULL;
     for (size_t i = 0; !text && i < param->spelling_count; i++)
         text = remembered_update(registry, param->spellings[i].name.text);
@@ -57,28 +68,27 @@ static void plan_remembered(struct change *change, const struct plugreg *registr
         return;
     struct resolution *after =
         change_resolve(change, param, (struct inputs){.layer = PLUGREG_LAYER_UPDATE, .text = text});
-    if (after && !change_edit(change, param, after) && text)
+    if (after && !change_edit(change, param, after) && text && attachment->mode != PRESET)
         plugreg_log(registry, PLUGREG_LOG_WARNING, param->set->name,
                     "update: %s=%s comes too late: it is fixed, and was read before the attach",
                     param->declared.name, text);
 }
 
-static struct newcomer *plan_newcomer(struct change *change, struct plugreg *registry,
-                                      struct plugreg_params *handle)
+static struct newcomer *plan_newcomer(struct change *change, const struct attachment *attachment,
+                                      struct set *set)
 {
-    struct set *set = set_of(handle);
-    if (!set)
-        report_no_memory(&change->report);
+    bool is_new = !membership_find(attachment->registry, set);
+    if (is_new && attachment->library)
+        plan_missed_reloads(change, attachment->registry, set);
     struct newcomer *newcomer =
-        set && change_examine(change, set) ? change_alloc(change, sizeof *newcomer) : NULL;
+        change_examine(change, set) ? change_alloc(change, sizeof *newcomer) : NULL;
     if (!newcomer)
         return NULL;
     newcomer->set = set;
-    if (!membership_find(registry, set)) {
+    if (is_new && attachment->mode != PRESET)
         newcomer->membership = membership_make(change, set);
-        for (size_t i = 0; i < set->count && !change->report.status; i++)
-            plan_remembered(change, registry, &set->params[i]);
-    }
+    for (size_t i = 0; is_new && i < set->count && !change->report.status; i++)
+        plan_remembered(change, attachment, &set->params[i]);
     return newcomer;
 }
 
@@ -90,17 +100,34 @@ static struct plugreg_params *next_set(const struct attachment *attachment,
     return set_next_in(attachment->library, previous);
 }
 
-static void reserve_locked(struct change *change, void *user)
+static void plan_attachment(struct change *change, void *user)
+{
+    struct attachment *attachment = user;
+    struct newcomer **last = &attachment->newcomers;
+    *last = NULL;
+    for (struct plugreg_params *handle = NULL; (handle = next_set(attachment, handle));)
+        if ((*last = plan_newcomer(change, attachment, set_if_built(handle))))
+            last = &(*last)->next;
+    attachment->failed_checks = attachment->mode == PRESET ? NULL : verify(change);
+}
+
+static bool reserve_locked(struct change *change, void *user)
 {
     const struct attachment *attachment = user;
     struct plugreg *registry = attachment->registry;
+    const struct params_commit *commit = attachment->commit;
     size_t names = 0;
     FOR_EACH (newcomer, attachment->newcomers)
         names += newcomer->membership ? newcomer->set->spelling_count : 0;
+    /* A detach or a swap takes no gate, so a set that the plan found attached may have left. */
+    FOR_EACH (newcomer, attachment->newcomers)
+        change->is_outdated |= !newcomer->membership && !membership_find(registry, newcomer->set);
     if (registry->destroying)
         report_add(&change->report, PLUGREG_INVALID, "the registry is being destroyed");
-    else if (!name_table_reserve_locked(&registry->params, names))
+    else if (!name_table_reserve(&registry->params, names, grace_free_locked))
         report_no_memory(&change->report);
+    return !change->report.status && !change->is_outdated && attachment->mode == ATTACH &&
+           (!commit || commit->may_publish_locked(commit->user));
 }
 
 static void admit_locked(void *user)
@@ -111,45 +138,50 @@ static void admit_locked(void *user)
         if (newcomer->membership)
             membership_begin_locked(registry, newcomer->membership);
         struct membership *membership = membership_find(registry, newcomer->set);
-        membership->by_host |= !attachment->for_plugin;
-        if (attachment->for_plugin) {
+        membership->by_host |= !attachment->commit;
+        if (attachment->commit) {
             membership->library = attachment->library;
             membership->plugins++;
         }
     }
+    if (attachment->commit)
+        attachment->commit->publish_locked(attachment->commit->user);
+}
+
+static void warn(struct change *change, void *user)
+{
+    const struct attachment *attachment = user;
+    FOR_EACH (newcomer, attachment->newcomers)
+        if (newcomer->membership)
+            warn_of_typos(attachment->registry, newcomer->set, true);
+    if (attachment->failed_checks)
+        SET_LOG(change->drafts->set, WARNING, "%s", attachment->failed_checks);
+    watches_extend(attachment->registry);
 }
 
 static enum plugreg_status attach(struct attachment *attachment, char **why)
 {
-    struct plugreg *registry = attachment->registry;
-    const char *failed_checks;
-    struct turn turn;
-    struct change change = {0};
-    turn_begin(&turn);
-    do {
-        change_start(&change);
-        attachment->newcomers = NULL;
-        for (struct plugreg_params *handle = NULL; (handle = next_set(attachment, handle));) {
-            struct newcomer *newcomer = plan_newcomer(&change, registry, handle);
-            APPEND(attachment->newcomers, newcomer);
-        }
-        failed_checks = verify(&change);
-    } while (!change_publish(&change, &(struct also){reserve_locked, admit_locked, attachment}));
-
-    bool attached = !change.report.status;
-    if (attached) {
-        FOR_EACH (newcomer, attachment->newcomers)
-            if (newcomer->membership)
-                warn_of_typos(registry, newcomer->set, true);
-        if (failed_checks)
-            SET_LOG(change.drafts->set, WARNING, "%s", failed_checks);
-        watches_extend(registry);
+    for (struct plugreg_params *handle = NULL; (handle = next_set(attachment, handle));)
+        if (!set_of(handle))
+            return fail_no_memory(why);
+    struct planner planner = {.registry = attachment->registry,
+                              .set = set_if_built(attachment->set),
+                              .library = attachment->library,
+                              .plan = plan_attachment,
+                              .user = attachment};
+    if (attachment->mode != PRESET) {
+        planner.reserve_locked = reserve_locked;
+        planner.publish_locked = admit_locked;
+        planner.published = warn;
     }
-    turn_end(&turn);
-    if (!attached || !attachment->for_plugin)
-        return change_finish(&change, why);
-    change_finish(&change, NULL);
-    return PLUGREG_OK;
+    struct change *change = &attachment->change;
+    change_run(change, &planner);
+    if (attachment->mode == PLAN_ONLY && !change->report.status)
+        return PLUGREG_OK;
+    /* What is wrong with a plugin's settings has been logged, and does not fail its load. */
+    if (attachment->commit)
+        report_finish(&change->verdict, NULL);
+    return change_finish(change, why);
 }
 
 enum plugreg_status plugreg_params_attach(struct plugreg *registry, struct plugreg_params *set,
@@ -165,66 +197,104 @@ enum plugreg_status plugreg_params_attach_library(struct plugreg *registry,
 {
     if (!registry || !library)
         return fail_null(why, __func__);
-    struct attachment attachment = {.registry = registry, .library = library};
     if (!set_next_in(library, NULL))
         return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s declares no parameters with PLUGREG_PARAMS",
                             plugreg_library_describe(library).path);
-    return attach(&attachment, why);
+    return attach(&(struct attachment){.registry = registry, .library = library}, why);
+}
+
+enum plugreg_status params_preset(struct plugreg *registry, const struct plugreg_library *library,
+                                  char **why)
+{
+    struct attachment attachment = {.registry = registry, .library = library, .mode = PRESET};
+    return set_next_in(library, NULL) ? attach(&attachment, why) : PLUGREG_OK;
+}
+
+enum plugreg_status params_plan_join(struct plugreg *registry,
+                                     const struct plugreg_library *library,
+                                     struct attachment **planned, char **why)
+{
+    *planned = NULL;
+    if (!library || !set_next_in(library, NULL))
+        return PLUGREG_OK;
+    struct attachment *attachment = malloc(sizeof *attachment);
+    if (!attachment)
+        return fail_no_memory(why);
+    *attachment = (struct attachment){.registry = registry, .library = library, .mode = PLAN_ONLY};
+    enum plugreg_status status = attach(attachment, why);
+    if (status)
+        free(attachment);
+    else
+        *planned = attachment;
+    return status;
+}
+
+void params_discard_join(struct attachment *planned)
+{
+    if (planned)
+        change_finish(&planned->change, NULL);
+    free(planned);
 }
 
 enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_library *library,
+                                struct attachment *planned, const struct params_commit *commit,
                                 char **why)
 {
-    struct attachment attachment = {.registry = registry, .library = library, .for_plugin = true};
-    return set_next_in(library, NULL) ? attach(&attachment, why) : PLUGREG_OK;
+    struct attachment attachment =
+        planned ? *planned : (struct attachment){.registry = registry, .library = library};
+    free(planned);
+    attachment.mode = ATTACH;
+    attachment.commit = commit;
+    if (attachment.change.scratch || (library && set_next_in(library, NULL)))
+        return attach(&attachment, why);
+    writer_lock();
+    if (commit->may_publish_locked(commit->user))
+        commit->publish_locked(commit->user);
+    writer_unlock();
+    return PLUGREG_OK;
+}
+
+static void plan_check(struct change *change, void *user)
+{
+    const struct plugreg *registry = user;
+    MEMBERSHIPS_EACH (membership, registry)
+        change_examine(change, membership->set);
+    verify(change);
 }
 
 enum plugreg_status plugreg_params_check(struct plugreg *registry, char **why)
 {
     if (!registry)
         return fail_null(why, __func__);
-    struct turn turn;
-    struct change change = {0};
-    turn_begin(&turn);
-    do {
-        change_start(&change);
-        FOR_EACH (membership, registry->sets)
-            change_examine(&change, membership->set);
-        verify(&change);
-    } while (!change_publish(&change, NULL));
-    turn_end(&turn);
-    return change_finish(&change, why);
+    return change_make(
+        &(struct planner){.registry = registry, .plan = plan_check, .user = registry}, why);
 }
 
-/* In a turn. NULL if memory ran out. */
-static const struct set *examine(struct change *change, struct plugreg_params *handle, bool freeze)
+static void plan_look(struct change *change, void *set)
+{
+    change_examine(change, set);
+}
+
+static void plan_freeze(struct change *change, void *set)
+{
+    struct draft *draft = change_examine(change, set);
+    if (draft) {
+        draft->reads = READ_ALL;
+        verify(change);
+    }
+}
+
+static enum plugreg_status examine(struct plugreg_params *handle,
+                                   void (*plan)(struct change *change, void *set), char **why)
 {
     struct set *set = set_of(handle);
-    if (!set) {
-        report_no_memory(&change->report);
-        return NULL;
-    }
-    do {
-        change_start(change);
-        struct draft *draft = change_examine(change, set);
-        if (draft && freeze) {
-            draft->reads = READ_ALL;
-            verify(change);
-        }
-    } while (!change_publish(change, NULL));
-    return change->report.status ? NULL : set;
+    return set ? change_make(&(struct planner){.set = set, .plan = plan, .user = set}, why)
+               : fail_no_memory(why);
 }
 
 enum plugreg_status plugreg_params_freeze(struct plugreg_params *handle, char **why)
 {
-    if (!handle)
-        return fail_null(why, __func__);
-    struct turn turn;
-    struct change change = {0};
-    turn_begin(&turn);
-    examine(&change, handle, true);
-    turn_end(&turn);
-    return change_finish(&change, why);
+    return handle ? examine(handle, plan_freeze, why) : fail_null(why, __func__);
 }
 
 enum plugreg_status plugreg_params_visit_set(struct plugreg_params *handle,
@@ -232,14 +302,10 @@ enum plugreg_status plugreg_params_visit_set(struct plugreg_params *handle,
 {
     if (!handle || !visit)
         return fail_null(why, __func__);
-    struct turn turn;
-    struct change change = {0};
-    turn_begin(&turn);
-    const struct set *set = examine(&change, handle, false);
-    turn_end(&turn);
+    enum plugreg_status status = examine(handle, plan_look, why);
     struct plugreg_guard guard = plugreg_read_begin();
-    if (set)
-        set_visit(set, visit, user);
+    if (!status)
+        set_visit(set_if_built(handle), visit, user);
     plugreg_read_end(guard);
-    return change_finish(&change, why);
+    return status;
 }

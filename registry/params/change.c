@@ -1,250 +1,260 @@
-#include "registry/params/change.h"
-
+/* Runs a change: its gates, its plan, and its publication. */
+#include "registry/params/callees.h"
+#include "registry/params/members.h"
 #include "registry/params/scope.h"
 
-struct owned_pool {
-    struct owned_pool *next;
-    struct pool *pool;
-    const struct param *param; /* for a resolution, which the plan may come to drop */
-};
+#include <stdlib.h>
 
-/* Under the lock. Counts all that was ever published, in every set. */
-static uint64_t version;
+/* Beside one for each parameter, whose first read may undo a plan once. */
+#define PLANS_MAX 100
 
-void changes_outdate_locked(void)
+void set_outdate_locked(struct set *set)
 {
-    version++;
-}
-
-void turn_begin(struct turn *turn)
-{
-    writer_lock();
-    turn->taken = first_use_begin_locked(&turn->place, &version, NULL);
-    writer_unlock();
-    turn->guard = plugreg_read_begin();
-}
-
-void turn_end(struct turn *turn)
-{
-    plugreg_read_end(turn->guard);
-    writer_lock();
-    if (turn->taken)
-        first_use_end_locked(&turn->place);
-    writer_unlock();
+    PUBLISH(set->version, set->version + 1);
 }
 
 enum plugreg_status change_finish(struct change *change, char **why)
 {
-    FOR_EACH (owned, change->owned)
-        pool_free(owned->pool);
-    pool_free(change->scratch);
+    change_free_plan(change);
     enum plugreg_status status = report_finish(&change->report, why);
     enum plugreg_status verdict = report_finish(&change->verdict, status ? NULL : why);
-    *change = (struct change){0};
+    *change = (struct change){.callees = change->callees};
     return status ? status : verdict;
 }
 
-void change_start(struct change *change)
+static void plan(struct change *change, const struct planner *planner)
 {
     change_finish(change, NULL);
     change->scratch = pool_create();
     writer_lock();
-    change->version = version;
+    if (planner->registry) {
+        change->registry_version = planner->registry->params_version;
+        change->sets_left = planner->registry->sets_left;
+    }
     writer_unlock();
-}
-
-void *change_alloc(struct change *change, size_t size)
-{
-    void *memory = pool_alloc(change->scratch, size);
-    if (!memory)
-        report_no_memory(&change->report);
-    return memory;
-}
-
-static bool own(struct change *change, struct pool *pool)
-{
-    struct owned_pool *owned = pool ? change_alloc(change, sizeof *owned) : NULL;
-    if (!owned) {
-        pool_free(pool);
-        return report_no_memory(&change->report);
-    }
-    *owned = (struct owned_pool){change->owned, pool, NULL};
-    change->owned = owned;
-    return true;
-}
-
-struct pool *change_pool(struct change *change)
-{
-    struct pool *pool = pool_create();
-    return own(change, pool) ? pool : NULL;
-}
-
-struct draft *change_draft(struct change *change, struct set *set)
-{
-    struct draft **link = &change->drafts;
-    while (*link && (*link)->set != set)
-        link = &(*link)->next;
-    if (*link)
-        return *link;
-    struct edit **edit_of = change_alloc(change, set->count * sizeof *edit_of);
-    struct draft *draft = *link = edit_of ? change_alloc(change, sizeof *draft) : NULL;
-    if (draft)
-        *draft = (struct draft){.set = set, .last_edit = &draft->edits, .edit_of = edit_of};
-    return draft;
-}
-
-struct resolution *draft_resolution(const struct draft *draft, const struct param *param)
-{
-    const struct edit *edit = draft->edit_of[param_index(param)];
-    return edit ? edit->after : FOLLOW(param->resolution);
-}
-
-struct resolution *change_resolve(struct change *change, const struct param *param,
-                                  struct inputs inputs)
-{
-    const struct draft *draft = change_draft(change, param->set);
-    if (!draft)
-        return NULL;
-    struct resolution *earlier = draft_resolution(draft, param);
-    struct pool *pool = pool_create();
-    struct resolution *resolution = resolve(pool, param, earlier, inputs);
-    if (!resolution || (earlier && resolution_equal(earlier, resolution))) {
-        pool_free(pool);
-        if (!resolution)
-            report_no_memory(&change->report);
-        return resolution ? earlier : NULL;
-    }
-    if (!own(change, pool))
-        return NULL;
-    change->owned->param = param;
-    return resolution;
-}
-
-bool change_edit(struct change *change, struct param *param, struct resolution *after)
-{
-    struct draft *draft = change_draft(change, param->set);
-    bool read = FOLLOW(param->read);
-    const struct resolution *before = FOLLOW(param->resolution);
-    /* A fixed one keeps its very resolution, which its readers may point into. */
-    if (read && !param->declared.live)
-        return same_text(before->info.text, after->info.text);
-    if (after == draft_resolution(draft, param))
-        return true;
-    struct edit **edit = &draft->edit_of[param_index(param)];
-    if (!*edit) {
-        *edit = *draft->last_edit = change_alloc(change, sizeof **edit);
-        if (!*edit)
-            return true;
-        **edit =
-            (struct edit){.param = param, .before = before, .notify = read || change->notifies};
-        draft->last_edit = &(*edit)->next;
-    }
-    (*edit)->after = after;
-    return true;
-}
-
-bool change_load_files(struct change *change, struct draft *draft, bool choose_again)
-{
-    draft->files = files_load(draft->set, change_pool(change), choose_again);
-    return draft->files || report_no_memory(&change->report);
-}
-
-const struct files *draft_files(const struct draft *draft)
-{
-    return draft->files ? draft->files : FOLLOW(draft->set->files);
-}
-
-struct draft *change_examine(struct change *change, struct set *set)
-{
-    struct draft *draft = change_draft(change, set);
-    if (!draft)
-        return NULL;
-    if (!files_are_current(set, FOLLOW(set->files)) && !change_load_files(change, draft, true))
-        return NULL;
-    struct inputs inputs = {.files = draft_files(draft), .environment = true};
-    for (size_t i = 0; i < set->count; i++) {
-        struct param *param = &set->params[i];
-        if (FOLLOW(param->read))
-            continue;
-        struct resolution *after = change_resolve(change, param, inputs);
-        if (after)
-            change_edit(change, param, after);
-        if (change->report.status)
-            return NULL;
-    }
-    return change->report.status ? NULL : draft;
-}
-
-void change_seal(struct change *change)
-{
-    if (change->sealed)
-        return;
-    change->sealed = true;
+    planner->plan(change, planner->user);
     FOR_EACH (draft, change->drafts)
         if (!change->report.status)
             views_plan(change, draft);
 }
 
-static void publish_locked(const struct draft *draft)
+/*
+ * A set that leaves, or a scope that is destroyed, does not undo a plan: the plan's read section
+ * keeps their memory. But a plan that was kept for a commit has left that section.
+ */
+static bool still_holds_locked(const struct change *change, const struct planner *planner,
+                               bool is_kept)
+{
+    const struct plugreg *registry = planner->registry;
+    if (registry && (change->registry_version != registry->params_version ||
+                     (is_kept && !planner->library && change->sets_left != registry->sets_left)))
+        return false;
+    FOR_EACH (draft, change->drafts) {
+        if (draft->version != draft->set->version ||
+            (is_kept && draft->scopes_gone != draft->set->scopes_gone))
+            return false;
+        FOR_EACH (edit, draft->edits)
+            if (edit->was_read != edit->param->read)
+                return false;
+    }
+    return true;
+}
+
+static bool is_news(const struct change *change, const struct edit *edit)
+{
+    return (edit->was_read || change->notifies) && edit->before &&
+           !same_text(edit->before->info.text, edit->after->info.text);
+}
+
+static void publish_draft_locked(const struct change *change, const struct draft *draft)
 {
     struct set *set = draft->set;
     if (draft->files)
         files_publish_locked(set, draft->files);
     views_publish_locked(draft);
-    FOR_EACH (edit, draft->edits)
+    FOR_EACH (edit, draft->edits) {
         param_publish_locked(edit->param, edit->after, false);
+        if (is_news(change, edit))
+            listeners_queue(edit);
+    }
     for (struct param *param = set->params; draft->reads && param < set->params + set->count;
          param++)
         if (!param->read && (draft->reads == READ_ALL || param->declared.live))
             param_publish_locked(param, param->resolution, true);
     if (draft->reads == READ_ALL)
         PUBLISH(set->frozen, true);
+    set_outdate_locked(set);
 }
 
-static void hand_over_locked(const struct change *change)
+static void announce(struct change *change, const struct planner *planner)
 {
-    FOR_EACH (owned, change->owned) {
-        const struct resolution *kept = owned->param ? owned->param->resolution : NULL;
-        if (!owned->param || (kept && kept->pool == owned->pool))
-            owned->pool = NULL;
-    }
-}
-
-static void announce(const struct draft *draft)
-{
-    if (draft->files)
-        files_log_problems(draft->set, draft->files);
-    FOR_EACH (edit, draft->edits) {
-        const struct plugreg_param_info *after = &edit->after->info;
-        resolution_log(edit->param, edit->after, edit->before);
-        if (edit->notify && edit->before && !same_text(edit->before->info.text, after->text)) {
-            SET_LOG(draft->set, INFO, SETTING_FORMAT " replaces %s",
-                    SETTING_ARGUMENTS(after->origin), shown(edit->before->info.text));
-            listeners_tell(edit);
+    FOR_EACH (draft, change->drafts) {
+        /* A prepared plugin's sets are in no registry yet. */
+        const struct plugreg *logging = FOLLOW(draft->set->logging);
+        logging = logging ? logging : planner->registry;
+        if (draft->files)
+            files_log_problems(logging, draft->set, draft->files);
+        FOR_EACH (edit, draft->edits) {
+            resolution_log(logging, edit->param, edit->after, edit->before);
+            if (is_news(change, edit))
+                plugreg_log(
+                    logging, PLUGREG_LOG_INFO, draft->set->name, SETTING_FORMAT " replaces %s",
+                    SETTING_ARGUMENTS(edit->after->info.origin), shown(edit->before->info.text));
         }
     }
+    FOR_EACH (draft, change->drafts)
+        listeners_tell(change, draft->set);
+    if (planner->published)
+        planner->published(change, planner->user);
 }
 
-bool change_publish(struct change *change, const struct also *also)
+/* False if the plan is out of date. */
+static bool publish(struct change *change, const struct planner *planner, bool is_kept)
 {
-    change_seal(change);
     writer_lock();
-    bool current = change->version == version;
-    if (current && !change->report.status && also && also->reserve_locked)
-        also->reserve_locked(change, also->user);
-    bool publish = current && !change->report.status;
-    if (publish) {
+    bool holds = still_holds_locked(change, planner, is_kept);
+    bool is_published =
+        holds && !change->report.status &&
+        (!planner->reserve_locked || planner->reserve_locked(change, planner->user));
+    if (is_published) {
         FOR_EACH (draft, change->drafts)
-            publish_locked(draft);
-        if (also)
-            also->publish_locked(also->user);
-        hand_over_locked(change);
-        changes_outdate_locked();
+            publish_draft_locked(change, draft);
+        if (planner->publish_locked)
+            planner->publish_locked(planner->user);
+        if (planner->registry)
+            planner->registry->params_version++;
+        change_hand_over_locked(change);
     }
     writer_unlock();
-    if (publish) {
-        FOR_EACH (draft, change->drafts)
-            announce(draft);
+    if (is_published)
+        announce(change, planner);
+    return (holds && !change->is_outdated) ||
+           (!is_kept && change->report.status == PLUGREG_NO_MEMORY);
+}
+
+static bool has_a_name(const struct set *set, const struct planner *planner)
+{
+    for (size_t i = 0; planner->assignments && i < planner->count; i++)
+        if (set_declares(set, planner->assignments[i].name))
+            return true;
+    return !planner->assignments;
+}
+
+static bool lies_between(const struct set *set, const struct set *after, const struct set *before)
+{
+    return (uintptr_t)set > (uintptr_t)after && (!before || (uintptr_t)set < (uintptr_t)before);
+}
+
+struct set *planner_next_set(const struct planner *planner, const struct set *after)
+{
+    struct set *next = NULL;
+    if (planner->set)
+        return after ? NULL : planner->set;
+    if (planner->library) {
+        for (struct plugreg_params *handle = NULL;
+             (handle = set_next_in(planner->library, handle));)
+            next = lies_between(set_if_built(handle), after, next) ? set_if_built(handle) : next;
+        return next;
     }
-    return current || change->report.status == PLUGREG_NO_MEMORY;
+    MEMBERSHIPS_EACH (membership, planner->registry)
+        if (lies_between(membership->set, after, next) && has_a_name(membership->set, planner))
+            next = membership->set;
+    return next;
+}
+
+/* A failure takes the place of any plan. */
+static bool fail(struct change *change, enum plugreg_status status, char *reason)
+{
+    change_finish(change, NULL);
+    report_add(&change->report, status, "%s", message_or_text(reason, status));
+    free(reason);
+    return true;
+}
+
+/*
+ * Enters the gates of the sets after `after`, and then makes one try. Two registries may share
+ * sets, so the order is that of their addresses. False if it must be tried again.
+ */
+static bool try_in_gates(struct change *change, const struct planner *planner,
+                         const struct set *after, bool is_planned)
+{
+    struct set *set = planner_next_set(planner, after);
+    if (!set) {
+        if (is_planned && publish(change, planner, true))
+            return true;
+        plan(change, planner);
+        return publish(change, planner, false);
+    }
+    struct visit visit;
+    char *reason = NULL;
+    writer_lock();
+    if (!gate_is_taken_locked(set))
+        set->news = NULL; /* which only a fork can have left */
+    enum plugreg_status status = gate_enter_locked(&visit, set, PLUGREG_GATE_NESTS,
+                                                   "a change of the same parameters", &reason);
+    writer_unlock();
+    if (status)
+        return fail(change, status, reason);
+    bool is_done = try_in_gates(change, planner, set, is_planned);
+    gate_leave(&visit);
+    return is_done;
+}
+
+static void try_until_done(struct change *change, const struct planner *planner)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    for (size_t plans = 0; !try_in_gates(change, planner, NULL, !plans && change->scratch);
+         plans++) {
+        size_t most = PLANS_MAX;
+        FOR_EACH (draft, change->drafts)
+            most += draft->set->count;
+        if (plans > most) {
+            fail(change, PLUGREG_INVALID,
+                 strdup("a check or a callback changes the parameters each time that it runs"));
+            break;
+        }
+    }
+    plugreg_read_end(guard);
+}
+
+void change_run(struct change *change, const struct planner *planner)
+{
+    struct callees callees = {.planner = planner};
+    struct visit visit;
+    char *reason = NULL;
+    change->callees = &callees;
+    enum plugreg_status status = callees_hold_all(&callees, &reason);
+    if (!status && planner->registry)
+        status = gate_enter(&visit, &planner->registry->sets, PLUGREG_GATE_NESTS,
+                            "a change of the registry's parameters", &reason);
+    if (status)
+        fail(change, status, reason);
+    else
+        try_until_done(change, planner);
+    if (!status && planner->registry)
+        gate_leave(&visit);
+    callees_release(&callees);
+    change->callees = NULL;
+}
+
+enum plugreg_status change_make(const struct planner *planner, char **why)
+{
+    struct change change = {0};
+    change_run(&change, planner);
+    return change_finish(&change, why);
+}
+
+enum plugreg_status set_wait_for_change(const struct set *set)
+{
+    char *why = NULL;
+    writer_lock();
+    enum plugreg_status status = gate_pass_locked(set, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP,
+                                                  "a change, or one of its listeners", &why);
+    writer_unlock();
+    struct plugreg_guard guard = plugreg_read_begin();
+    if (status)
+        SET_LOG(set, ERROR, "%s", message_or_text(why, status));
+    plugreg_read_end(guard);
+    free(why);
+    return status;
 }

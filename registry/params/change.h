@@ -1,44 +1,31 @@
 /*
- * Every change to parameters is planned aside with no lock, since planning reads files and calls
- * the host, and then published in one hold of the lock. If anything else was published in between,
- * it is planned again:
+ * A change to parameters is planned aside with no lock, since planning reads files and calls the
+ * host, and is then published in one hold of the lock.
  *
- *     do {
- *         change_start(&change);
- *         ...
- *     } while (!change_publish(&change, NULL));
+ * From the plan to the last listener, it is in the gate of its registry and then in those of its
+ * sets. So changes come in order, and none undoes another's plan. What takes no gate, such as a
+ * first read, costs a new plan only if this one relied on it.
  */
 #ifndef REGISTRY_PARAMS_CHANGE_H
 #define REGISTRY_PARAMS_CHANGE_H
 
 #include "registry/params/resolve.h"
-#include "registry/process/first_use.h"
 
-/*
- * Writers take turns, so that plans are rarely wasted and listeners hear of changes in order.
- * Nothing but that depends on it: after a second, a writer goes ahead. A turn is also a section.
- */
-struct turn {
-    struct first_use_turn place;
-    bool taken;
-    struct plugreg_guard guard;
-};
-void turn_begin(struct turn *turn);
-void turn_end(struct turn *turn);
-
+/* What a change does to one parameter. */
 struct edit {
-    struct edit *next;
+    struct edit *next, *next_news;
     struct param *param;
     const struct resolution *before; /* NULL if it was never looked at */
     struct resolution *after;
-    bool notify;
+    bool was_read;
 };
 
 /* What a change does to one set. */
 struct draft {
     struct draft *next;
     struct set *set;
-    struct files *files; /* NULL if they stay */
+    uint64_t version, scopes_gone; /* the set's, when the plan began */
+    struct files *files;           /* NULL if they stay */
     struct edit *edits, **last_edit;
     struct edit **edit_of; /* by index; NULL where the parameter stays */
     struct new_view *views;
@@ -49,26 +36,68 @@ struct draft {
     } reads;      /* what this is the first read of */
 };
 
-/* All zero is one that has not started. */
+/* All zero is one that has no plan yet. */
 struct change {
     struct pool *scratch;
     struct owned_pool *owned;
     struct draft *drafts;
-    uint64_t version;
-    bool sealed;
+    uint64_t registry_version, sets_left; /* the registry's, when the plan began */
+    struct callees *callees;              /* while it runs */
     bool notifies;         /* listeners hear of parameters that have not been read, too */
+    bool is_outdated;      /* as its planner's reserve_locked has found */
+    bool is_heard_later;   /* a listener made it, and its edits wait until that one has returned */
     struct report report;  /* a plan with a failure in it is not published */
     struct report verdict; /* what is wrong, and does not keep it from being published */
 };
 
-/* Forgets an earlier plan. */
-void change_start(struct change *change);
+/* One kind of change. Each function but `plan` may be NULL. */
+struct planner {
+    struct plugreg *registry; /* NULL for a change of one set by itself */
+
+    /* Its sets: this one, or this library's, or else the registry's that have one of these names.
+     */
+    struct set *set;
+    const struct plugreg_library *library;
+    const struct plugreg_assignment *assignments; /* NULL for any name */
+    size_t count;
+
+    void (*plan)(struct change *change, void *user);
+    /* The last chance to fail, by a report; or, by returning false, to publish nothing. */
+    bool (*reserve_locked)(struct change *change, void *user);
+    void (*publish_locked)(void *user);                   /* after the values */
+    void (*published)(struct change *change, void *user); /* after the listeners */
+    void *user;
+};
+
+/* Plans, publishes, logs and tells the listeners. A plan from an earlier run serves if it still
+ * can. */
+void change_run(struct change *change, const struct planner *planner);
+
+/* Frees the change and returns its report, or else its verdict. It touches no set. */
+enum plugreg_status change_finish(struct change *change, char **why);
+
+/* Both, for a new change. */
+enum plugreg_status change_make(const struct planner *planner, char **why);
+
+/* The first of the planner's sets whose address is above that of `after`. In a section. */
+struct set *planner_next_set(const struct planner *planner, const struct set *after);
+
+/* For a teardown: waits for the change that is under way on another thread. It logs a failure. */
+enum plugreg_status set_wait_for_change(const struct set *set);
+
+/* plan.c: what a planner calls. */
 
 /* These give NULL if memory ran out, which is reported. */
 void *change_alloc(struct change *change, size_t size); /* until the next start or finish */
 struct draft *change_draft(struct change *change, struct set *set);
 /* For what the change will publish. It is freed unless that happens. */
 struct pool *change_pool(struct change *change);
+bool change_own(struct change *change, struct pool *pool);
+
+/* The first leaves what was published to the sets; the second frees the rest. */
+void change_hand_over_locked(const struct change *change);
+void change_free_plan(struct change *change);
+
 /* What the parameter would become, with the plan so far. */
 struct resolution *change_resolve(struct change *change, const struct param *param,
                                   struct inputs inputs);
@@ -86,29 +115,6 @@ struct resolution *draft_resolution(const struct draft *draft, const struct para
 /* Plans a new look at the parameters that have not been read. NULL if the plan cannot go on. */
 struct draft *change_examine(struct change *change, struct set *set);
 
-/* The last step of planning. change_publish takes it if the planner did not. */
-void change_seal(struct change *change);
-
-/* What a planner publishes besides values. */
-struct also {
-    void (*reserve_locked)(struct change *change, void *user); /* may be NULL, and may report */
-    void (*publish_locked)(void *user);                        /* after the values */
-    void *user;
-};
-
-/*
- * False if the plan is out of date. Otherwise it has failed, or it is published, logged and told to
- * the listeners. `also` may be NULL.
- */
-bool change_publish(struct change *change, const struct also *also);
-
-/* Frees the change and returns its report, or else its verdict. Needs no turn, and touches no set.
- */
-enum plugreg_status change_finish(struct change *change, char **why);
-
-/* For whatever a plan may have relied on. */
-void changes_outdate_locked(void);
-
 /* checks.c. Reports the checks that fail: all, or only those that read what the draft changes. */
 void checks_run(struct change *change, const struct draft *draft, bool only_changed);
 /* The same for one scope, and then only those that read an override. */
@@ -116,7 +122,9 @@ void checks_run_in_new_scope(struct change *change, const struct draft *draft,
                              const struct scope *scope);
 
 /* listeners.c */
-void listeners_tell(const struct edit *edit);
+void listeners_queue(struct edit *edit);
+/* Tells what is queued, unless this thread is doing so already. */
+void listeners_tell(struct change *change, struct set *set);
 void listeners_retire_locked(struct set *set);
 
 #endif

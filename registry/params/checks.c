@@ -1,4 +1,5 @@
 /* Checks across parameters. A check reads through the slow path, which shows what it is about. */
+#include "registry/params/callees.h"
 #include "registry/params/scope.h"
 
 struct trial {
@@ -53,7 +54,7 @@ static void run(struct change *change, const struct draft *draft, const struct s
                 unsigned concern)
 {
     struct set *set = draft->set;
-    if (!*set->checks)
+    if (!*set->checks || !callees_may_call(change->callees, set->host))
         return;
     struct pool *pool = pool_create();
     struct trial trial = {.params = pool_alloc(pool, set->count * sizeof *trial.params),
@@ -76,7 +77,7 @@ static void run(struct change *change, const struct draft *draft, const struct s
 void checks_run(struct change *change, const struct draft *draft, bool only_changed)
 {
     run(change, draft, NULL, only_changed ? A_CHANGE : ANYTHING);
-    FOR_EACH (scope, draft->set->scopes)
+    LIST_EACH (struct scope, scope, &draft->set->scopes)
         if (only_changed && !change->report.status && scope != FOLLOW(draft->set->root))
             run(change, draft, scope, A_CHANGE | AN_OVERRIDE);
 }

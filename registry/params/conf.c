@@ -1,14 +1,12 @@
 #include "registry/params/conf.h"
 
-#include "registry/base/cancellation.h"
+#include "registry/base/failure.h"
+#include "registry/base/whole_file.h"
 #include "registry/params/lines.h"
 #include "registry/params/numbers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* More warnings, or more errors, than this from one file would bury the log. */
 #define PROBLEMS_MAX 32
@@ -68,12 +66,12 @@ static void add_setting(struct parser *parser, struct line line)
 
     struct conf_setting *earlier = (struct conf_setting *)conf_find(file, line.name);
     if (!earlier) {
-        name_table_add_locked(&file->names, &setting->name);
+        name_table_add(&file->names, &setting->name);
         return;
     }
     (file->first_wins ? setting : earlier)->lost = true;
     if (!file->first_wins)
-        name_table_replace_locked(&file->names, &earlier->name, &setting->name);
+        name_table_replace(&file->names, &earlier->name, &setting->name);
     if (is_ours(file, line.name) && may_report(parser, false))
         add_problem(parser, false,
                     pool_format(parser->pool, "%s:%u: %s is also set on line %u; using line %u",
@@ -139,31 +137,6 @@ void conf_parse(struct conf *file, struct pool *pool, char *text, size_t size)
     }
 }
 
-/* Returns 0 or an errno value. A size from fstat would not do: /proc and devices have none. */
-static int read_all(int descriptor, char **text, size_t *size)
-{
-    struct stat status;
-    if (fstat(descriptor, &status))
-        return errno;
-    if (S_ISFIFO(status.st_mode))
-        return ESPIPE;
-    for (size_t capacity = 0; *size <= PLUGREG_SETTINGS_BYTES_MAX;) {
-        if (*size == capacity) {
-            capacity = capacity ? 2 * capacity : 4096;
-            char *larger = realloc(*text, capacity);
-            if (!larger)
-                return ENOMEM;
-            *text = larger;
-        }
-        size_t wanted = capacity > PLUGREG_SETTINGS_BYTES_MAX ? 1 : capacity - *size;
-        ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, *text + *size, wanted));
-        if (count <= 0)
-            return count ? errno : 0;
-        *size += (size_t)count;
-    }
-    return EFBIG;
-}
-
 static void add_read_error(struct conf *file, struct pool *pool, int error)
 {
     bool named = file->layer == PLUGREG_LAYER_CONF_FILE;
@@ -184,17 +157,11 @@ static void add_read_error(struct conf *file, struct pool *pool, int error)
                       : pool_format(pool, "%s cannot be read: %s", file->path, reason));
 }
 
-bool conf_load(struct conf *file, struct pool *pool)
+enum plugreg_status conf_load(struct conf *file, struct pool *pool)
 {
-    char *bytes = NULL;
-    size_t size = 0;
-    cancellation_defer();
-    int descriptor =
-        (int)TEMP_FAILURE_RETRY(open(file->location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    int error = descriptor < 0 ? errno : read_all(descriptor, &bytes, &size);
-    if (descriptor >= 0)
-        close(descriptor);
-    cancellation_allow();
+    char *bytes;
+    size_t size;
+    int error = whole_file_read(file->location, PLUGREG_SETTINGS_BYTES_MAX, &bytes, &size);
     char *text = error ? NULL : pool_alloc(pool, size + 1);
     if (text && size)
         memcpy(text, bytes, size);
@@ -203,7 +170,7 @@ bool conf_load(struct conf *file, struct pool *pool)
         add_read_error(file, pool, error);
     else if (text)
         conf_parse(file, pool, text, size);
-    return error != ENOMEM;
+    return error ? status_of_errno(error) : PLUGREG_OK;
 }
 
 const struct conf_setting *conf_find(const struct conf *file, const char *name)

@@ -39,8 +39,8 @@ struct conf {
     struct name_table names;
 };
 
-/* Both allocate from `pool`, which the caller tests. False if other memory ran out. */
-bool conf_load(struct conf *file, struct pool *pool);
+/* Both allocate from `pool`, which the caller tests. The status is that of reading. */
+enum plugreg_status conf_load(struct conf *file, struct pool *pool);
 /* `text` has a NUL after its `size` bytes. It is cut up, and must last as long as the file. */
 void conf_parse(struct conf *file, struct pool *pool, char *text, size_t size);
 

@@ -213,12 +213,14 @@ static void build_params(struct set *set, struct plugreg_param **gathered, size_
             set->spelling_count += set->params[set->count++].spelling_count;
         }
     }
+    if (check != set->checks)
+        set->host = host_of(set->handle, NULL);
     if (!pool_reserve_names(set->pool, &set->spellings, set->spelling_count))
         return;
     for (const struct param *param = set->params; param < set->params + set->count; param++)
         for (size_t i = 0; i < param->spelling_count; i++)
             if (!set_declares(set, param->spellings[i].name.text))
-                name_table_add_locked(&set->spellings, &param->spellings[i].name);
+                name_table_add(&set->spellings, &param->spellings[i].name);
 }
 
 bool set_declares(const struct set *set, const char *name)

@@ -70,7 +70,7 @@ struct plugreg_params *set_next_in(const struct plugreg_library *library,
 /* False while a host still has a scope of it. */
 static bool retire_locked(struct set *set)
 {
-    FOR_EACH (scope, set->scopes)
+    LIST_EACH (struct scope, scope, &set->scopes)
         if (scope != set->root)
             return false;
     if (set->root)
@@ -84,7 +84,6 @@ static bool retire_locked(struct set *set)
     pool_retire_locked(set->files ? set->files->pool : NULL);
     pool_retire_locked(set->sources ? set->sources->pool : NULL);
     pool_retire_locked(set->pool);
-    changes_outdate_locked();
     return true;
 }
 
@@ -119,6 +118,14 @@ static struct plugreg_params **link_to_locked(const struct plugreg_params *handl
     return link;
 }
 
+/* The getters of the library that has its address now must not take its scopes for theirs. */
+static void disown_locked(struct set *set)
+{
+    set->unmapped = true;
+    LIST_EACH (struct scope, scope, &set->scopes)
+        scope->handle = scope->view->handle = NULL;
+}
+
 /* Each file that includes the set's declaration calls these two. */
 void plugreg_params_loaded_(struct plugreg_params *handle)
 {
@@ -129,7 +136,8 @@ void plugreg_params_loaded_(struct plugreg_params *handle)
         *link_to_locked(NULL) = handle;
         /* A library that is loaded again often gets its old address. */
         FOR_EACH (set, unloading)
-            set->unmapped |= set->handle == handle;
+            if (set->handle == handle)
+                disown_locked(set);
     }
     writer_unlock();
     if (first)
@@ -138,12 +146,6 @@ void plugreg_params_loaded_(struct plugreg_params *handle)
 
 void plugreg_params_unloading_(struct plugreg_params *handle)
 {
-    /* A change on another thread may be inside one of the set's callbacks. */
-    struct set *set = set_if_built(handle);
-    bool has_callbacks = set && (*set->checks || FOLLOW(set->listeners) || FOLLOW(set->sources));
-    struct turn turn;
-    if (has_callbacks)
-        turn_begin(&turn);
     writer_lock();
     if (handle->stage_ == STAGE_LOADED) {
         handle->stage_ = STAGE_UNLOADING;
@@ -152,6 +154,4 @@ void plugreg_params_unloading_(struct plugreg_params *handle)
             hide_locked(handle->built_);
     }
     writer_unlock();
-    if (has_callbacks)
-        turn_end(&turn);
 }

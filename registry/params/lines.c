@@ -1,6 +1,6 @@
 #include "registry/params/lines.h"
 
-#include <plugreg/params_info.h>
+#include <plugreg/params.h>
 
 #include <stdlib.h>
 

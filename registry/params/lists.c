@@ -6,20 +6,14 @@
 #include <limits.h>
 #include <stdlib.h>
 
-const struct plugreg_filter list_unset = {0};
+#define MISPLACED "has a misplaced ^ or =; write them once, at the front, as in ^=a,b"
 
-static bool take(char **text, char sign)
-{
-    bool found = **text == sign;
-    if (found)
-        *text += 1 + strspn(*text + 1, BLANKS);
-    return found;
-}
+const struct plugreg_filter list_unset = {0};
 
 static const char *parse_item(struct pool *pool, const char *text, struct plugreg_filter_item *item)
 {
     if (*text == '^' || *text == '=')
-        return "has a misplaced ^ or =; write them once, at the front, as in ^=a,b";
+        return MISPLACED;
     if (*text == '"' || *text == '\'')
         return "has quotes that no shell removed, as in Docker's --env-file; drop them";
     if (*text == ':')
@@ -51,15 +45,20 @@ const char *list_parse(struct pool *pool, char *text, const struct plugreg_filte
     if (!items)
         return NULL;
     filter->items = items;
-    filter->exclude = take(&text, '^');
-    filter->exact = take(&text, '=');
-    for (char *item; (item = plugreg_text_next(&text, ','));) {
+    filter->exclude = *text == '^';
+    char *sign = text + filter->exclude + strspn(text + filter->exclude, BLANKS);
+    filter->exact = *sign == '=';
+    text = sign + filter->exact;
+    size_t signs = 0;
+    for (char *item; (item = text_next_signed(&text, &signs)) && !signs;) {
         if (strpbrk(item, "\r\n\v\f"))
             return "has a line break in an item; separate the items with commas";
         const char *refusal = parse_item(pool, item, &items[filter->count++]);
         if (refusal)
             return refusal;
     }
+    if (signs)
+        return MISPLACED;
     return !filter->count && (filter->exclude || filter->exact) ? "has no name after its ^ or ="
                                                                 : NULL;
 }

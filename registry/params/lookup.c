@@ -1,8 +1,9 @@
 /* Reading by name. */
+#include "registry/base/pack.h"
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
 
-#include <plugreg/text.h>
+#include <plugreg/adapter.h>
 
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ void plugreg_params_visit(const struct plugreg *registry, plugreg_param_visitor 
     if (!registry || !visit)
         return;
     struct plugreg_guard guard = plugreg_read_begin();
-    FOR_EACH (membership, registry->sets)
+    MEMBERSHIPS_EACH (membership, registry)
         set_visit(membership->set, visit, user);
     plugreg_read_end(guard);
 }
@@ -38,7 +39,7 @@ void plugreg_params_visit_owned(const struct plugreg *registry, const struct plu
     if (!registry || !visit)
         return;
     struct plugreg_guard guard = plugreg_read_begin();
-    FOR_EACH (membership, registry->sets) {
+    MEMBERSHIPS_EACH (membership, registry) {
         writer_lock();
         bool is_owned = owner ? membership->library == owner : membership->by_host;
         writer_unlock();
@@ -67,22 +68,20 @@ static void consider(struct search *search, enum plugreg_layer layer, const char
 }
 
 /* The files come first, since a later call may overwrite what the environment callback gave. */
-static bool search_sets(const struct plugreg *registry, struct search *search)
+static void search_sets(const struct plugreg *registry, struct search *search)
 {
     bool is_covered = false;
-    FOR_EACH (membership, registry->sets) {
+    MEMBERSHIPS_EACH (membership, registry) {
         if (!set_has_prefix_of(membership->set, search->name))
             continue;
-        const struct files *files = files_current(membership->set);
-        if (!files)
-            return false;
+        const struct files *files = FOLLOW(membership->set->files);
         for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++) {
             const struct conf_setting *found = conf_find(file, search->name);
             if (found && would_win(search, file->layer))
                 search->best = conf_setting_show(file, found, search->where);
         }
     }
-    FOR_EACH (membership, registry->sets) {
+    MEMBERSHIPS_EACH (membership, registry) {
         if (!set_has_prefix_of(membership->set, search->name))
             continue;
         is_covered = true;
@@ -93,7 +92,6 @@ static bool search_sets(const struct plugreg *registry, struct search *search)
     if (!is_covered)
         consider(search, PLUGREG_LAYER_ENVIRONMENT, secure_getenv(search->name));
     consider(search, PLUGREG_LAYER_UPDATE, remembered_update(registry, search->name));
-    return true;
 }
 
 /* False if memory ran out. */
@@ -110,32 +108,41 @@ static bool search_layers(const struct plugreg *registry, struct search *search)
     }
     if (!registry)
         consider(search, PLUGREG_LAYER_ENVIRONMENT, secure_getenv(search->name));
-    else if (!search_sets(registry, search))
-        return false;
+    else
+        search_sets(registry, search);
     if (search->best.text && plugreg_text_alike(search->best.text, PLUGREG_USE_DEFAULT))
         search->best.text = NULL;
     return true;
 }
 
-/* In one block, with nothing below it. */
-static struct plugreg_setting *setting_copy(struct plugreg_setting setting)
+static void pack_setting(struct packer *packer, void *record)
 {
-    const char **strings[] = {&setting.name, &setting.text, &setting.where, &setting.file};
-    size_t count = sizeof strings / sizeof *strings - !setting.file, size = sizeof setting;
-    for (size_t i = 0; i < count; i++)
-        size += strlen(*strings[i]) + 1;
-    struct plugreg_setting *copy = malloc(size);
-    if (!copy)
-        return NULL;
-    char *end = (char *)(copy + 1);
-    for (size_t i = 0; i < count; i++) {
-        const char *start = end;
-        end = stpcpy(end, *strings[i]) + 1;
-        *strings[i] = start;
+    struct plugreg_setting *setting = record;
+    setting->below = NULL;
+    pack_text(packer, &setting->name);
+    pack_text(packer, &setting->text);
+    pack_text(packer, &setting->where);
+    pack_text(packer, &setting->file);
+}
+
+/* Going on without a file that cannot be read just now could choose another plugin by chance. */
+static enum plugreg_status check_files(const struct plugreg *registry, const char *name, char **why)
+{
+    const struct entry *entry = entry_find(registry, name);
+    MEMBERSHIPS_EACH (membership, registry) {
+        if ((entry && FOLLOW(entry->param->read)) || !set_has_prefix_of(membership->set, name))
+            continue;
+        const struct files *files = files_current(membership->set);
+        if (!files)
+            return fail_no_memory(why);
+        if (files->may_pass) {
+            struct report report = {0};
+            report_add(&report, PLUGREG_SYSTEM, "%s cannot be looked up", name);
+            files_report_errors(files, &report);
+            return report_finish(&report, why);
+        }
     }
-    setting.below = NULL;
-    *copy = setting;
-    return copy;
+    return PLUGREG_OK;
 }
 
 enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *name,
@@ -148,15 +155,30 @@ enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *
     struct search search = {.name = name};
     const struct plugreg_setting *best = &search.best;
     struct plugreg_guard guard = plugreg_read_begin();
-    enum plugreg_status status =
-        search_layers(registry, &search) ? PLUGREG_OK : fail_no_memory(why);
+    enum plugreg_status status = registry ? check_files(registry, name, why) : PLUGREG_OK;
+    if (!status && !search_layers(registry, &search))
+        status = fail_no_memory(why);
     if (!status && best->refusal) {
         status = plugreg_fail(why, PLUGREG_BAD_VALUE, SETTING_FORMAT " %s", SETTING_ARGUMENTS(best),
                               best->refusal);
     } else if (!status && best->text) {
-        *setting = setting_copy(*best);
+        *setting = pack(&search.best, sizeof search.best, pack_setting);
         status = *setting ? PLUGREG_OK : fail_no_memory(why);
     }
     plugreg_read_end(guard);
+    return status;
+}
+
+enum plugreg_status plugreg_variable_text(struct plugreg *registry, const char *name, char **text,
+                                          char **why)
+{
+    struct plugreg_setting *setting = NULL;
+    enum plugreg_status status =
+        name ? plugreg_variable_read(registry, name, &setting, why) : PLUGREG_OK;
+    /* The text moves to the start of its block, so that a free of it releases all. */
+    *text = setting && *setting->text ? memmove(setting, setting->text, strlen(setting->text) + 1)
+                                      : NULL;
+    if (!*text)
+        free(setting);
     return status;
 }

@@ -4,7 +4,7 @@
 
 struct membership *membership_find(const struct plugreg *registry, const struct set *set)
 {
-    FOR_EACH (membership, registry->sets)
+    MEMBERSHIPS_EACH (membership, registry)
         if (membership->set == set)
             return membership;
     return NULL;
@@ -37,22 +37,25 @@ void membership_begin_locked(struct plugreg *registry, struct membership *member
         struct entry *entry = &membership->entries[i];
         entry->next = entry_find(registry, entry->name.text);
         if (entry->next)
-            name_table_replace_locked(&registry->params, &entry->next->name, &entry->name);
+            name_table_replace(&registry->params, &entry->next->name, &entry->name);
         else
-            name_table_add_locked(&registry->params, &entry->name);
+            name_table_add(&registry->params, &entry->name);
     }
-    APPEND(registry->sets, membership);
+    list_append(&registry->sets, &membership->link);
 }
 
 static void remove_entry_locked(struct plugreg *registry, struct entry *entry)
 {
     struct entry *newest = entry_find(registry, entry->name.text);
+    struct entry *newer = newest;
+    while (newest != entry && newer->next != entry)
+        newer = newer->next;
     if (newest != entry)
-        UNLINK(newest->next, entry);
+        newer->next = entry->next;
     else if (entry->next)
-        name_table_replace_locked(&registry->params, &entry->name, &entry->next->name);
+        name_table_replace(&registry->params, &entry->name, &entry->next->name);
     else
-        name_table_remove_locked(&registry->params, &entry->name);
+        name_table_remove(&registry->params, &entry->name);
 }
 
 void membership_end_locked(struct membership *membership)
@@ -62,14 +65,14 @@ void membership_end_locked(struct membership *membership)
     if (!registry)
         return;
     membership->registry = NULL;
-    UNLINK(registry->sets, membership);
+    list_remove(&membership->link);
     for (size_t i = 0; i < set->spelling_count; i++)
         remove_entry_locked(registry, &membership->entries[i]);
     const struct membership *other = set->memberships;
     while (other && !other->registry)
         other = other->next_of_set;
     PUBLISH(set->logging, other ? other->registry : NULL);
-    changes_outdate_locked();
+    registry->sets_left++;
 }
 
 void membership_retire_locked(struct membership *membership)
@@ -82,13 +85,11 @@ void membership_retire_locked(struct membership *membership)
     pool_retire_locked(membership->pool);
 }
 
-void plugreg_params_detach(struct plugreg *registry, struct plugreg_params *handle)
+enum plugreg_status plugreg_params_detach(struct plugreg *registry, struct plugreg_params *handle)
 {
     const struct set *set = set_if_built(handle);
     if (!registry || !set)
-        return;
-    struct turn turn;
-    turn_begin(&turn);
+        return PLUGREG_OK;
     writer_lock();
     struct membership *membership = membership_find(registry, set);
     if (membership)
@@ -96,12 +97,12 @@ void plugreg_params_detach(struct plugreg *registry, struct plugreg_params *hand
     if (membership && !membership->plugins)
         membership_retire_locked(membership);
     writer_unlock();
-    turn_end(&turn);
+    return set_wait_for_change(set);
 }
 
 void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library)
 {
-    FOR_EACH (membership, registry->sets) {
+    MEMBERSHIPS_EACH (membership, registry) {
         if (!membership->plugins || membership->library != library)
             continue;
         if (!--membership->plugins && !membership->by_host)
@@ -112,8 +113,14 @@ void params_leave_locked(struct plugreg *registry, const struct plugreg_library 
 void params_close_locked(struct plugreg *registry)
 {
     watches_stop_locked(registry);
-    while (registry->sets)
-        membership_retire_locked(registry->sets);
-    name_table_clear_locked(&registry->params);
+    MEMBERSHIPS_EACH (membership, registry)
+        membership_retire_locked(membership);
+    name_table_clear(&registry->params, grace_free_locked);
     remembered_clear_locked(registry);
+}
+
+enum plugreg_status params_wait_for_changes_locked(const struct plugreg *registry, char **why)
+{
+    return gate_pass_locked(&registry->sets, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP,
+                            "a change of parameters, or one of its listeners", why);
 }

@@ -9,11 +9,11 @@
 struct entry {
     struct name name;
     struct param *param;
-    struct entry *next;
+    struct entry *next; /* under the lock */
 };
 
 struct membership {
-    struct membership *next; /* in the registry, oldest first */
+    struct list_link link; /* in the registry */
     struct set *set;
     struct pool *pool;
     struct entry *entries;
@@ -25,6 +25,8 @@ struct membership {
     const struct plugreg_library *library; /* of the plugins that brought it */
     size_t plugins;
 };
+
+#define MEMBERSHIPS_EACH(item, registry) LIST_EACH (struct membership, item, &(registry)->sets)
 
 /* In a section, or with the lock. */
 static inline struct entry *entry_find(const struct plugreg *registry, const char *name)
@@ -61,7 +63,8 @@ void watches_stop_locked(struct plugreg *registry);
 /* lookup.c */
 void set_visit(const struct set *set, plugreg_param_visitor *visit, void *user);
 
-/* reload.c */
+/* reload.c. Plans the reloads that a set has missed while it was not in the registry. */
+void plan_missed_reloads(struct change *change, const struct plugreg *registry, struct set *set);
 enum plugreg_status reload(struct plugreg *registry, bool environment, char **why);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "registry/base/clock.h"
 
-#include <plugreg/text.h>
+#include <plugreg/adapter.h>
 
 #include <errno.h>
 #include <float.h>

@@ -6,8 +6,7 @@
 #define REGISTRY_PARAMS_NUMBERS_H
 
 #include "registry/base/pool.h"
-
-#define BLANKS " \t\r\n\v\f"
+#include "registry/base/text.h"
 
 const char *number_parse_int(const char *text, int64_t *value);
 const char *number_parse_uint(const char *text, uint64_t *value);

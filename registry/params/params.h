@@ -5,17 +5,43 @@
 #include <plugreg/params.h>
 
 /*
- * Attaches the sets of a plugin's library, all or none. Refused settings are logged, and are no
- * failure. Each join needs its own leave, a grace period before the library is closed.
+ * For a prepare: gives the sets of a plugin's library the values that they would have in the
+ * registry, which does not show them yet. Refused settings are logged, and are no failure.
+ */
+enum plugreg_status params_preset(struct plugreg *registry, const struct plugreg_library *library,
+                                  char **why);
+
+/* A slot's own part of a commit. */
+struct params_commit {
+    bool (*may_publish_locked)(void *user);
+    void (*publish_locked)(void *user);
+    void *user;
+};
+
+/* A join that was planned ahead, so that it cannot fail unless parameters change in between. */
+struct attachment;
+
+/* *planned is NULL if the library has no sets. */
+enum plugreg_status params_plan_join(struct plugreg *registry,
+                                     const struct plugreg_library *library,
+                                     struct attachment **planned, char **why);
+void params_discard_join(struct attachment *planned);
+
+/*
+ * Attaches those sets, with what has changed since, in the same hold of the lock as `commit`: both
+ * happen or neither does. It takes over `planned`. That and `library` may be NULL. Each join needs
+ * its own leave.
  */
 enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_library *library,
+                                struct attachment *planned, const struct params_commit *commit,
                                 char **why);
 void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library);
 
 /* Frees the sets of libraries that are no longer mapped. Call it without the lock. */
 void params_sweep(void);
 
-/* For plugreg_destroy. */
+/* For plugreg_destroy. The second releases the lock while it waits. */
 void params_close_locked(struct plugreg *registry);
+enum plugreg_status params_wait_for_changes_locked(const struct plugreg *registry, char **why);
 
 #endif

@@ -1,15 +1,21 @@
 /* Defaults that a host chooses after it has probed its platform. */
 #include "registry/params/members.h"
 
-static void plan(struct change *change, struct param *param, const char *text)
+struct new_default {
+    struct param *param;
+    const char *text;
+};
+
+static void plan(struct change *change, void *user)
 {
-    if (FOLLOW(param->read))
+    const struct new_default *given = user;
+    if (FOLLOW(given->param->read))
         report_add(&change->report, PLUGREG_FIXED,
                    "%s has been read already; set its platform default before its first read",
-                   param->declared.name);
+                   given->param->declared.name);
     else
-        plan_checked_edit(change, param,
-                          (struct inputs){.layer = PLUGREG_LAYER_PLATFORM, .text = text});
+        plan_checked_edit(change, given->param,
+                          (struct inputs){.layer = PLUGREG_LAYER_PLATFORM, .text = given->text});
 }
 
 enum plugreg_status plugreg_param_set_default(struct plugreg_param *handle, const char *text,
@@ -20,13 +26,6 @@ enum plugreg_status plugreg_param_set_default(struct plugreg_param *handle, cons
     struct set *set = set_of(handle->set_);
     if (!set)
         return fail_no_memory(why);
-    struct turn turn;
-    struct change change = {0};
-    turn_begin(&turn);
-    do {
-        change_start(&change);
-        plan(&change, &set->params[handle->index_], text);
-    } while (!change_publish(&change, NULL));
-    turn_end(&turn);
-    return change_finish(&change, why);
+    struct new_default given = {&set->params[handle->index_], text};
+    return change_make(&(struct planner){.set = set, .plan = plan, .user = &given}, why);
 }

@@ -39,13 +39,14 @@ const struct resolution *param_take(struct param *param)
         bool won = !param->read && param->resolution == before && set->files == files;
         if (won) {
             param_publish_locked(param, after, true);
-            changes_outdate_locked();
+            if (after != before)
+                set_outdate_locked(set);
         }
         writer_unlock();
         if (!won || after == before)
             pool_free(pool);
         if (won) {
-            resolution_log(param, after, before);
+            resolution_log(FOLLOW(set->logging), param, after, before);
             SET_LOG(set, DEBUG, SETTING_FORMAT " is read", SETTING_ARGUMENTS(after->info.origin));
         }
     }
@@ -74,7 +75,11 @@ const struct plugreg_param_info *plugreg_param_describe(struct plugreg_param *ha
 static uint64_t fall_back(const struct plugreg_param *handle)
 {
     static bool told;
-    if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+    writer_lock();
+    bool is_first = !told;
+    told = true;
+    writer_unlock();
+    if (is_first)
         plugreg_log(NULL, PLUGREG_LOG_ERROR, handle->set_->name_,
                     "out of memory: this read of %s gives its default, and the next tries again",
                     handle->name_);

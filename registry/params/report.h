@@ -10,7 +10,7 @@
 struct report {
     enum plugreg_status status; /* the first failure's, unless memory ran out */
     char *text;
-    size_t length, capacity;
+    size_t length;
 };
 
 /* Starts the next failure, and adds to the last one. */

@@ -2,7 +2,7 @@
 
 #include "registry/params/numbers.h"
 
-#include <plugreg/text.h>
+#include <plugreg/adapter.h>
 
 static const char *const layer_names[] = {
     [PLUGREG_LAYER_DEFAULT] = "default",
@@ -195,8 +195,8 @@ static bool is_deprecated_alias(const struct param *param, const char *name)
     return false;
 }
 
-void resolution_log(const struct param *param, const struct resolution *resolution,
-                    const struct resolution *earlier)
+void resolution_log(const struct plugreg *registry, const struct param *param,
+                    const struct resolution *resolution, const struct resolution *earlier)
 {
     const struct plugreg_param_info *info = &resolution->info;
     for (const struct plugreg_setting *setting = info->settings;
@@ -207,14 +207,14 @@ void resolution_log(const struct param *param, const struct resolution *resoluti
             struct report report = {0};
             report_refusal(info, setting, true, &report);
             if (report.text)
-                SET_LOG(param->set, WARNING, "%s", report.text);
+                plugreg_log(registry, PLUGREG_LOG_WARNING, param->set->name, "%s", report.text);
             report_finish(&report, NULL);
         } else if (info->deprecated) {
-            SET_LOG(param->set, WARNING, "%s: %s is deprecated: %s", setting->where, setting->name,
-                    info->deprecated);
+            plugreg_log(registry, PLUGREG_LOG_WARNING, param->set->name, "%s: %s is deprecated: %s",
+                        setting->where, setting->name, info->deprecated);
         } else if (is_deprecated_alias(param, setting->name)) {
-            SET_LOG(param->set, WARNING, "%s: %s is deprecated: use %s", setting->where,
-                    setting->name, info->name);
+            plugreg_log(registry, PLUGREG_LOG_WARNING, param->set->name,
+                        "%s: %s is deprecated: use %s", setting->where, setting->name, info->name);
         }
     }
 }

@@ -27,8 +27,8 @@ bool resolution_report(const struct resolution *resolution, const struct resolut
                        bool in_use, struct report *report);
 
 /* Warns of the refusals and deprecated names that `earlier` did not have. */
-void resolution_log(const struct param *param, const struct resolution *resolution,
-                    const struct resolution *earlier);
+void resolution_log(const struct plugreg *registry, const struct param *param,
+                    const struct resolution *resolution, const struct resolution *earlier);
 
 /* For a layer that is no file. */
 struct plugreg_setting setting_make(enum plugreg_layer layer, const char *name, const char *text);

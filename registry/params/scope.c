@@ -19,6 +19,7 @@ struct scope *scope_make(struct change *change, struct pool *pool, struct set *s
     }
     scope->pool = pool;
     scope->set = set;
+    scope->handle = set->handle;
     scope->view = scope;
     scope->own = own;
     for (size_t i = 0; i < set->count; i++)
@@ -44,7 +45,7 @@ const struct resolution *scope_take(struct scope *scope, struct param *param)
 void scopes_follow_locked(const struct param *param, const struct resolution *resolution)
 {
     size_t index = param_index(param);
-    FOR_EACH (scope, param->set->scopes)
+    LIST_EACH (struct scope, scope, &param->set->scopes)
         if (!scope->own[index])
             word_store(&scope->words[index], resolution);
 }
@@ -73,7 +74,7 @@ void views_plan(struct change *change, struct draft *draft)
         needed |= edit->param->declared.live;
     if (!needed)
         return;
-    FOR_EACH (scope, draft->set->scopes) {
+    LIST_EACH (struct scope, scope, &draft->set->scopes) {
         struct new_view *planned = change_alloc(change, sizeof *planned);
         if (!planned)
             return;
@@ -85,9 +86,10 @@ void views_plan(struct change *change, struct draft *draft)
 void views_publish_locked(const struct draft *draft)
 {
     FOR_EACH (planned, draft->views) {
-        const struct scope *old = planned->scope->view;
-        PUBLISH(planned->scope->view, planned->view);
-        pool_retire_locked(old->pool);
+        struct scope *scope = planned->scope;
+        pool_retire_locked((scope->is_gone ? planned->view : scope->view)->pool);
+        if (!scope->is_gone)
+            PUBLISH(scope->view, planned->view);
     }
 }
 
@@ -115,50 +117,51 @@ static void plan_override(struct change *change, const struct draft *draft, stru
     }
 }
 
-static struct scope *plan_scope(struct change *change, struct set *set,
-                                const struct plugreg_assignment *overrides, size_t count)
+struct request {
+    struct set *set;
+    const struct plugreg_assignment *overrides;
+    size_t count;
+    struct scope *scope;
+};
+
+static void plan_scope(struct change *change, void *user)
 {
-    struct draft *draft = change_examine(change, set);
-    struct scope *scope = draft ? scope_make(change, change_pool(change), set) : NULL;
-    if (!scope)
-        return NULL;
+    struct request *request = user;
+    struct draft *draft = change_examine(change, request->set);
+    struct scope *scope = draft ? scope_make(change, change_pool(change), request->set) : NULL;
+    if (!(request->scope = scope))
+        return;
     draft->reads = READ_LIVE;
-    for (size_t i = 0; i < count; i++)
-        plan_override(change, draft, scope, overrides[i]);
-    if (count && !change->report.status)
+    for (size_t i = 0; i < request->count; i++)
+        plan_override(change, draft, scope, request->overrides[i]);
+    if (request->count && !change->report.status)
         checks_run_in_new_scope(change, draft, scope);
     scope->view = view_make(change, draft, scope);
     if (scope->view)
-        memcpy(scope->words, scope->view->words, set->count * sizeof *scope->words);
-    return scope;
+        memcpy(scope->words, scope->view->words, request->set->count * sizeof *scope->words);
 }
 
 static void add_scope_locked(void *user)
 {
-    struct scope *scope = user;
-    scope->next = scope->set->scopes;
-    PUBLISH(scope->set->scopes, scope);
+    const struct request *request = user;
+    list_push(&request->set->scopes, &request->scope->link);
 }
 
 static enum plugreg_status create(struct plugreg_params *handle,
                                   const struct plugreg_assignment *overrides, size_t count,
                                   struct plugreg_scope **result, char **why)
 {
-    struct set *set = set_of(handle);
-    if (!set)
+    struct request request = {set_of(handle), overrides, count, NULL};
+    if (!request.set)
         return fail_no_memory(why);
-    struct turn turn;
-    struct change change = {0};
-    struct scope *scope;
-    turn_begin(&turn);
-    do {
-        change_start(&change);
-        scope = plan_scope(&change, set, overrides, count);
-    } while (!change_publish(&change, &(struct also){NULL, add_scope_locked, scope}));
-    turn_end(&turn);
-    if (!change.report.status)
-        *result = scope_public(scope);
-    return change_finish(&change, why);
+    struct planner planner = {.set = request.set,
+                              .plan = plan_scope,
+                              .publish_locked = add_scope_locked,
+                              .user = &request};
+    enum plugreg_status status = change_make(&planner, why);
+    if (!status)
+        *result = scope_public(request.scope);
+    return status;
 }
 
 enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
@@ -169,16 +172,17 @@ enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
         *result = NULL;
     if (!handle || !result || !assignments_are_named(overrides, count))
         return fail_null(why, __func__);
-    enum plugreg_status status = backlog_wait_for_memory(why);
+    enum plugreg_status status = grace_wait_for_room(why);
     return status ? status : create(handle, overrides, count, result, why);
 }
 
 void scope_retire_locked(struct scope *scope)
 {
-    UNLINK(scope->set->scopes, scope);
+    scope->is_gone = true;
+    list_remove(&scope->link);
     pool_retire_locked(scope->view->pool);
     pool_retire_locked(scope->pool);
-    changes_outdate_locked();
+    PUBLISH(scope->set->scopes_gone, scope->set->scopes_gone + 1);
 }
 
 void plugreg_scope_destroy(struct plugreg_scope *scope)
@@ -186,8 +190,13 @@ void plugreg_scope_destroy(struct plugreg_scope *scope)
     if (!scope)
         return;
     writer_lock();
-    scope_retire_locked(scope_of(scope));
+    bool is_scope = !scope_of(scope)->is_gone && scope_of(scope)->view != scope_of(scope);
+    if (is_scope)
+        scope_retire_locked(scope_of(scope));
     writer_unlock();
+    if (!is_scope)
+        plugreg_log(NULL, PLUGREG_LOG_ERROR, NULL,
+                    "a view, or a scope that is gone, cannot be destroyed");
 }
 
 const struct plugreg_scope *plugreg_scope_view(const struct plugreg_scope *scope,

@@ -7,11 +7,13 @@
 struct scope {
     struct pool *pool;
     struct set *set;
-    struct scope *next;
-    struct scope *view;            /* a view is its own */
-    const struct resolution **own; /* by index; NULL where the set's own value shows */
-    struct trial *trial;           /* notes each read; NULL unless on trial */
-    uint64_t words[];              /* the public pointer is to these */
+    struct list_link link;
+    struct scope *view;                  /* a view is its own */
+    const struct resolution **own;       /* by index; NULL where the set's own value shows */
+    struct trial *trial;                 /* notes each read; NULL unless on trial */
+    bool is_gone;                        /* destroyed, though a plan may still see it */
+    const struct plugreg_params *handle; /* the getters look for it just before the words */
+    uint64_t words[];                    /* the public pointer is to these */
 };
 
 /* checks.c */

@@ -6,30 +6,15 @@
 #ifndef REGISTRY_PARAMS_SET_H
 #define REGISTRY_PARAMS_SET_H
 
-#include "atomics/name_table.h"
+#include "atomics/publish.h"
+#include "registry/loading/hosts.h"
 #include "registry/params/values.h"
 
 #include <plugreg/params.h>
 
-/* Each FOLLOW's acquire pairs with the release in the PUBLISH of the same field. */
-#define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
-#define FOLLOW(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-
-/* Walks a list that is linked by `next`, in a section or with the lock. */
+/* Walks a list that is linked by `next`, and that no other thread changes. */
 #define FOR_EACH(item, first) \
-    for (__typeof__ (&*(first))(item) = FOLLOW(first); (item); (item) = FOLLOW((item)->next))
-
-/* With the lock: makes the link that leads to `old` lead to `item`. */
-#define RELINK(first, old, item)             \
-    do {                                     \
-        __typeof__(&(first)) at_ = &(first); \
-        while (*at_ != (old))                \
-            at_ = &(*at_)->next;             \
-        PUBLISH(*at_, item);                 \
-    } while (0)
-#define APPEND(first, item) RELINK(first, NULL, item)
-/* A reader that stands on the item walks on. */
-#define UNLINK(first, item) RELINK(first, item, (item)->next)
+    for (__typeof__ (&*(first))(item) = (first); (item); (item) = (item)->next)
 
 /* What the layers give one parameter. It never changes. */
 struct resolution {
@@ -57,6 +42,7 @@ struct param {
 
 typedef const char *check_function(const struct plugreg_scope *values);
 
+/* Its address is the gate of its changes. */
 struct set {
     struct pool *pool;
     const struct plugreg_params *handle; /* in the library */
@@ -68,15 +54,21 @@ struct set {
     struct param *params; /* sorted by name */
     size_t count, spelling_count;
     check_function **checks; /* ends with NULL */
+    struct host host;        /* its library, if there are checks */
     struct name_table spellings;
 
     struct sources *sources; /* NULL while the declared ones apply */
     struct files *files;     /* NULL until first needed */
     bool frozen;
     struct plugreg *logging; /* the registry that gets its log records, or NULL */
-    struct scope *scopes;
+    uint64_t version;        /* grows with all that a plan may have relied on */
+    uint64_t scopes_gone;
+    struct list scopes;
     struct scope *root; /* the one of them that gives the set's own views */
-    struct listener *listeners;
+    struct list listeners;
+
+    /* In its gate alone: the edits that its listeners have yet to hear. */
+    struct edit *news, *last_news;
 
     /* Under the lock alone. */
     struct membership *memberships;
@@ -130,6 +122,9 @@ static inline bool same_text(const char *a, const char *b)
 {
     return a && b ? !strcmp(a, b) : a == b;
 }
+
+/* Call it with the lock, for any change of a set that is not made through a plan. */
+void set_outdate_locked(struct set *set);
 
 /* Inside a section, which keeps the registry alive. */
 #define SET_LOG(set, level, ...) \

@@ -1,6 +1,5 @@
 #include "registry/params/sources.h"
 
-#include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
 #include "registry/params/change.h"
 
@@ -68,6 +67,15 @@ static const char *locate(struct pool *pool, const char *path, const struct conf
     return pool_format(pool, "%s/%s", folder, path);
 }
 
+uint64_t files_next_serial(void)
+{
+    static uint64_t serials;
+    writer_lock();
+    uint64_t serial = ++serials;
+    writer_unlock();
+    return serial;
+}
+
 struct files *files_load(const struct set *set, struct pool *pool, bool choose_again)
 {
     const struct files *earlier = FOLLOW(set->files);
@@ -78,7 +86,7 @@ struct files *files_load(const struct set *set, struct pool *pool, bool choose_a
     struct files *files = pool_alloc(pool, sizeof *files);
     if (!files)
         return NULL;
-    *files = (struct files){.pool = pool, .places = places};
+    *files = (struct files){.pool = pool, .serial = files_next_serial(), .places = places};
     for (unsigned i = 0; i < FILE_LAYERS; i++) {
         if (!paths[i])
             continue;
@@ -89,11 +97,11 @@ struct files *files_load(const struct set *set, struct pool *pool, bool choose_a
             .prefix = set->prefix,
             .first_wins = set->nccl_order,
         };
-        cancellation_defer();
-        bool loaded = !pool_failed(pool) && conf_load(&files->at[i], pool);
-        cancellation_allow();
-        if (!loaded)
+        enum plugreg_status status =
+            pool_failed(pool) ? PLUGREG_NO_MEMORY : conf_load(&files->at[i], pool);
+        if (status == PLUGREG_NO_MEMORY)
             return NULL;
+        files->may_pass |= status != PLUGREG_LIMIT && plugreg_status_may_pass(status);
     }
     return pool_failed(pool) ? NULL : files;
 }
@@ -104,7 +112,7 @@ void files_publish_locked(struct set *set, struct files *files)
     PUBLISH(set->files, files);
     if (old)
         pool_retire_locked(old->pool);
-    changes_outdate_locked();
+    set_outdate_locked(set);
 }
 
 bool files_are_current(const struct set *set, const struct files *files)
@@ -112,7 +120,7 @@ bool files_are_current(const struct set *set, const struct files *files)
     if (!files || FOLLOW(set->frozen))
         return files;
     struct places places = choose_places(set);
-    return same_places(&files->places, &places);
+    return !files->may_pass && same_places(&files->places, &places);
 }
 
 const struct files *files_current(struct set *set)
@@ -129,7 +137,7 @@ const struct files *files_current(struct set *set)
             files_publish_locked(set, files);
         writer_unlock();
         if (first) {
-            files_log_problems(set, files);
+            files_log_problems(FOLLOW(set->logging), set, files);
             return files;
         }
         pool_free(pool);
@@ -138,13 +146,15 @@ const struct files *files_current(struct set *set)
     }
 }
 
-void files_log_problems(const struct set *set, const struct files *files)
+void files_log_problems(const struct plugreg *registry, const struct set *set,
+                        const struct files *files)
 {
     for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++) {
         if (file->path)
-            SET_LOG(set, DEBUG, "%s: %zu settings", file->path, file->names.count);
+            plugreg_log(registry, PLUGREG_LOG_DEBUG, set->name, "%s: %zu settings", file->path,
+                        file->names.count);
         FOR_EACH (problem, file->problems)
-            SET_LOG(set, WARNING, "%s", problem->message);
+            plugreg_log(registry, PLUGREG_LOG_WARNING, set->name, "%s", problem->message);
     }
 }
 
@@ -178,13 +188,20 @@ enum plugreg_status plugreg_params_set_sources(struct plugreg_params *handle,
         pool_free(pool);
         return fail_no_memory(why);
     }
-    *sources = (struct sources){given, pool};
+    *sources = (struct sources){given, host_of(CODE_ADDRESS(given.environment), NULL), pool};
+    struct visit visit;
+    status = gate_enter(&visit, set, PLUGREG_GATE_NESTS, "a change of the same parameters", why);
+    if (status) {
+        pool_free(pool);
+        return status;
+    }
     writer_lock();
     struct sources *old = set->sources;
     PUBLISH(set->sources, sources);
     if (old)
         pool_retire_locked(old->pool);
-    changes_outdate_locked();
+    set_outdate_locked(set);
+    gate_leave_locked(&visit);
     writer_unlock();
     return PLUGREG_OK;
 }

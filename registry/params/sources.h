@@ -11,6 +11,7 @@
 /* What a host gave plugreg_params_set_sources, with the declared files filled in. */
 struct sources {
     struct plugreg_sources given;
+    struct host host; /* of its callback */
     struct pool *pool;
 };
 
@@ -22,6 +23,8 @@ struct places {
 /* A set's files as they were read at one time. It never changes. */
 struct files {
     struct pool *pool;
+    uint64_t serial; /* from before they were read */
+    bool may_pass;   /* one could not be read, for a reason that may be gone next time */
     struct places places;
     struct conf at[FILE_LAYERS]; /* lowest layer first */
 };
@@ -37,14 +40,17 @@ bool environment_is_walkable(const struct set *set);
  */
 struct files *files_load(const struct set *set, struct pool *pool, bool choose_again);
 
-/* False if `files` is NULL, or others are named by now. */
+uint64_t files_next_serial(void);
+
+/* False if `files` is NULL or incomplete, or others are named by now. */
 bool files_are_current(const struct set *set, const struct files *files);
 
 /* The set's files, read now unless they are current. NULL if memory ran out. */
 const struct files *files_current(struct set *set);
 
 void files_publish_locked(struct set *set, struct files *files);
-void files_log_problems(const struct set *set, const struct files *files);
+void files_log_problems(const struct plugreg *registry, const struct set *set,
+                        const struct files *files);
 void files_report_errors(const struct files *files, struct report *report);
 
 #endif

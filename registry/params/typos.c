@@ -62,7 +62,7 @@ const char *suggest_in_registry(const struct plugreg *registry, const char *name
 {
     const char *best = NULL;
     unsigned edits = 0;
-    FOR_EACH (membership, registry->sets)
+    MEMBERSHIPS_EACH (membership, registry)
         find_closer(membership->set, name, &best, &edits);
     return best;
 }
@@ -99,7 +99,7 @@ static bool is_unknown(const struct survey *survey, const struct plugreg_setting
         entry_find(survey->registry, setting->name))
         return false;
     bool earlier = survey->whole_registry;
-    FOR_EACH (membership, survey->registry->sets) {
+    MEMBERSHIPS_EACH (membership, survey->registry) {
         const struct set *set = membership->set;
         const char *suffix = ascii_skip(setting->name, set->prefix);
         earlier &= set != survey->set;
@@ -178,7 +178,7 @@ void plugreg_params_visit_unknown(const struct plugreg *registry,
         return;
     struct survey survey = {registry, NULL, true, 0, visit, user};
     struct plugreg_guard guard = plugreg_read_begin();
-    FOR_EACH (membership, registry->sets) {
+    MEMBERSHIPS_EACH (membership, registry) {
         survey.set = membership->set;
         survey_environment(&survey);
         survey_files(&survey);

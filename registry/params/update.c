@@ -1,4 +1,4 @@
-/* Values that a host gives: updates at run time, and platform defaults. */
+/* Updates at run time, in one step or two. */
 #include "registry/params/members.h"
 
 /* An update that the registry keeps for sets that are attached later. */
@@ -16,6 +16,7 @@ struct plugreg_update {
     struct plugreg_assignment *assignments;
     struct plugreg_preview *previews;
     size_t count;
+    bool is_preparing;
     struct change change;
     struct remembered *remembered, **last_remembered;
     size_t remembered_count;
@@ -40,16 +41,21 @@ static void forget_locked(struct remembered *remembered)
 
 void remembered_clear_locked(struct plugreg *registry)
 {
-    name_table_clear_locked(&registry->updates);
+    name_table_clear(&registry->updates, grace_free_locked);
     while (!cds_list_empty(&registry->update_list))
         forget_locked(cds_list_first_entry(&registry->update_list, struct remembered, link));
 }
 
-static void reserve_locked(struct change *change, void *user)
+/* A prepare reserves too, so that the commit allocates nothing. */
+static bool reserve_locked(struct change *change, void *user)
 {
     const struct plugreg_update *update = user;
-    if (!name_table_reserve_locked(&update->registry->updates, update->remembered_count))
+    if (update->registry->destroying)
+        report_add(&change->report, PLUGREG_INVALID, "the registry has been destroyed");
+    else if (!name_table_reserve(&update->registry->updates, update->remembered_count,
+                                 grace_free_locked))
         report_no_memory(&change->report);
+    return !change->report.status && !update->is_preparing;
 }
 
 static void remember_locked(void *user)
@@ -59,11 +65,11 @@ static void remember_locked(void *user)
     FOR_EACH (planned, update->remembered) {
         struct remembered *old = remembered_find(update->registry, planned->name.text);
         if (old && planned->text)
-            name_table_replace_locked(table, &old->name, &planned->name);
+            name_table_replace(table, &old->name, &planned->name);
         else if (old)
-            name_table_remove_locked(table, &old->name);
+            name_table_remove(table, &old->name);
         else if (planned->text)
-            name_table_add_locked(table, &planned->name);
+            name_table_add(table, &planned->name);
         if (old)
             forget_locked(old);
         if (planned->text)
@@ -94,7 +100,7 @@ void plan_checked_edit(struct change *change, struct param *param, struct inputs
     struct resolution *after = change_resolve(change, param, inputs);
     if (!after || !resolution_report(after, FOLLOW(param->resolution), false, &change->report))
         return;
-    /* The same bad text again is no news, but it is still refused. */
+    /* The report above leaves out what was refused before, but giving it again must fail again. */
     const struct plugreg_setting *given = resolution_layer(after, inputs.layer);
     if (given && given->refusal)
         resolution_report(after, NULL, false, &change->report);
@@ -103,6 +109,14 @@ void plan_checked_edit(struct change *change, struct param *param, struct inputs
                    SETTING_FORMAT " cannot take effect: the parameter is fixed, and was read as %s",
                    SETTING_ARGUMENTS(after->info.origin),
                    shown(FOLLOW(param->resolution)->info.text));
+}
+
+static struct entry *older_entry(const struct entry *entry)
+{
+    writer_lock();
+    struct entry *older = entry->next;
+    writer_unlock();
+    return older;
 }
 
 static void plan_assignment(struct plugreg_update *update, struct plugreg_assignment assignment)
@@ -114,68 +128,13 @@ static void plan_assignment(struct plugreg_update *update, struct plugreg_assign
     else if (!newest)
         report_unknown_name(&update->change.report, assignment.name,
                             suggest_in_registry(registry, assignment.name));
-    FOR_EACH (entry, newest) {
+    for (struct entry *entry = newest; entry; entry = older_entry(entry)) {
         struct param *param = entry->param;
         plan_checked_edit(&update->change, param,
                           (struct inputs){.layer = PLUGREG_LAYER_UPDATE, .text = assignment.text});
         for (size_t i = 0; i < param->spelling_count; i++)
             plan_to_remember(update, param->spellings[i].name.text, i ? NULL : assignment.text);
     }
-}
-
-static void plan(struct plugreg_update *update)
-{
-    struct change *change = &update->change;
-    change_start(change);
-    change->notifies = true;
-    update->remembered = NULL;
-    update->remembered_count = 0;
-    update->last_remembered = &update->remembered;
-    for (size_t i = 0; i < update->count; i++)
-        plan_assignment(update, update->assignments[i]);
-    FOR_EACH (draft, change->drafts)
-        if (!change->report.status)
-            checks_run(change, draft, true);
-    change_seal(change);
-}
-
-bool assignments_are_named(const struct plugreg_assignment *assignments, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!assignments || !assignments[i].name)
-            return false;
-    return true;
-}
-
-static enum plugreg_status update_make(struct plugreg *registry,
-                                       const struct plugreg_assignment *assignments, size_t count,
-                                       struct plugreg_update **update, char **why)
-{
-    if (!registry || !assignments_are_named(assignments, count))
-        return fail_null(why, "an update of parameters");
-    enum plugreg_status status = backlog_wait_for_memory(why);
-    if (status)
-        return status;
-    struct pool *pool = pool_create();
-    struct plugreg_assignment *copies = pool_alloc(pool, count * sizeof *copies);
-    for (size_t i = 0; copies && i < count; i++)
-        copies[i] = (struct plugreg_assignment){pool_copy(pool, assignments[i].name),
-                                                pool_copy(pool, assignments[i].text)};
-    *update = pool_alloc(pool, sizeof **update);
-    if (!*update) {
-        pool_free(pool);
-        return fail_no_memory(why);
-    }
-    **update = (struct plugreg_update){
-        .pool = pool, .registry = registry, .assignments = copies, .count = count};
-    return PLUGREG_OK;
-}
-
-static enum plugreg_status update_free(struct plugreg_update *update, char **why)
-{
-    enum plugreg_status status = change_finish(&update->change, why);
-    pool_free(update->pool);
-    return status;
 }
 
 static void make_previews(struct plugreg_update *update)
@@ -195,6 +154,80 @@ static void make_previews(struct plugreg_update *update)
         report_no_memory(&update->change.report);
 }
 
+static void plan(struct change *change, void *user)
+{
+    struct plugreg_update *update = user;
+    change->notifies = true;
+    update->remembered = NULL;
+    update->remembered_count = 0;
+    update->last_remembered = &update->remembered;
+    for (size_t i = 0; i < update->count; i++)
+        plan_assignment(update, update->assignments[i]);
+    FOR_EACH (draft, change->drafts)
+        if (!change->report.status)
+            checks_run(change, draft, true);
+    if (update->is_preparing && !change->report.status)
+        make_previews(update);
+}
+
+static void run(struct plugreg_update *update)
+{
+    static const struct plugreg_assignment none;
+    change_run(&update->change,
+               &(struct planner){.registry = update->registry,
+                                 .assignments = update->count ? update->assignments : &none,
+                                 .count = update->count,
+                                 .plan = plan,
+                                 .reserve_locked = reserve_locked,
+                                 .publish_locked = remember_locked,
+                                 .user = update});
+}
+
+bool assignments_are_named(const struct plugreg_assignment *assignments, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!assignments || !assignments[i].name)
+            return false;
+    return true;
+}
+
+static enum plugreg_status update_make(struct plugreg *registry,
+                                       const struct plugreg_assignment *assignments, size_t count,
+                                       struct plugreg_update **update, char **why)
+{
+    if (!registry || !assignments_are_named(assignments, count))
+        return fail_null(why, "an update of parameters");
+    enum plugreg_status status = grace_wait_for_room(why);
+    if (status)
+        return status;
+    struct pool *pool = pool_create();
+    struct plugreg_assignment *copies = pool_alloc(pool, count * sizeof *copies);
+    for (size_t i = 0; copies && i < count; i++)
+        copies[i] = (struct plugreg_assignment){pool_copy(pool, assignments[i].name),
+                                                pool_copy(pool, assignments[i].text)};
+    *update = pool_alloc(pool, sizeof **update);
+    if (!*update) {
+        pool_free(pool);
+        return fail_no_memory(why);
+    }
+    **update = (struct plugreg_update){
+        .pool = pool, .registry = registry, .assignments = copies, .count = count};
+    writer_lock();
+    registry_retain_locked(registry);
+    writer_unlock();
+    return PLUGREG_OK;
+}
+
+static enum plugreg_status update_free(struct plugreg_update *update, char **why)
+{
+    enum plugreg_status status = change_finish(&update->change, why);
+    writer_lock();
+    registry_release_locked(update->registry);
+    writer_unlock();
+    pool_free(update->pool);
+    return status;
+}
+
 const struct plugreg_preview *plugreg_params_preview(const struct plugreg_update *update)
 {
     return update->previews;
@@ -211,37 +244,21 @@ enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
     enum plugreg_status status = update_make(registry, assignments, count, &update, why);
     if (status)
         return status;
-    struct turn turn;
-    turn_begin(&turn);
-    plan(update);
-    if (!update->change.report.status)
-        make_previews(update);
-    writer_lock();
-    reserve_locked(&update->change, update); /* so that the commit allocates nothing */
-    writer_unlock();
-    turn_end(&turn);
+    update->is_preparing = true;
+    run(update);
+    update->is_preparing = false;
     if (update->change.report.status)
         return update_free(update, why);
     *result = update;
     return PLUGREG_OK;
 }
 
-static enum plugreg_status commit(struct plugreg_update *update, bool is_planned, char **why)
-{
-    struct turn turn;
-    turn_begin(&turn);
-    if (!is_planned)
-        plan(update);
-    while (
-        !change_publish(&update->change, &(struct also){reserve_locked, remember_locked, update}))
-        plan(update);
-    turn_end(&turn);
-    return update_free(update, why);
-}
-
 enum plugreg_status plugreg_params_commit(struct plugreg_update *update, char **why)
 {
-    return update ? commit(update, true, why) : fail_null(why, __func__);
+    if (!update)
+        return fail_null(why, __func__);
+    run(update);
+    return update_free(update, why);
 }
 
 void plugreg_params_discard(struct plugreg_update *update)
@@ -256,7 +273,7 @@ enum plugreg_status plugreg_params_update(struct plugreg *registry,
 {
     struct plugreg_update *update;
     enum plugreg_status status = update_make(registry, assignments, count, &update, why);
-    return status ? status : commit(update, false, why);
+    return status ? status : plugreg_params_commit(update, why);
 }
 
 enum plugreg_status plugreg_param_update(struct plugreg *registry, const char *name,

@@ -2,7 +2,7 @@
 
 #include "registry/params/numbers.h"
 
-#include <plugreg/text.h>
+#include <plugreg/adapter.h>
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 
 #include "registry/base/pool.h"
 
-#include <plugreg/params_filter.h>
+#include <plugreg/params.h>
 
 struct choice {
     const char *name;

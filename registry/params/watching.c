@@ -41,14 +41,15 @@ static enum plugreg_status add(struct plugreg *registry, const char *path, char 
     if (!file)
         return fail_no_memory(why);
     memcpy(file->path, path, strlen(path) + 1);
-    enum plugreg_status status =
-        watch_start(registry, &registry->hosts, path, changed, registry, &file->watch, why);
+    enum plugreg_status status = watch_start(registry, path, changed, registry, &file->watch, why);
     writer_lock();
     wanted = !status && is_wanted_locked(registry, path);
-    if (wanted)
-        APPEND(registry->watched_files, file);
-    else if (!status)
+    if (wanted) {
+        file->next = registry->watched_files;
+        registry->watched_files = file;
+    } else if (!status) {
         watch_stop_locked(file->watch);
+    }
     writer_unlock();
     if (!wanted)
         free(file);
@@ -59,7 +60,7 @@ static enum plugreg_status add_all(struct plugreg *registry, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
     struct plugreg_guard guard = plugreg_read_begin();
-    FOR_EACH (membership, registry->sets) {
+    MEMBERSHIPS_EACH (membership, registry) {
         const struct files *files = FOLLOW(membership->set->files);
         for (size_t i = 0; !status && i < FILE_LAYERS; i++)
             if (files->at[i].path)

@@ -1,11 +1,10 @@
 target_sources(plugreg_core PRIVATE
-    backlog.c
     exit.c
-    first_use.c
     fork.c
+    gate.c
     grace.c
+    loader_lock.c
     log.c
     reclaimer.c
-    turn.c
     worker.c
     writer_lock.c)

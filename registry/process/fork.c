@@ -1,6 +1,7 @@
 /* Fork handlers that never deadlock. A child that could not be left whole never reclaims. */
 #include "atomics/sections.h"
 #include "registry/base/cancellation.h"
+#include "registry/process/gate.h"
 #include "registry/process/grace.h"
 #include "registry/process/process.h"
 #include "registry/process/reclaimer.h"
@@ -11,11 +12,10 @@
 #define FORK_WAIT_MS 1000
 #define FORK_GRACE_WAIT_MS 800
 
-static unsigned generation;
 static struct fork_hook *hooks;
 static bool urcu_left_to_host;
 
-static unsigned loader_threads, loader_gates;
+static unsigned loader_threads, forks_waiting;
 static _Thread_local unsigned loader_depth;
 static bool loader_broken; /* written only in a new child */
 
@@ -29,8 +29,8 @@ void process_loader_enter(void)
     cancellation_defer();
     writer_lock();
     /* Bounded, since we may hold the loader's lock, and the fork may be waiting for just that. */
-    int64_t deadline = loader_gates ? clock_after_ms(FORK_WAIT_MS) : 0;
-    while (loader_gates && writer_wait_locked(deadline))
+    int64_t deadline = forks_waiting ? clock_after_ms(FORK_WAIT_MS) : 0;
+    while (forks_waiting && writer_wait_locked(deadline))
         continue;
     loader_threads++;
     writer_unlock();
@@ -42,7 +42,7 @@ void process_loader_leave(void)
         return;
     writer_lock();
     loader_threads--;
-    if (loader_gates)
+    if (forks_waiting)
         writer_wake_locked();
     writer_unlock();
     cancellation_allow();
@@ -51,11 +51,6 @@ void process_loader_leave(void)
 bool process_loader_usable(void)
 {
     return !loader_broken;
-}
-
-unsigned process_generation_locked(void)
-{
-    return generation;
 }
 
 void process_on_fork(struct fork_hook *hook)
@@ -101,7 +96,7 @@ static void before_fork(void)
     bool quiet = grace_suspend_locked(inside ? 0 : grace_deadline(by_host));
     int64_t soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
     deadline = deadline > soonest ? deadline : soonest;
-    loader_gates++;
+    forks_waiting++;
     while (others_in_loader_locked() && writer_wait_locked(deadline))
         continue;
     bool call_urcu = quiet && !inside && !by_host && !grace_abandoned_locked();
@@ -119,7 +114,7 @@ static void after_fork_in_parent(void)
 {
     if (called_urcu)
         sections_after_fork(false);
-    loader_gates--;
+    forks_waiting--;
     grace_resume_locked();
     writer_wake_locked();
     writer_unlock();
@@ -129,11 +124,11 @@ static void after_fork_in_child(void)
 {
     if (called_urcu)
         sections_after_fork(true);
-    generation++;
     loader_broken |= others_in_loader_locked();
     loader_threads = loader_depth ? 1 : 0;
-    loader_gates = 0;
+    forks_waiting = 0;
     writer_reset_after_fork_locked();
+    gate_reset_after_fork_locked();
     process_reset_work_after_fork_locked();
     pins_reset_after_fork_locked();
     /* Suspended until the end, so that what the resets retire waits for the child's first write. */

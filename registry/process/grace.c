@@ -4,14 +4,16 @@
 #include "registry/process/reclaimer.h"
 #include "registry/process/worker.h"
 
+#include <plugreg/registry.h>
+
 #include <stdlib.h>
 
 /* A period interrupts every running thread twice, so writes that come close together share one. */
 #define BATCH_MS 2
 
-static bool step_locked(void);
+static bool step_unlocking(void);
 
-static struct worker worker = {.name = "plugreg-grace", .step_locked = step_locked};
+static struct worker worker = {.name = "plugreg-grace", .step_unlocking = step_unlocking};
 static uint64_t wanted, started, ended;
 static bool hurried, abandoned;
 static unsigned suspensions;
@@ -30,7 +32,7 @@ static void release_memory_locked(void)
     }
 }
 
-static bool step_locked(void)
+static bool step_unlocking(void)
 {
     if (ended >= wanted)
         return false;
@@ -47,7 +49,7 @@ static bool step_locked(void)
         ended = started;
         obstacle = NULL;
         release_memory_locked();
-        reclaimer_grace_ended_locked();
+        reclaimer_wake_locked();
     } else {
         started = ended;
         obstacle = "membarrier(2) has been denied since liburcu was loaded";
@@ -108,9 +110,21 @@ void grace_retire_locked(struct retired_memory *memory, size_t size,
     retired_size += size;
 }
 
-void grace_free(struct retired_memory *memory)
+static void free_block(struct retired_memory *block)
 {
-    free(memory);
+    free(block);
+}
+
+void grace_free_locked(struct retired_memory *block, size_t size)
+{
+    grace_retire_locked(block, size, free_block);
+}
+
+void pool_retire_locked(struct pool *pool)
+{
+    struct retired_memory *memory = pool ? pool_as_retired(pool) : NULL;
+    if (memory)
+        grace_retire_locked(memory, memory->size, memory->release);
 }
 
 static bool wait_locked(int64_t deadline)
@@ -119,12 +133,22 @@ static bool wait_locked(int64_t deadline)
     return !grace_obstacle_locked() && writer_wait_locked(deadline);
 }
 
-bool grace_memory_wait_for_room_locked(int64_t deadline)
+enum plugreg_status grace_wait_for_room(char **why)
 {
-    while (retired_size >= GRACE_MEMORY_MAX)
-        if (!wait_locked(deadline))
-            return false;
-    return true;
+    enum plugreg_status status = PLUGREG_OK;
+    writer_lock();
+    int64_t deadline = retired_size < GRACE_MEMORY_MAX ? 0 : clock_after_ms(PLUGREG_WAIT_MS);
+    while (retired_size >= GRACE_MEMORY_MAX && wait_locked(deadline))
+        continue;
+    if (retired_size >= GRACE_MEMORY_MAX)
+        status =
+            plugreg_fail(why, PLUGREG_BACKLOG_FULL,
+                         "%zu MiB of retired memory is not freed yet, which is the limit: %s",
+                         GRACE_MEMORY_MAX >> 20,
+                         grace_obstacle_locked() ? grace_obstacle_locked()
+                                                 : "some thread has not left its read section");
+    writer_unlock();
+    return status;
 }
 
 bool grace_memory_flush_locked(int64_t deadline)

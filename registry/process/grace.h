@@ -6,11 +6,15 @@
 #ifndef REGISTRY_PROCESS_GRACE_H
 #define REGISTRY_PROCESS_GRACE_H
 
+#include "atomics/retired_memory.h"
+#include "registry/base/pool.h"
 #include "registry/process/writer_lock.h"
+
+#include <plugreg/status.h>
 
 #include <stddef.h>
 
-/* Bytes of retired memory past which grace_memory_wait_for_room_locked waits. */
+/* Bytes of retired memory past which a write waits. */
 #define GRACE_MEMORY_MAX ((size_t)64 << 20)
 
 /* A ticket that passes once every section that is open now has ended. Ticket 0 has passed. */
@@ -23,14 +27,6 @@ void grace_hurry_locked(void);
 /* Why no ticket can pass at present, or NULL. */
 const char *grace_obstacle_locked(void);
 
-/* Embedded in what is retired. */
-struct retired_memory {
-    struct retired_memory *next;
-    void (*release)(struct retired_memory *memory);
-    uint64_t ticket;
-    size_t size;
-};
-
 /*
  * Calls `release` after a grace period, with the lock held: it only frees. `size` counts towards
  * the limit. Cannot fail.
@@ -38,11 +34,15 @@ struct retired_memory {
 void grace_retire_locked(struct retired_memory *memory, size_t size,
                          void (*release)(struct retired_memory *memory));
 
-/* A release for a malloc block that starts with its struct retired_memory. */
-void grace_free(struct retired_memory *memory);
+/* The same for a malloc block that starts with its record, and for a pool, which may be NULL. */
+void grace_free_locked(struct retired_memory *block, size_t size);
+void pool_retire_locked(struct pool *pool);
 
-/* Both release the lock while they wait, and return false if the deadline came first. */
-bool grace_memory_wait_for_room_locked(int64_t deadline);
+/* Before a write that retires memory: waits up to PLUGREG_WAIT_MS for room, or says what holds it.
+ */
+enum plugreg_status grace_wait_for_room(char **why);
+
+/* Waits, releasing the lock, until what is retired is freed. False if the deadline came first. */
 bool grace_memory_flush_locked(int64_t deadline);
 
 /* For fork: starts no new period until resumed, and says whether the running one ended in time. */

@@ -13,8 +13,8 @@ void process_loader_leave(void);
 /* False in a child that was forked while another thread was still inside such a call. */
 bool process_loader_usable(void);
 
-/* Changes in each forked child, so that work begun by a parent's other thread can be told. */
-unsigned process_generation_locked(void);
+/* Whether this thread holds the loader's lock. It neither blocks nor calls the loader. */
+bool loader_lock_is_own(void);
 
 /* `reset` runs in each forked child, with the lock held. Call this from a constructor. */
 struct fork_hook {

@@ -1,272 +1,213 @@
 #include "registry/process/reclaimer.h"
-
 #include "registry/process/grace.h"
 #include "registry/process/process.h"
 #include "registry/process/worker.h"
-
-#include <string.h>
 
 /* An unpin tells nobody, so pinned things are polled: often at first, then ever more rarely. */
 #define POLL_MIN_MS 1
 #define POLL_MAX_MS 256
 
-static bool step_locked(void);
+/* A message names this many; plugreg_list gives them all. */
+#define NAMED_MAX 16
 
-static struct worker worker = {.name = "plugreg-reclaim", .step_locked = step_locked};
-static CDS_LIST_HEAD(waiting); /* oldest first */
-static CDS_LIST_HEAD(closing);
-static size_t backlog; /* the length of both */
-static uint64_t last_serial;
+static bool step_unlocking(void);
+
+/* Under the writer lock. */
+static struct worker worker = {.name = "plugreg-reclaim", .step_unlocking = step_unlocking};
+static CDS_LIST_HEAD(backlogs);
 static int poll_ms = POLL_MIN_MS;
 
-static bool unreachable_locked(const struct retired *retired)
+bool retired_is_unreachable_locked(const struct retired *retired)
 {
-    return grace_passed_locked(retired->ticket) && !(retired->pins && pins_count(retired->pins));
+    return grace_passed_locked(retired->ticket) && !pins_count(retired->pins);
 }
 
-static bool claimable_locked(const struct retired *retired)
+static bool has_surplus_unpins(const struct retired *retired)
 {
-    return retired->state == RETIRED_WAITING && unreachable_locked(retired);
+    return retired && (long)pins_count(retired->pins) < 0;
 }
 
-static void unlink_locked(struct retired *retired)
+/* A thread of ours that is at work on a backlog is in the gate of its link. */
+static bool is_unattended_locked(const struct backlog *backlog)
 {
-    cds_list_del(&retired->link);
-    retired->state = RETIRED_NOT;
-    backlog--;
-    writer_wake_locked();
+    return !gate_is_taken_locked(backlog) && !gate_is_taken_locked(&backlog->link);
 }
 
-static void close_locked(struct retired *retired, bool hosts_present)
-{
-    retired->state = RETIRED_CLOSING;
-    retired->thread = pthread_self();
-    cds_list_move(&retired->link, &closing);
-    hosts_present &= !retired->owner->gone;
-    process_work_begin_locked();
-    writer_unlock();
-    retired->close(retired, hosts_present);
-    writer_lock();
-    process_work_end_locked();
-    unlink_locked(retired);
-    retired->forget_locked(retired);
-}
-
-/* The oldest that can be closed; with `hosts`, among those that have exactly these. */
-static struct retired *find_claimable_locked(const struct hosts *hosts)
+static struct retired *find_closable_locked(const struct backlog *backlog)
 {
     struct retired *retired;
-    cds_list_for_each_entry (retired, &waiting, link)
-        if ((!hosts || !memcmp(hosts, &retired->hosts, sizeof *hosts)) && claimable_locked(retired))
+    cds_list_for_each_entry (retired, &backlog->retired, link)
+        if (!gate_is_taken_locked(retired) && retired_is_unreachable_locked(retired))
             return retired;
     return NULL;
 }
 
-/*
- * The hosts are held before anything is claimed. Holding waits for the loader's lock, so a host
- * that is in its destructor finds all of its plugins unclaimed, and closes them itself.
- */
-static void close_for_hosts_locked(const struct retired *first)
+/* A fini may take long, so another thread looks after the other registries meanwhile. */
+static void reclaim_unlocking(struct retired *retired)
 {
-    struct hosts hosts = first->hosts;
-    struct reclaim_owner owner = *first->owner;
-    void *handles[HOSTS_MAX];
-    uint64_t newest = last_serial;
-    process_work_begin_locked();
-    writer_unlock();
-    bool held = owner.hold(&hosts, handles);
-    writer_lock();
-    struct retired *retired = process_exiting_locked() ? NULL : find_claimable_locked(&hosts);
-    /* A failed hold says nothing of what came later: its host may have been loaded again. */
-    if (retired && (held || retired->serial <= newest))
-        close_locked(retired, held);
-    /* This may be a host's last reference, and so run its destructor. */
-    if (held && !process_exiting_locked()) {
-        writer_unlock();
-        owner.release(handles);
-        writer_lock();
-    }
-    process_work_end_locked();
+    struct visit attending;
+    gate_join_locked(&attending, &retired->backlog->link);
+    cds_list_del(&retired->backlog->link);
+    cds_list_add_tail(&retired->backlog->link, &backlogs);
+    worker_step_aside_locked(&worker);
+    reclaimer_wake_locked();
+    retired->reclaim_unlocking(retired);
+    gate_leave_locked(&attending);
+    worker_step_back_locked(&worker);
+    reclaimer_wake_locked();
 }
 
-static bool step_locked(void)
+static bool step_unlocking(void)
 {
-    if (process_exiting_locked() || cds_list_empty(&waiting))
-        return false;
-    const struct retired *retired = find_claimable_locked(NULL);
-    if (retired) {
-        close_for_hosts_locked(retired);
-        return true;
+    bool is_pinned = false;
+    const struct backlog *backlog;
+    cds_list_for_each_entry (backlog, &backlogs, link) {
+        if (process_exiting_locked() || !is_unattended_locked(backlog))
+            continue;
+        struct retired *retired = find_closable_locked(backlog);
+        if (retired) {
+            reclaim_unlocking(retired);
+            return true;
+        }
+        cds_list_for_each_entry (retired, &backlog->retired, link)
+            is_pinned |= grace_passed_locked(retired->ticket);
     }
-    /* Only pins need polling: the end of a grace period starts us again. */
-    bool poll = false;
-    cds_list_for_each_entry (retired, &waiting, link)
-        poll |= grace_passed_locked(retired->ticket);
-    if (poll) {
+    /* Only pins need polling: the end of a grace period wakes us. */
+    if (is_pinned) {
         int pause_ms = poll_ms;
         poll_ms = poll_ms < POLL_MAX_MS ? poll_ms * 2 : POLL_MAX_MS;
         worker_pause_locked(&worker, clock_after_ms(pause_ms));
     }
-    return poll;
+    return is_pinned;
 }
 
 /* If the thread does not start, the next retirement tries again, and a drain does not need it. */
-static void start_locked(void)
+void reclaimer_wake_locked(void)
 {
-    if (cds_list_empty(&waiting) || process_exiting_locked())
-        return;
-    poll_ms = POLL_MIN_MS;
-    worker_interrupt_locked(&worker);
-    worker_start_locked(&worker);
-}
-
-void reclaimer_grace_ended_locked(void)
-{
-    start_locked();
-}
-
-static const struct retired *closing_here_locked(const struct reclaim_owner *owner)
-{
-    const struct retired *retired;
-    cds_list_for_each_entry (retired, &closing, link)
-        if (retired->owner == owner && pthread_equal(retired->thread, pthread_self()))
-            return retired;
-    return NULL;
-}
-
-bool reclaimer_closing_here_locked(const struct reclaim_owner *owner)
-{
-    return closing_here_locked(owner);
-}
-
-void reclaimer_retire_locked(struct retired *retired, bool was_published)
-{
-    /* A drain that waits for a fini hook also waits for what that hook retires. */
-    const struct retired *cause = closing_here_locked(retired->owner);
-    retired->serial = cause ? cause->serial : ++last_serial;
-    retired->ticket = was_published ? grace_request_locked() : 0;
-    retired->state = RETIRED_WAITING;
-    cds_list_add_tail(&retired->link, &waiting);
-    backlog++;
-    if (!was_published)
-        start_locked();
-}
-
-bool reclaimer_revive_locked(struct retired *retired)
-{
-    if (retired->state != RETIRED_WAITING)
-        return false;
-    unlink_locked(retired);
-    return true;
-}
-
-/* One round of waiting for something that `ticket` or a pin holds up. */
-static bool wait_locked(uint64_t ticket, int64_t deadline)
-{
-    grace_hurry_locked();
-    if (clock_now() >= deadline || (!grace_passed_locked(ticket) && grace_obstacle_locked()))
-        return false;
-    /* A poll's end may pass before the wait begins, which says nothing of the deadline. */
-    writer_wait_locked(clock_earlier(deadline, clock_after_ms(POLL_MIN_MS)));
-    return true;
-}
-
-bool reclaimer_close_locked(struct retired *retired, int64_t deadline)
-{
-    retired->state = RETIRED_RESERVED;
-    retired->thread = pthread_self();
-    while (!process_exiting_locked()) {
-        if (unreachable_locked(retired)) {
-            close_locked(retired, true);
-            return true;
+    const struct backlog *backlog;
+    cds_list_for_each_entry (backlog, &backlogs, link) {
+        if (!process_exiting_locked() && is_unattended_locked(backlog)) {
+            poll_ms = POLL_MIN_MS;
+            worker_interrupt_locked(&worker);
+            worker_start_locked(&worker);
+            return;
         }
-        if (!wait_locked(retired->ticket, deadline))
-            break;
     }
-    retired->state = RETIRED_WAITING;
-    start_locked();
-    return process_exiting_locked();
-}
-
-/* One of the owner's up to `serial`: the first that can be closed, else the last. */
-static struct retired *find_owned_locked(struct cds_list_head *list,
-                                         const struct reclaim_owner *owner, uint64_t serial)
-{
-    struct retired *retired, *found = NULL;
-    cds_list_for_each_entry (retired, list, link) {
-        if (retired->owner != owner || retired->serial > serial)
-            continue;
-        found = retired;
-        if (claimable_locked(retired))
-            break;
-    }
-    return found;
-}
-
-bool reclaimer_drain_locked(struct reclaim_owner *owner, int64_t deadline)
-{
-    uint64_t serial = last_serial;
-    while (!process_exiting_locked()) {
-        struct retired *retired = find_owned_locked(&waiting, owner, serial);
-        if (!retired)
-            retired = find_owned_locked(&closing, owner, serial);
-        if (!retired)
-            break;
-        if (claimable_locked(retired))
-            close_locked(retired, true);
-        else if (!wait_locked(retired->ticket, deadline))
-            return false;
-    }
-    return true;
-}
-
-bool reclaimer_wait_for_room_locked(size_t limit, int64_t deadline)
-{
-    while (backlog >= limit && !process_exiting_locked()) {
-        start_locked();
-        grace_hurry_locked();
-        if (grace_abandoned_locked() || !writer_wait_locked(deadline))
-            return false;
-    }
-    return true;
-}
-
-const char *reclaimer_reason_locked(const struct retired *retired, unsigned long *pins)
-{
-    *pins = retired->pins ? pins_count(retired->pins) : 0;
-    if (retired->state == RETIRED_CLOSING)
-        return "its fini hook or destructor is still running";
-    if (*pins)
-        return "it is still pinned";
-    if (grace_passed_locked(retired->ticket))
-        return "it is about to be closed";
-    const char *obstacle = grace_obstacle_locked();
-    return obstacle ? obstacle
-                    : "a read section that began before it was retired may still be open";
-}
-
-void reclaimer_visit_locked(const struct reclaim_owner *owner,
-                            void (*visit)(const struct retired *retired, void *user), void *user)
-{
-    struct cds_list_head *lists[] = {&closing, &waiting};
-    const struct retired *retired;
-    for (size_t i = 0; i < 2; i++)
-        cds_list_for_each_entry (retired, lists[i], link)
-            if (!owner || retired->owner == owner)
-                visit(retired, user);
 }
 
 void reclaimer_reset_after_fork_locked(void)
 {
     worker_reset_after_fork_locked(&worker);
-    struct retired *retired, *next;
-    cds_list_for_each_entry (retired, &waiting, link)
-        retired->state = RETIRED_WAITING;
-    /* A close that another thread began can be neither finished nor repeated. */
-    cds_list_for_each_entry_safe (retired, next, &closing, link) {
-        if (!pthread_equal(retired->thread, pthread_self())) {
-            unlink_locked(retired);
-            retired->forget_locked(retired);
-        }
+}
+
+void backlog_add_locked(struct retired *retired, bool was_published, uint64_t serial)
+{
+    struct backlog *backlog = retired->backlog;
+    retired->serial = serial;
+    retired->ticket = was_published ? grace_request_locked() : 0;
+    cds_list_add_tail(&retired->link, &backlog->retired);
+    if (!backlog->count++)
+        cds_list_add_tail(&backlog->link, &backlogs);
+    if (!was_published)
+        reclaimer_wake_locked();
+}
+
+void backlog_remove_locked(struct retired *retired)
+{
+    cds_list_del(&retired->link);
+    if (!--retired->backlog->count)
+        cds_list_del(&retired->backlog->link);
+    writer_wake_locked();
+}
+
+static bool is_full_locked(const struct backlog *backlog, const void *owner)
+{
+    size_t count = backlog->count;
+    const struct retired *retired;
+    cds_list_for_each_entry (retired, &backlog->retired, link) {
+        if (count < PLUGREG_BACKLOG_MAX)
+            break;
+        count -= retired->owner != owner && pins_count(retired->pins);
     }
+    return count >= PLUGREG_BACKLOG_MAX && !process_exiting_locked();
+}
+
+enum plugreg_status backlog_wait_for_room_locked(struct backlog *backlog, const void *owner,
+                                                 char **why)
+{
+    enum plugreg_status status = PLUGREG_OK;
+    int64_t deadline = 0;
+    while (!status && is_full_locked(backlog, owner)) {
+        deadline = deadline ? deadline : clock_after_ms(PLUGREG_WAIT_MS);
+        reclaimer_wake_locked();
+        grace_hurry_locked();
+        if (grace_abandoned_locked() || !writer_wait_locked(deadline))
+            status = plugreg_fail(why, PLUGREG_BACKLOG_FULL,
+                                  "%d retired plugins are not closed yet, which is the limit",
+                                  PLUGREG_BACKLOG_MAX);
+    }
+    if (status)
+        backlog_describe_locked(backlog, why);
+    return status;
+}
+
+bool retired_wait_locked(const struct retired *retired, int64_t deadline)
+{
+    grace_hurry_locked();
+    bool is_hopeless = grace_passed_locked(retired->ticket) ? has_surplus_unpins(retired)
+                                                            : grace_obstacle_locked() != NULL;
+    if (is_hopeless || clock_now() >= deadline)
+        return false;
+    /* The poll's end may pass before the wait begins, so the wait's result says nothing. */
+    writer_wait_locked(clock_earlier(deadline, clock_after_ms(POLL_MIN_MS)));
+    return true;
+}
+
+const char *retired_reason_locked(const struct retired *retired, unsigned long *pins)
+{
+    bool is_miscounted = has_surplus_unpins(retired);
+    *pins = is_miscounted ? 0 : pins_count(retired->pins);
+    if (is_miscounted)
+        return "it was unpinned more often than it was pinned, so it cannot be closed safely";
+    if (*pins)
+        return "it is still pinned";
+    if (grace_passed_locked(retired->ticket))
+        return gate_is_taken_locked(retired) ? "its fini hook or destructor is still running"
+                                             : "it is about to be closed";
+    const char *obstacle = grace_obstacle_locked();
+    return obstacle ? obstacle
+                    : "a read section that began before it was retired may still be open";
+}
+
+void retired_describe_locked(const struct retired *retired, char **why)
+{
+    unsigned long pins;
+    const char *reason = retired_reason_locked(retired, &pins);
+    plugreg_why_append(why, "; %s: %s: %s", retired->name, retired->path, reason);
+    if (pins)
+        plugreg_why_append(why, " (%lu pin%s)", pins, pins == 1 ? "" : "s");
+}
+
+void backlog_describe_locked(const struct backlog *backlog, char **why)
+{
+    size_t named = 0;
+    const struct retired *retired;
+    cds_list_for_each_entry (retired, &backlog->retired, link)
+        if (named++ < NAMED_MAX)
+            retired_describe_locked(retired, why);
+    if (named > NAMED_MAX)
+        plugreg_why_append(why, "; and %zu more", named - NAMED_MAX);
+}
+
+enum plugreg_status reclaimer_fail_locked(const struct retired *retired, unsigned timeout_ms,
+                                          char **why)
+{
+    if (process_exiting_locked())
+        return plugreg_fail(why, PLUGREG_UNAVAILABLE,
+                            "the process is exiting, so nothing is closed any more");
+    if (grace_obstacle_locked())
+        return plugreg_fail(why, PLUGREG_UNAVAILABLE, "%s", grace_obstacle_locked());
+    if (has_surplus_unpins(retired))
+        return plugreg_fail(why, PLUGREG_INVALID, "a pin was dropped twice");
+    return plugreg_fail(why, PLUGREG_TIMEOUT, "not everything was closed within %u ms", timeout_ms);
 }

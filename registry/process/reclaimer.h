@@ -1,80 +1,65 @@
-/* Closes retired things that run foreign code, once no reader and no pin can reach them. */
+/*
+ * The backlog of what is retired and will run foreign code when it is closed, and the thread that
+ * closes it once no reader and no pin can reach it. Each registry has a backlog of its own.
+ */
 #ifndef REGISTRY_PROCESS_RECLAIMER_H
 #define REGISTRY_PROCESS_RECLAIMER_H
 
 #include "atomics/pins.h"
-#include "registry/process/writer_lock.h"
+#include "registry/process/gate.h"
 
-#include <urcu/list.h>
-
-/* The libraries whose code a close may run: the registry's maker, its logger and the hook's. */
-#define HOSTS_MAX 3
-struct hosts {
-    const void *address[HOSTS_MAX]; /* NULL where unused */
-    uint64_t identity[HOSTS_MAX];   /* tells a library from a later one at the same address */
+/* While a thread is in the gate of this struct, as a destroy is, no other closes anything of it. */
+struct backlog {
+    struct cds_list_head retired; /* oldest first, until each is closed */
+    struct cds_list_head link;    /* among the backlogs that are not empty */
+    size_t count;
 };
 
-/* What a drain is about: one for each registry. */
-struct reclaim_owner {
-    /* Keeps the hosts open, through `handles`. False, holding nothing, if one is gone. */
-    bool (*hold)(const struct hosts *hosts, void *handles[HOSTS_MAX]);
-    void (*release)(void *handles[HOSTS_MAX]);
-    bool gone; /* its host no longer expects calls */
-};
-
-/* Embedded in what is retired. Fill the first group before the first retirement. */
+/* Embedded in what is retired. Whoever closes it, or waits to, is in the gate of this struct. */
 struct retired {
-    struct reclaim_owner *owner;
-    struct hosts hosts;
-    const struct plugreg_pins_ *pins; /* or NULL */
-    const char *name, *path;          /* for messages */
-    /* Runs without the lock. It must not call the hosts unless `hosts_present`. */
-    void (*close)(struct retired *retired, bool hosts_present);
-    /* Frees it. In a forked child this may follow a close that never finished. */
-    void (*forget_locked)(struct retired *retired);
+    /* Fill these before the first retirement. */
+    struct backlog *backlog;
+    const void *owner;
+    struct plugreg_pins_ *pins;
+    const char *name, *path; /* for messages */
+    void (*reclaim_unlocking)(struct retired *retired);
 
-    enum {
-        RETIRED_NOT,
-        RETIRED_WAITING,
-        RETIRED_RESERVED, /* waiting, and only `thread` may close it */
-        RETIRED_CLOSING,
-    } state;
     struct cds_list_head link;
-    uint64_t ticket, serial;
-    pthread_t thread;
+    uint64_t ticket; /* of the grace period that it waits for */
+    uint64_t serial; /* tells a drain what came before it */
 };
 
-/*
- * Takes over something that was unpublished under this hold of the lock. One that no reader ever
- * saw needs no grace period. Cannot fail.
- */
-void reclaimer_retire_locked(struct retired *retired, bool was_published);
-
-/* Takes a retirement back, unless a thread has reserved it or is closing it. */
-bool reclaimer_revive_locked(struct retired *retired);
+/* Takes what was unpublished under this hold of the lock. What no reader saw needs no period. */
+void backlog_add_locked(struct retired *retired, bool was_published, uint64_t serial);
+void backlog_remove_locked(struct retired *retired);
 
 /*
- * The next three release the lock while they wait, and return false if the deadline came first.
- * Once the process is exiting they return true at once, and nothing is closed.
+ * Before a write that may retire something of `owner`: waits up to PLUGREG_WAIT_MS for room, or
+ * says what holds it. What other owners have pinned takes no room, so a pin holds up only its own.
  */
+enum plugreg_status backlog_wait_for_room_locked(struct backlog *backlog, const void *owner,
+                                                 char **why);
 
-/* Closes on this thread what was retired under this hold of the lock; else leaves it retired. */
-bool reclaimer_close_locked(struct retired *retired, int64_t deadline);
-/* Waits for all that the owner retired so far, closing on this thread what it can. */
-bool reclaimer_drain_locked(struct reclaim_owner *owner, int64_t deadline);
-bool reclaimer_wait_for_room_locked(size_t limit, int64_t deadline);
+bool retired_is_unreachable_locked(const struct retired *retired);
 
-/* Whether this thread is inside a close of one of the owner's. */
-bool reclaimer_closing_here_locked(const struct reclaim_owner *owner);
+/* A moment of waiting for that, releasing the lock. False if the deadline has come, or it never
+ * will. */
+bool retired_wait_locked(const struct retired *retired, int64_t deadline);
 
 /* What it waits for, as static text; *pins is the number held. */
-const char *reclaimer_reason_locked(const struct retired *retired, unsigned long *pins);
+const char *retired_reason_locked(const struct retired *retired, unsigned long *pins);
 
-/* Visits what the owner has retired, or with NULL what anyone has. */
-void reclaimer_visit_locked(const struct reclaim_owner *owner,
-                            void (*visit)(const struct retired *retired, void *user), void *user);
+/* Adds that to a message, for one or for all. */
+void retired_describe_locked(const struct retired *retired, char **why);
+void backlog_describe_locked(const struct backlog *backlog, char **why);
 
-void reclaimer_grace_ended_locked(void);
+/* For a wait that ended early: PLUGREG_TIMEOUT, unless more time would not have helped `retired`.
+ */
+enum plugreg_status reclaimer_fail_locked(const struct retired *retired, unsigned timeout_ms,
+                                          char **why);
+
+/* Something may have become closable. */
+void reclaimer_wake_locked(void);
 void reclaimer_reset_after_fork_locked(void);
 
 #endif

@@ -1,63 +1,69 @@
-/* What the parts of a registry share. */
+/* A registry's record. Each layer above keeps its own members in it, and touches no others. */
 #ifndef REGISTRY_PROCESS_REGISTRY_STATE_H
 #define REGISTRY_PROCESS_REGISTRY_STATE_H
 
+#include "atomics/list.h"
 #include "atomics/name_table.h"
 #include "registry/base/failure.h"
+#include "registry/process/grace.h"
 #include "registry/process/reclaimer.h"
 
-#include <plugreg/registry.h>
+/* A library whose code plugreg calls, and which could be unloaded. All zero if there is none. */
+struct host {
+    const void *address;
+    uint64_t identity; /* tells it from a later library at the same address */
+};
 
-enum {
-    HOST_MAKER,
-    HOST_LOGGER,
-    HOST_HOOK
-}; /* places in struct hosts */
+#define HOSTS_MAX 3
+
+struct hosts {
+    struct host at[HOSTS_MAX];
+};
 
 struct plugreg {
     /* What readers touch, on a line that writes to anything else leave alone. */
     _Alignas(64) struct name_table slots;
     struct name_table params; /* of struct entry */
 
-    /* The rest is under the writer lock. */
-    _Alignas(64) struct retired_memory memory;
-    struct reclaim_owner owner;
-    struct hosts hosts; /* never changes; HOST_HOOK is left for each copy to fill */
+    /* These never change. */
+    _Alignas(64) struct hosts hosts; /* its maker and its logger */
     struct plugreg_logger logger;
+    uint64_t serial;
+
+    /* The rest is under the writer lock. */
+    struct retired_memory memory; /* its `release` is set from the start */
     size_t references; /* the host's, and one for each thing that may outlive plugreg_destroy */
     bool destroying;   /* nothing more may be published */
+    bool gone;         /* no hook and no log callback may start */
+    struct backlog backlog;
 
-    struct cds_list_head slot_list; /* all ever made, oldest first */
-    struct name_table all_slots;    /* the same by name, for writers */
+    struct name_table all_slots;     /* every slot that was ever made */
+    struct plugreg_slot **slot_list; /* the same, oldest first */
+    size_t slot_count;
     struct plugreg_vendors *vendor_lists;
 
-    /* Parameters. The first two are also read inside sections. */
-    struct membership *sets;
+    /* Parameters. The first two are also read inside sections. `sets` is the gate of changes. */
+    struct list sets; /* of struct membership, oldest first */
     struct name_table updates;
     struct cds_list_head update_list;
+    uint64_t params_version, sets_left; /* these count its changes, and the sets that have left */
+    uint64_t reloaded_at, environment_reloaded_at; /* as serials of struct files */
     struct watched_file *watched_files;
     bool watches_files;
 };
 
-void registry_retain_locked(struct plugreg *registry);
-void registry_release_locked(struct plugreg *registry);
+static inline void registry_retain_locked(struct plugreg *registry)
+{
+    registry->references++;
+}
 
-/*
- * Call these without the lock, before a write that will retire a library, or memory. They wait up
- * to PLUGREG_WAIT_MS for room, then fail with PLUGREG_BACKLOG_FULL and say what is held.
- */
-enum plugreg_status backlog_wait_for_library(char **why);
-enum plugreg_status backlog_wait_for_memory(char **why);
+static inline void registry_release_locked(struct plugreg *registry)
+{
+    if (!--registry->references)
+        grace_retire_locked(&registry->memory, sizeof *registry, registry->memory.release);
+}
 
-/* Where this thread is, if that keeps it from waiting for what the registry retired; else NULL. */
-const char *registry_cannot_wait_locked(const struct plugreg *registry);
-
-/* PLUGREG_TIMEOUT, or PLUGREG_UNAVAILABLE where more time would not have helped. */
-enum plugreg_status backlog_fail_timeout_locked(unsigned timeout_ms, char **why);
-
-/* Appends what the owner, or with NULL anyone, has retired and not closed. */
-void backlog_describe_locked(const struct reclaim_owner *owner, char **why);
-
+/* log.c */
 void log_read_environment(void);
 
 #endif

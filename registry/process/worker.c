@@ -14,15 +14,16 @@ static void *worker_main(void *argument)
     struct worker *worker = this_worker = argument;
     pthread_setname_np(pthread_self(), worker->name);
     writer_lock();
-    do {
-        while (worker->step_locked())
+    while (this_worker) {
+        if (worker->step_unlocking() || !this_worker)
             continue;
         int64_t deadline = clock_after_ms(LINGER_MS);
         worker->idle = true;
         while (worker->idle && writer_wait_on_locked(&worker->wake, deadline))
             continue;
-    } while (!worker->idle);
-    worker->running = worker->idle = false;
+        if (worker->idle)
+            worker_step_aside_locked(worker);
+    }
     writer_unlock();
     return NULL;
 }
@@ -79,6 +80,19 @@ void worker_interrupt_locked(struct worker *worker)
 {
     if (worker->running)
         pthread_cond_signal(&worker->wake);
+}
+
+void worker_step_aside_locked(struct worker *worker)
+{
+    worker->running = worker->idle = false;
+    this_worker = NULL;
+}
+
+void worker_step_back_locked(struct worker *worker)
+{
+    if (!worker->running)
+        this_worker = worker;
+    worker->running = true;
 }
 
 /* A hook that forks on the worker's own thread takes the worker along. */

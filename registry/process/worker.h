@@ -6,8 +6,8 @@
 
 struct worker {
     const char *name;
-    /* Does some work, with the lock held on entry and return. False when there was none. */
-    bool (*step_locked)(void);
+    /* Does some work. False when there was none. */
+    bool (*step_unlocking)(void);
     pthread_cond_t wake;
     bool running, idle;
 };
@@ -18,6 +18,13 @@ int worker_start_locked(struct worker *worker);
 /* For a step: sleeps until the deadline or until worker_interrupt_locked. */
 void worker_pause_locked(struct worker *worker, int64_t deadline);
 void worker_interrupt_locked(struct worker *worker);
+
+/*
+ * For a step: bracket work that may take long. Meanwhile the worker counts as not running, so a
+ * start makes another thread. If one was made, this thread ends with its step.
+ */
+void worker_step_aside_locked(struct worker *worker);
+void worker_step_back_locked(struct worker *worker);
 
 void worker_reset_after_fork_locked(struct worker *worker);
 

@@ -2,6 +2,8 @@
 
 #include "registry/base/cancellation.h"
 
+#include <plugreg/adapter.h>
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
 
@@ -15,6 +17,16 @@ void writer_unlock(void)
 {
     pthread_mutex_unlock(&mutex);
     cancellation_allow();
+}
+
+void plugreg_lock(void)
+{
+    writer_lock();
+}
+
+void plugreg_unlock(void)
+{
+    writer_unlock();
 }
 
 void writer_condition_init(pthread_cond_t *condition)

@@ -1,10 +1,13 @@
 /*
- * The one lock that all writers in the process share. It guards every writer-side structure in
- * atomics/ and registry/, so there is no lock order to learn and a fork has one lock to take.
+ * The one lock that all writers in the process share. It guards every writer-side structure of the
+ * core and the adapters, so there is no lock order to learn and a fork has one lock to take.
  *
  * It is a leaf. While holding it, never call the dynamic loader, a plugin, a hook or a log
  * callback, never read a file, and never open a read section (a thread's first takes liburcu's
- * locks, which a fork takes before this one). Functions named *_locked need it held.
+ * locks, which a fork takes before this one).
+ *
+ * A function named *_locked needs the lock held, and releases it only to wait, if it says so. One
+ * named *_unlocking needs it held too, but releases it to run foreign code or make system calls.
  */
 #ifndef REGISTRY_PROCESS_WRITER_LOCK_H
 #define REGISTRY_PROCESS_WRITER_LOCK_H

@@ -1,6 +1,7 @@
 target_sources(plugreg_core PRIVATE
     bind.c
     choice.c
+    commit.c
     config.c
     listing.c
     load.c

@@ -4,18 +4,31 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+static void *find_symbol(const struct plugreg_library *library, const char *name, bool own)
+{
+    return own ? plugreg_library_own_symbol(library, name) : plugreg_library_symbol(library, name);
+}
+
 void *plugreg_plugin_symbol(const struct plugreg_plugin *plugin, const char *name)
 {
-    if (!plugin->library || !name)
-        return NULL;
-    return plugin->config->spec.own_symbols ? plugreg_library_own_symbol(plugin->library, name)
-                                            : plugreg_library_symbol(plugin->library, name);
+    return find_symbol(plugin->instance.library, name, plugin_config(plugin)->spec.own_symbols);
+}
+
+struct plugreg_export plugreg_library_export(const struct plugreg_library *library,
+                                             const struct plugreg_version *versions, bool own)
+{
+    for (; versions && versions->symbol; versions++) {
+        const void *table = find_symbol(library, versions->symbol, own);
+        if (table)
+            return (struct plugreg_export){table, versions};
+    }
+    return (struct plugreg_export){NULL, NULL};
 }
 
 static enum plugreg_status bind_symbols(struct plugreg_plugin *plugin, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
-    for (const struct plugreg_symbol *symbol = plugin->config->spec.symbols; symbol->name;
+    for (const struct plugreg_symbol *symbol = plugin_config(plugin)->spec.symbols; symbol->name;
          symbol++) {
         void *address = plugreg_plugin_symbol(plugin, symbol->name);
         memcpy(plugin->own_table + symbol->offset, &address, sizeof address);
@@ -25,7 +38,7 @@ static enum plugreg_status bind_symbols(struct plugreg_plugin *plugin, char **wh
             plugreg_why_append(why, ", %s", symbol->name);
         else
             status = plugreg_fail(why, PLUGREG_MISSING_SYMBOL, "%s was loaded, but lacks %s",
-                                  plugin->path, symbol->name);
+                                  plugin->texts->path, symbol->name);
     }
     plugin->head.table = plugin->own_table;
     return status;
@@ -59,47 +72,33 @@ static void note_other_version(void *user, const char *symbol)
 
 static enum plugreg_status fail_no_version(const struct plugreg_plugin *plugin, char **why)
 {
-    struct other_versions others = {plugin->config->spec.versions, NULL};
-    plugreg_library_visit_symbols(plugin->library, "", note_other_version, &others);
+    struct other_versions others = {plugin_config(plugin)->spec.versions, NULL};
+    plugreg_library_visit_symbols(plugin->instance.library, "", note_other_version, &others);
     plugreg_fail(why, PLUGREG_WRONG_VERSION, "%s has no accepted version: found %s; wanted",
-                 plugin->path, others.found ? others.found : "none");
+                 plugin->texts->path, others.found ? others.found : "none");
     free(others.found);
     for (const struct plugreg_version *version = others.wanted; version->symbol; version++)
         plugreg_why_append(why, "%s %s", version == others.wanted ? "" : ",", version->symbol);
     return PLUGREG_WRONG_VERSION;
 }
 
-static enum plugreg_status bind_version(struct plugreg_plugin *plugin, char **why)
-{
-    const struct plugreg_slot_spec *spec = &plugin->config->spec;
-    const struct plugreg_version *version = spec->versions;
-    const void *exported = NULL;
-    while (version->symbol && !(exported = plugreg_plugin_symbol(plugin, version->symbol)))
-        version++;
-    if (!exported)
-        return fail_no_version(plugin, why);
-    plugin->version = version->number;
-
-    /* Not a copy: some plugins rewrite their own table when they are initialised. */
-    plugin->head.table = exported;
-    if (version == spec->versions || !spec->adapt)
-        return PLUGREG_OK;
-    plugin->head.table = plugin->own_table;
-    char *reason = NULL;
-    enum plugreg_status status =
-        spec->adapt(spec->user, version->number, exported, plugin->own_table, &reason);
-    if (status)
-        return plugin_fail_hook(plugin, "has an older version that could not be adapted",
-                                PLUGREG_WRONG_VERSION, status, reason, why);
-    free(reason);
-    return PLUGREG_OK;
-}
-
 enum plugreg_status plugin_bind(struct plugreg_plugin *plugin, char **why)
 {
+    const struct slot_config *config = plugin_config(plugin);
     if (plugin->builtin) {
         plugin->head.table = plugin->builtin->table;
         return PLUGREG_OK;
     }
-    return plugin->config->spec.symbols ? bind_symbols(plugin, why) : bind_version(plugin, why);
+    if (config->spec.symbols)
+        return bind_symbols(plugin, why);
+    const struct plugreg_library *library = plugin->instance.library;
+    bool own = config->spec.own_symbols;
+    plugin->exports[0] = plugreg_library_export(library, config->spec.versions, own);
+    /* Not a copy: some plugins rewrite their own table when they are initialised. */
+    plugin->head.table = plugin->exports[0].table;
+    if (!plugin->head.table)
+        return fail_no_version(plugin, why);
+    if (config->extras)
+        plugin->exports[1] = plugreg_library_export(library, config->extras->companions, own);
+    return PLUGREG_OK;
 }

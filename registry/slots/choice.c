@@ -1,73 +1,68 @@
 /* From a name, a variable or the defaults to a prepared plugin. */
+#include "registry/plugins/search.h"
 #include "registry/slots/plugin.h"
 
-#include <plugreg/params_info.h>
-#include <plugreg/text.h>
+#include <plugreg/params.h>
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Of a slot's variable. Each name costs a search, and the message lists them all. */
 #define NAMES_MAX 1024
 
 struct choice {
+    struct plugreg_search search;
     const struct load *load;
     const struct plugreg_slot_spec *spec;
     struct plugreg_plugin *plugin;
-    bool stopped;               /* nothing more may be tried */
-    enum plugreg_status status; /* the first failure that is worth returning */
-    char *message;              /* all that was tried in vain */
+    bool fall_back;
+    enum plugreg_status named; /* the first failure of what the call or the variable named */
 };
-
-/* Trouble of the process, not of the file: going on would choose another plugin by chance. */
-static bool is_passing(enum plugreg_status status)
-{
-    return status == PLUGREG_NO_MEMORY || status == PLUGREG_SYSTEM || status == PLUGREG_TIMEOUT ||
-           status == PLUGREG_WOULD_DEADLOCK || status == PLUGREG_UNAVAILABLE;
-}
 
 static bool is_open(const struct choice *choice)
 {
-    return !choice->plugin && !choice->stopped;
+    return !search_is_over(&choice->search) && (choice->fall_back || !choice->named);
 }
 
-/* Takes over `reason`, and returns `status`. */
-static enum plugreg_status note(struct choice *choice, enum plugreg_status status, char *reason)
+static enum plugreg_status trace(const struct load *load, enum plugreg_status status,
+                                 const char *reason)
 {
-    if (status) {
-        const char *text = reason ? reason : plugreg_status_text(status);
-        plugreg_why_append(&choice->message, "%s%s", choice->message ? "; " : "", text);
-        plugreg_log(choice->load->slot->registry, PLUGREG_LOG_DEBUG, choice->load->slot->text, "%s",
-                    text);
-    }
-    free(reason);
-    if (is_passing(status)) {
-        choice->stopped = true;
-        choice->status = status;
-    }
+    if (status)
+        plugreg_log(load->slot->owner.registry, PLUGREG_LOG_DEBUG, load->slot->text, "%s",
+                    message_or_text(reason, status));
     return status;
 }
 
-static enum plugreg_status try_builtin(struct choice *choice, const struct plugreg_builtin *builtin)
+/* For what is no file. Takes over `reason`. */
+static void note(struct choice *choice, enum plugreg_status status, char *reason)
+{
+    search_note(&choice->search, trace(choice->load, status, reason),
+                plugreg_status_may_pass(status), reason);
+    free(reason);
+}
+
+static void try_builtin(struct choice *choice, const struct plugreg_builtin *builtin)
 {
     char *reason = NULL;
     enum plugreg_status status =
         plugin_prepare(choice->load, NULL, NULL, builtin, &choice->plugin, &reason);
-    return note(choice, status, reason);
+    note(choice, status, reason);
 }
 
-static enum plugreg_status try_file(struct choice *choice, const char *name)
+static enum plugreg_status attempt_file(void *user, const char *name, bool *served, char **why)
 {
-    bool copied = choice->spec->live && strcmp(name, PLUGREG_HOST_PROGRAM) != 0;
-    unsigned flags = choice->spec->library_flags | (copied ? PLUGREG_LIBRARY_PRIVATE_COPY : 0);
+    struct choice *choice = user;
+    const struct load *load = choice->load;
     struct plugreg_library *library;
-    char *reason = NULL;
     enum plugreg_status status =
-        plugreg_library_open_from(choice->load->config->caller, name, flags, &library, &reason);
+        plugin_open(load->slot->owner.registry, load->config, name, &library, why);
     if (!status)
-        status = plugin_prepare(choice->load, library, copied ? name : NULL, NULL, &choice->plugin,
-                                &reason);
-    return note(choice, status, reason);
+        status = plugin_prepare(load, library, name, NULL, &choice->plugin, why);
+    if (status) {
+        writer_lock();
+        *served = served_includes_locked(load->config, served_hash(name));
+        writer_unlock();
+    }
+    return trace(load, status, *why);
 }
 
 static bool is_short_name(const char *name)
@@ -78,44 +73,71 @@ static bool is_short_name(const char *name)
 }
 
 /* Each prefix, then the name as it is. The first file that is there decides. */
-static enum plugreg_status try_name(struct choice *choice, const char *name)
+static void try_name(struct choice *choice, const char *name)
 {
     for (const char *const *prefix = is_short_name(name) ? choice->spec->prefixes : NULL;
-         prefix && *prefix; prefix++) {
-        char *file;
-        if (asprintf(&file, "%s%s.so", *prefix, name) < 0)
-            return note(choice, PLUGREG_NO_MEMORY, NULL);
-        enum plugreg_status status = try_file(choice, file);
-        free(file);
-        if (status != PLUGREG_NOT_FOUND)
-            return status;
-    }
-    return try_file(choice, name);
+         prefix && *prefix; prefix++)
+        if (!plugreg_search_try(&choice->search, "%s%s.so", *prefix, name))
+            return;
+    plugreg_search_try(&choice->search, "%s", name);
 }
 
-static void try_named(struct choice *choice, const char *name, bool fall_back)
+/* Each candidate's outcome counts by itself. PLUGREG_OK if it serves. */
+static enum plugreg_status try_candidate(struct choice *choice, const char *name,
+                                         const struct plugreg_builtin *builtin)
+{
+    choice->search.status = PLUGREG_OK;
+    if (builtin)
+        try_builtin(choice, builtin);
+    else
+        try_name(choice, name);
+    return choice->search.found ? PLUGREG_OK : choice->search.status;
+}
+
+static void try_named(struct choice *choice, const char *name)
 {
     const struct plugreg_builtin *builtin = choice->spec->builtins;
     while (builtin && builtin->name && !plugreg_text_alike(builtin->name, name))
         builtin++;
     enum plugreg_status status =
-        builtin && builtin->name ? try_builtin(choice, builtin) : try_name(choice, name);
-    if (!choice->status)
-        choice->status = status;
-    choice->stopped |= status && !fall_back;
+        try_candidate(choice, name, builtin && builtin->name ? builtin : NULL);
+    if (!choice->named)
+        choice->named = status;
 }
 
-static void try_list(struct choice *choice, char *list, bool fall_back)
+static void try_list(struct choice *choice, char *list)
 {
     size_t count = 0;
     for (const char *name; is_open(choice) && (name = plugreg_text_next(&list, ','));) {
         if (++count > NAMES_MAX) {
-            plugreg_why_append(&choice->message, "; no more than %d names are tried", NAMES_MAX);
+            plugreg_why_append(&choice->search.tried, "; no more than %d names are tried",
+                               NAMES_MAX);
             break;
         }
         if (!plugreg_text_alike(name, "none"))
-            try_named(choice, name, fall_back);
+            try_named(choice, name);
     }
+}
+
+/* False if the slot's variable is unset or blank. */
+static bool try_variable(struct choice *choice)
+{
+    struct plugreg_setting *setting = NULL;
+    char *reason = NULL;
+    if (choice->spec->variable)
+        choice->named = plugreg_variable_read(choice->load->slot->owner.registry,
+                                              choice->spec->variable, &setting, &reason);
+    if (choice->named)
+        note(choice, choice->named, reason);
+    bool names_some = setting && setting->text[strspn(setting->text, " \t\r\n,")];
+    if (names_some) {
+        plugreg_why_append(&choice->search.tried, "%s is set to \"%s\"%s%s", setting->name,
+                           setting->text, setting->file ? " at " : "",
+                           setting->file ? setting->where : "");
+        try_list(choice, (char *)setting->text); /* our own copy */
+    }
+    free(setting);
+    return names_some || choice->named;
 }
 
 /* Returns the first failure of a default that is there. It must not displace a working plugin. */
@@ -126,9 +148,9 @@ static enum plugreg_status try_defaults(struct choice *choice, const char *const
     while (is_open(choice) && !(broken && choice->load->occupied)) {
         enum plugreg_status status;
         if (candidates && *candidates)
-            status = try_name(choice, *candidates++);
+            status = try_candidate(choice, *candidates++, NULL);
         else if (builtin && builtin->name)
-            status = try_builtin(choice, builtin++);
+            status = try_candidate(choice, NULL, builtin++);
         else
             break;
         if (!broken && status != PLUGREG_NOT_FOUND)
@@ -137,53 +159,35 @@ static enum plugreg_status try_defaults(struct choice *choice, const char *const
     return broken;
 }
 
-/* False if the slot's variable is unset or blank. */
-static bool try_variable(struct choice *choice, bool fall_back)
-{
-    struct plugreg_setting *setting = NULL;
-    char *reason = NULL;
-    if (choice->spec->variable) {
-        enum plugreg_status status = plugreg_variable_read(
-            choice->load->slot->registry, choice->spec->variable, &setting, &reason);
-        choice->status = note(choice, status, reason);
-        choice->stopped |= status && !fall_back;
-    }
-    bool names_some = setting && setting->text[strspn(setting->text, " \t\r\n,")];
-    if (names_some) {
-        plugreg_why_append(&choice->message, "%s is set to \"%s\"%s%s", setting->name,
-                           setting->text, setting->file ? " at " : "",
-                           setting->file ? setting->where : "");
-        try_list(choice, (char *)setting->text, fall_back); /* our own copy */
-    }
-    free(setting);
-    return names_some || choice->status;
-}
-
 enum plugreg_status slot_choose(const struct load *load, const char *name, bool fall_back,
-                                struct plugreg_plugin **plugin, char **why)
+                                struct plugreg_plugin **plugin, bool *found_none, char **why)
 {
-    struct choice choice = {.load = load, .spec = &load->config->spec};
+    struct choice choice = {.search = {.attempt = attempt_file, .user = &choice},
+                            .load = load,
+                            .spec = &load->config->spec,
+                            .fall_back = fall_back};
+    struct plugreg_search *search = &choice.search;
     if (name)
-        try_named(&choice, name, fall_back);
-    bool is_named = name || try_variable(&choice, fall_back);
+        try_named(&choice, name);
+    bool is_named = name || try_variable(&choice);
     enum plugreg_status broken = try_defaults(&choice, is_named ? NULL : choice.spec->candidates);
 
-    enum plugreg_status status = choice.status;
-    if (!status && !choice.plugin)
+    enum plugreg_status status = search->may_pass ? search->status : choice.named;
+    if (!status && !search->found)
         status = broken ? broken : choice.spec->optional ? PLUGREG_OK : PLUGREG_NOT_FOUND;
     if (choice.plugin && (status || broken))
-        plugreg_why_append(&choice.message, "; using %s", choice.plugin->path);
-    const char *message = choice.message ? choice.message
-                          : status == PLUGREG_NOT_FOUND
+        plugreg_why_append(&search->tried, "; using %s", choice.plugin->texts->path);
+    const char *message = !search->tried && status == PLUGREG_NOT_FOUND
                               ? "no plugin was named, and the slot has no default"
-                              : plugreg_status_text(status ? status : broken);
+                              : message_or_text(search->tried, status ? status : broken);
     if (status)
         plugreg_fail(why, status, "%s", message);
     else if (broken)
-        plugreg_log(load->slot->registry,
+        plugreg_log(load->slot->owner.registry,
                     choice.spec->quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING, load->slot->text,
                     "%s", message);
-    free(choice.message);
     *plugin = choice.plugin;
+    *found_none = !search->found;
+    plugreg_search_end(search);
     return status;
 }

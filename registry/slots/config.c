@@ -1,6 +1,8 @@
 #include "registry/slots/config.h"
 
+#include "atomics/name_table.h"
 #include "registry/base/failure.h"
+#include "registry/base/pack.h"
 
 #include <stdlib.h>
 
@@ -28,78 +30,85 @@ static const char *spec_problem(const struct plugreg_slot_spec *spec)
     return NULL;
 }
 
-/* Runs twice: without a base to measure, and with one to copy. */
-struct packer {
-    char *base;
-    size_t used;
-};
-
-static void *pack(struct packer *packer, const void *bytes, size_t size, size_t alignment)
-{
-    size_t offset = (packer->used + alignment - 1) / alignment * alignment;
-    packer->used = offset + size;
-    return packer->base ? memcpy(packer->base + offset, bytes, size) : NULL;
-}
-
-static const char *pack_text(struct packer *packer, const char *text)
-{
-    return text ? pack(packer, text, strlen(text) + 1, 1) : NULL;
-}
-
-static const char *entry_text(const void *list, size_t offset)
-{
-    return *(const char *const *)((const char *)list + offset);
-}
-
 /* Each entry of each list starts with a string, and the last one's is NULL. */
 static const void *pack_list(struct packer *packer, const void *list, size_t entry_size)
 {
     if (!list)
         return NULL;
     size_t size = 0;
-    while (entry_text(list, size))
+    while (*(const char *const *)((const char *)list + size))
         size += entry_size;
-    char *copy = pack(packer, list, size + entry_size, _Alignof(void *));
-    for (size_t offset = 0; offset < size; offset += entry_size) {
-        const char *text = pack_text(packer, entry_text(list, offset));
-        if (copy)
-            memcpy(copy + offset, &text, sizeof text);
-    }
+    const char *copy = pack_bytes(packer, list, size + entry_size, _Alignof(void *));
+    for (size_t offset = 0; offset < size; offset += entry_size)
+        pack_text(packer, (const char *const *)(copy + offset));
     return copy;
 }
 
-static struct plugreg_slot_spec pack_spec(struct packer *packer, struct plugreg_slot_spec spec)
+static void pack_config(struct packer *packer, void *record)
 {
-    packer->used = sizeof(struct slot_config);
-    spec.symbols = pack_list(packer, spec.symbols, sizeof *spec.symbols);
-    spec.versions = pack_list(packer, spec.versions, sizeof *spec.versions);
-    spec.prefixes = pack_list(packer, spec.prefixes, sizeof *spec.prefixes);
-    spec.candidates = pack_list(packer, spec.candidates, sizeof *spec.candidates);
-    spec.builtins = pack_list(packer, spec.builtins, sizeof *spec.builtins);
-    spec.variable = pack_text(packer, spec.variable);
-    spec.name = NULL; /* the slot has it */
-    return spec;
+    struct slot_config *config = record;
+    struct plugreg_slot_spec *spec = &config->spec;
+    if (config->extras)
+        config->extras =
+            pack_bytes(packer, config->extras, sizeof *config->extras, _Alignof(void *));
+    spec->symbols = pack_list(packer, spec->symbols, sizeof *spec->symbols);
+    spec->versions = pack_list(packer, spec->versions, sizeof *spec->versions);
+    spec->prefixes = pack_list(packer, spec->prefixes, sizeof *spec->prefixes);
+    spec->candidates = pack_list(packer, spec->candidates, sizeof *spec->candidates);
+    spec->builtins = pack_list(packer, spec->builtins, sizeof *spec->builtins);
+    pack_text(packer, &spec->variable);
+    spec->name = NULL; /* the slot has it */
 }
 
 enum plugreg_status config_create(const void *caller, const struct plugreg_slot_spec *spec,
+                                  const struct plugreg_slot_extras *extras,
                                   struct slot_config **result, char **why)
 {
     const char *problem = spec_problem(spec);
     if (problem)
         return plugreg_fail(why, PLUGREG_INVALID, "%s: the slot's spec %s", spec->name, problem);
-    struct packer packer = {0};
-    pack_spec(&packer, *spec);
-    struct slot_config *config = malloc(packer.used);
-    if (!config)
-        return fail_no_memory(why);
-    packer.base = (char *)config;
-    *config = (struct slot_config){1, caller, pack_spec(&packer, *spec)};
-    *result = config;
-    return PLUGREG_OK;
+    struct slot_config config = {
+        .caller = caller, .spec = *spec, .extras = extras, .references = 1};
+    *result = pack(&config, sizeof config, pack_config);
+    return *result ? PLUGREG_OK : fail_no_memory(why);
 }
 
 void config_release_locked(struct slot_config *config)
 {
-    if (config && !--config->references)
+    if (config && !--config->references) {
+        free(config->served);
         free(config);
+    }
+}
+
+uint64_t served_hash(const char *name)
+{
+    return name_hash_long(name, strlen(name)) | 1;
+}
+
+bool served_reserve_locked(struct slot_config *config)
+{
+    if (!config->served)
+        config->served = calloc(SERVED_MAX, sizeof *config->served);
+    return config->served;
+}
+
+/* Its place, or else the last one, which is free or the oldest. */
+static size_t served_find(const struct slot_config *config, uint64_t hash)
+{
+    size_t place = 0;
+    while (place < SERVED_MAX - 1 && config->served[place] != hash)
+        place++;
+    return place;
+}
+
+void served_note_locked(struct slot_config *config, uint64_t hash)
+{
+    memmove(config->served + 1, config->served, served_find(config, hash) * sizeof hash);
+    config->served[0] = hash;
+}
+
+bool served_includes_locked(const struct slot_config *config, uint64_t hash)
+{
+    return config->served && config->served[served_find(config, hash)] == hash;
 }

@@ -2,18 +2,36 @@
 #ifndef REGISTRY_SLOTS_CONFIG_H
 #define REGISTRY_SLOTS_CONFIG_H
 
-#include <plugreg/slot_spec.h>
+#include <plugreg/adapter.h>
+
+/* A slot remembers this many of the names that it has served, the latest first. */
+#define SERVED_MAX 128
 
 struct slot_config {
-    size_t references; /* under the writer lock; all else never changes */
     const void *caller;
     struct plugreg_slot_spec spec;
+    const struct plugreg_slot_extras *extras; /* NULL unless an adapter made the slot */
+
+    /* Under the writer lock. */
+    size_t references;
+    uint64_t serial;  /* names it as the owner of private copies */
+    uint64_t *served; /* the hashes of those names; NULL until a file is prepared */
     /* The lists and their strings follow. */
 };
 
 /* Checks the spec and copies it, with one reference. */
 enum plugreg_status config_create(const void *caller, const struct plugreg_slot_spec *spec,
+                                  const struct plugreg_slot_extras *extras,
                                   struct slot_config **result, char **why);
+
 void config_release_locked(struct slot_config *config);
+
+/* Never 0. */
+uint64_t served_hash(const char *name);
+
+/* False if memory ran out. After it, a note cannot fail. */
+bool served_reserve_locked(struct slot_config *config);
+void served_note_locked(struct slot_config *config, uint64_t hash);
+bool served_includes_locked(const struct slot_config *config, uint64_t hash);
 
 #endif

@@ -1,3 +1,5 @@
+/* A snapshot of what a registry has loaded. */
+#include "registry/base/pack.h"
 #include "registry/loading/library.h"
 #include "registry/slots/plugin.h"
 
@@ -11,48 +13,43 @@ struct listing {
     bool failed;
 };
 
-/* Each item is one block, with its strings behind it. */
+static void pack_item(struct packer *packer, void *record)
+{
+    struct plugreg_item *item = record;
+    const char **texts[] = {&item->slot, &item->path, &item->build_id, &item->reason};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        *texts[i] = *texts[i] ? *texts[i] : "";
+        pack_text(packer, texts[i]);
+    }
+}
+
 static void add(struct listing *listing, struct plugreg_item item)
 {
-    const char **texts[] = {&item.slot, &item.path, &item.build_id, &item.reason};
-    size_t size = sizeof item;
-    for (size_t i = 0; i < 4; i++) {
-        if (!*texts[i])
-            *texts[i] = "";
-        size += strlen(*texts[i]) + 1;
+    struct plugreg_item *copy = listing->failed ? NULL : pack(&item, sizeof item, pack_item);
+    listing->failed = !copy;
+    if (copy) {
+        *listing->end = copy;
+        listing->end = &copy->next;
     }
-    struct plugreg_item *copy = listing->failed ? NULL : malloc(size);
-    if (!copy) {
-        listing->failed = true;
-        return;
-    }
-    char *end = (char *)(copy + 1);
-    for (size_t i = 0; i < 4; i++) {
-        const char *text = *texts[i];
-        *texts[i] = end;
-        end = stpcpy(end, text) + 1;
-    }
-    *copy = item;
-    *listing->end = copy;
-    listing->end = &copy->next;
 }
 
 static void add_plugin_locked(struct listing *listing, const struct plugreg_plugin *plugin)
 {
+    const struct instance *instance = &plugin->instance;
     struct plugreg_item item = {
         .state = plugin == plugin->slot->head.plugin ? PLUGREG_STATE_SERVING
-                 : plugin->uses                      ? PLUGREG_STATE_PREPARED
+                 : instance->uses                    ? PLUGREG_STATE_PREPARED
                                                      : PLUGREG_STATE_RETIRED,
         .slot = plugin->slot->text,
-        .path = plugin->path,
-        .build_id = plugin->build_id,
-        .version = plugin->version,
+        .path = plugin->texts->path,
+        .build_id = plugin->texts->build_id,
+        .version = plugreg_plugin_version(plugin),
     };
-    if (plugin->uses) {
+    if (instance->uses) {
         item.pins = pins_count(&plugin->head.pins);
-        item.reason = plugin->library ? plugreg_library_describe(plugin->library).stays : NULL;
+        item.reason = instance->library ? plugreg_library_describe(instance->library).stays : NULL;
     } else {
-        item.reason = reclaimer_reason_locked(&plugin->retired, &item.pins);
+        item.reason = retired_reason_locked(&instance->retired, &item.pins);
     }
     add(listing, item);
 }
@@ -68,21 +65,23 @@ static void add_kept(const struct plugreg_library_info *info, void *listing)
 enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_item **items,
                                  char **why)
 {
+    if (items)
+        *items = NULL;
     if (!registry || !items)
         return fail_null(why, __func__);
     struct listing listing = {.end = &listing.first};
-    const struct plugreg_slot *slot;
-    const struct plugreg_plugin *plugin;
+    const struct instance *instance;
     library_forget_unmapped();
     writer_lock();
-    FOR_EACH_ALIGNED (slot, &registry->slot_list, next) {
+    for (size_t i = 0; i < registry->slot_count; i++) {
+        const struct plugreg_slot *slot = registry->slot_list[i];
         if (slot->head.plugin)
             add_plugin_locked(&listing, slot->head.plugin);
-        else if (slot->config)
+        else if (slot->owner.spec)
             add(&listing, (struct plugreg_item){.state = PLUGREG_STATE_EMPTY, .slot = slot->text});
-        FOR_EACH_ALIGNED (plugin, &slot->plugins, next)
-            if (plugin != slot->head.plugin)
-                add_plugin_locked(&listing, plugin);
+        OWNER_EACH (instance, &slot->owner)
+            if (plugin_of(instance) != slot->head.plugin && instance->state != INSTANCE_STARTING)
+                add_plugin_locked(&listing, plugin_of(instance));
     }
     library_visit_kept_locked(add_kept, &listing);
     writer_unlock();

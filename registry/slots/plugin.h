@@ -1,4 +1,4 @@
-/* A plugin's life: bound, initialised, used, retired, closed. */
+/* A slot's plugin: an instance, with the table that was found in its library. */
 #ifndef REGISTRY_SLOTS_PLUGIN_H
 #define REGISTRY_SLOTS_PLUGIN_H
 
@@ -7,43 +7,49 @@
 struct plugreg_plugin {
     _Alignas(64) struct plugreg_plugin_head_ head;
     struct plugreg_slot *slot;
-    struct slot_config *config;
-    struct plugreg_library *library;       /* or */
-    const struct plugreg_builtin *builtin; /* in the config */
-    char *name;                            /* what to load to get its file again; may be NULL */
-    int version;
-    /* Copies of the library's, for listings, which may come while it is being closed. */
-    char *path, *build_id;
+    const struct plugreg_builtin *builtin; /* in the config; NULL for a library */
+    struct plugreg_export exports[2];      /* its table, and an adapter's companion */
+    /* Copies, since a listing may come while the library is being closed. */
+    struct plugin_texts {
+        const char *path, *build_id;
+        const char *name; /* what to load to get its file again; may be NULL */
+    } * texts;
 
-    /* Under the writer lock. */
-    _Alignas(64) struct retired retired;
-    struct cds_list_head link;
-    size_t uses;  /* the slot's, and one for each prepare; the last retires it */
-    size_t holds; /* all share one pin; atomic, and changed to or from 0 only under the lock */
-    bool was_published;
-    bool has_joined;             /* it keeps its library's parameters attached, while it has uses */
-    struct plugreg_plugin *twin; /* lost a race to initialise the same image; closed with us */
-
+    /* Under the writer lock. Its uses are the slot's and one for each prepare. */
+    _Alignas(64) struct instance instance;
+    size_t prepares;
+    struct attachment *join; /* of its parameters, as a host's last prepare planned it */
+    size_t holds;
+    uint64_t asked_as; /* the served_hash of the name that it was last prepared by, or 0 */
+    bool is_pending;   /* a conditional load has started it, and is about to commit */
     _Alignas(64) char own_table[];
 };
 
+static inline struct plugreg_plugin *plugin_of(const struct instance *instance)
+{
+    return (struct plugreg_plugin *)((uintptr_t)instance -
+                                     offsetof(struct plugreg_plugin, instance));
+}
+
+static inline struct slot_config *plugin_config(const struct plugreg_plugin *plugin)
+{
+    return plugin->instance.spec;
+}
+
 /*
- * Binds and initialises a built-in, or a library, which it closes on failure. *result has one use.
- * It may be one that the slot has already, since an image is not initialised twice.
+ * Binds and initialises a built-in, or a library, which it takes over and which was opened as
+ * `name`. *result is prepared once more; it may be one that the slot has already, since an image is
+ * not initialised twice. It is NULL if the load's condition no longer holds.
  */
 enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_library *library,
                                    const char *name, const struct plugreg_builtin *builtin,
                                    struct plugreg_plugin **result, char **why);
 
-/* Ends one use. True if that was the last, and the plugin is now retired. */
-bool plugin_drop_locked(struct plugreg_plugin *plugin);
+/* Opens a file for the slot: as a private copy of its own, if the slot is live. */
+enum plugreg_status plugin_open(const struct plugreg *registry, const struct slot_config *config,
+                                const char *name, struct plugreg_library **library, char **why);
 
-/* Sets the table and the version from the plugin's library. */
+/* bind.c. Finds the plugin's table, and runs no hook. */
 enum plugreg_status plugin_bind(struct plugreg_plugin *plugin, char **why);
-
-/* Passes on a hook's failure as `status`, naming the file. Frees `reason`, which may be NULL. */
-enum plugreg_status plugin_fail_hook(const struct plugreg_plugin *plugin, const char *what,
-                                     enum plugreg_status status, enum plugreg_status hook_status,
-                                     char *reason, char **why);
 
 #endif

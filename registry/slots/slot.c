@@ -1,9 +1,8 @@
 /* Making, finding and removing slots. */
 #include "registry/slots/slot.h"
 
+#include "registry/base/array.h"
 #include "registry/process/process.h"
-#include "registry/slots/plugin.h"
-#include "registry/watch/watch.h"
 
 #include <stdlib.h>
 
@@ -33,16 +32,19 @@ static struct plugreg_slot *slot_obtain_locked(struct plugreg *registry, const c
     struct plugreg_slot *slot = slot_of(name_table_find(&registry->all_slots, name, length));
     if (slot)
         return slot;
+    struct plugreg_slot **list =
+        array_with_room(registry->slot_list, registry->slot_count, sizeof *list);
+    registry->slot_list = list ? list : registry->slot_list;
     void *memory;
-    if (!name_table_reserve_locked(&registry->all_slots, 1) ||
+    if (!list || !name_table_reserve(&registry->all_slots, 1, grace_free_locked) ||
         posix_memalign(&memory, _Alignof(struct plugreg_slot), sizeof *slot + length + 1))
         return NULL;
     slot = memset(memory, 0, sizeof *slot);
-    slot->registry = registry;
+    slot->owner.registry = registry;
     slot->name = name_make(memcpy(slot->text, name, length + 1), length);
-    CDS_INIT_LIST_HEAD(&slot->plugins);
-    cds_list_add_tail(&slot->link, &registry->slot_list);
-    name_table_add_locked(&registry->all_slots, &slot->name);
+    CDS_INIT_LIST_HEAD(&slot->owner.instances);
+    list[registry->slot_count++] = slot;
+    name_table_add(&registry->all_slots, &slot->name);
     return slot;
 }
 
@@ -53,32 +55,36 @@ static enum plugreg_status slot_add_locked(struct plugreg *registry, const char 
     if (registry->destroying)
         return plugreg_fail(why, PLUGREG_INVALID, "%s: the registry is being destroyed", name);
     struct plugreg_slot *slot = slot_obtain_locked(registry, name);
-    if (slot && slot->config)
+    if (slot && slot->owner.spec)
         return plugreg_fail(why, PLUGREG_EXISTS, "%s: there is a slot of this name already", name);
-    if (!slot || !name_table_reserve_locked(&registry->slots, 1))
+    if (!slot || !name_table_reserve(&registry->slots, 1, grace_free_locked))
         return fail_no_memory(why);
-    slot->config = config;
-    name_table_add_locked(&registry->slots, &slot->name);
+    static uint64_t serials;
+    config->serial = ++serials;
+    slot->owner.spec = config;
+    name_table_add(&registry->slots, &slot->name);
     *result = slot;
     return PLUGREG_OK;
 }
 
-enum plugreg_status plugreg_slot_create_from(const void *caller, struct plugreg *registry,
-                                             const struct plugreg_slot_spec *their_spec,
-                                             struct plugreg_slot **slot, char **why)
+enum plugreg_status plugreg_slot_create_extra(const void *caller, struct plugreg *registry,
+                                              const struct plugreg_slot_spec *their_spec,
+                                              const struct plugreg_slot_extras *extras,
+                                              struct plugreg_slot **slot, char **why)
 {
+    if (slot)
+        *slot = NULL;
     if (!registry || !their_spec || !slot)
         return fail_null(why, "plugreg_slot_create");
-    *slot = NULL;
     struct plugreg_slot_spec spec;
     struct slot_config *config = NULL;
     enum plugreg_status status = plugreg_options_copy(&spec, sizeof spec, their_spec, why);
     if (!status)
         status = check_name("slot", spec.name, why);
     if (!status)
-        status = backlog_wait_for_memory(why);
+        status = grace_wait_for_room(why);
     if (!status)
-        status = config_create(caller, &spec, &config, why);
+        status = config_create(caller, &spec, extras, &config, why);
     if (status)
         return status;
     writer_lock();
@@ -89,42 +95,63 @@ enum plugreg_status plugreg_slot_create_from(const void *caller, struct plugreg 
     return status;
 }
 
-static void slot_remove_locked(struct plugreg_slot *slot)
+enum plugreg_status plugreg_slot_create_from(const void *caller, struct plugreg *registry,
+                                             const struct plugreg_slot_spec *spec,
+                                             struct plugreg_slot **slot, char **why)
 {
-    if (!slot->config)
+    return plugreg_slot_create_extra(caller, registry, spec, NULL, slot, why);
+}
+
+static void remove_locked(struct plugreg_slot *slot)
+{
+    if (!slot->owner.spec)
         return;
     slot->watching = false;
-    slot_publish_locked(slot, NULL);
-    name_table_remove_locked(&slot->registry->slots, &slot->name);
-    config_release_locked(slot->config);
-    slot->config = NULL;
+    slot_empty_locked(slot);
+    name_table_remove(&slot->owner.registry->slots, &slot->name);
+    config_release_locked(slot->owner.spec);
+    slot->owner.spec = NULL;
 }
 
-void plugreg_slot_remove(struct plugreg_slot *slot)
+/* A load that has not reached its hooks will find the slot removed, so it is not waited for. */
+static enum plugreg_status wait_for_hooks_locked(const struct plugreg_slot *slot, char **why)
+{
+    return gate_pass_locked(&slot->owner, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP,
+                            "an init or adapt hook", why);
+}
+
+enum plugreg_status plugreg_slot_remove(struct plugreg_slot *slot)
 {
     if (!slot)
-        return;
+        return PLUGREG_OK;
+    char *message = NULL;
     writer_lock();
-    slot_remove_locked(slot);
-    /* The caller cannot know of a reload, whose hooks use what it may be about to free. */
-    watch_wait_for_call_locked(slot, clock_after_ms(PLUGREG_WAIT_MS));
+    remove_locked(slot);
+    enum plugreg_status status = wait_for_hooks_locked(slot, &message);
     writer_unlock();
     process_renew_exit_hook();
+    return slot_report(slot, false, status, message, NULL);
 }
 
-/* Newest first, so that a plugin is finalised before those that it may have been built on. */
 void slots_remove_all_locked(struct plugreg *registry)
 {
-    struct plugreg_slot *slot;
-    FOR_EACH_ALIGNED (slot, &registry->slot_list, prev)
-        slot_remove_locked(slot);
-    name_table_clear_locked(&registry->slots);
-    name_table_clear_locked(&registry->all_slots);
+    for (size_t i = 0; i < registry->slot_count; i++)
+        remove_locked(registry->slot_list[i]);
+    name_table_clear(&registry->slots, grace_free_locked);
+    name_table_clear(&registry->all_slots, grace_free_locked);
 }
 
-void slots_free_all_locked(struct plugreg *registry)
+enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why)
 {
-    struct plugreg_slot *slot;
-    FOR_EACH_ALIGNED (slot, &registry->slot_list, next)
-        free(slot);
+    enum plugreg_status status = PLUGREG_OK;
+    for (size_t i = 0; i < registry->slot_count && !status; i++)
+        status = wait_for_hooks_locked(registry->slot_list[i], why);
+    return status;
+}
+
+void slots_free_all(struct plugreg *registry)
+{
+    for (size_t i = 0; i < registry->slot_count; i++)
+        free(registry->slot_list[i]);
+    free(registry->slot_list);
 }

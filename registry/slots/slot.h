@@ -2,72 +2,85 @@
 #ifndef REGISTRY_SLOTS_SLOT_H
 #define REGISTRY_SLOTS_SLOT_H
 
-#include "registry/process/registry_state.h"
+#include "registry/plugins/instance.h"
 #include "registry/slots/config.h"
 
 #include <plugreg/slot.h>
 
+/*
+ * A slot has two gates. Its own address is the gate of its first use. That of its owner is the gate
+ * of its adapt and init hooks, which a first use enters from inside the other.
+ */
 struct plugreg_slot {
     /* One cache line serves a lookup and the call that follows it. */
     _Alignas(64) struct plugreg_slot_head_ head;
     struct name name;
 
     /* The rest is under the writer lock. */
-    struct plugreg *registry;   /* never changes */
-    struct slot_config *config; /* NULL once removed */
-    struct cds_list_head link;
-    struct cds_list_head plugins; /* from their init until they are closed */
+    struct owner owner; /* its spec is a struct slot_config, and NULL once the slot is removed */
     struct slot_watch *watch;
     bool watching;
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
     char text[];
 };
 
-/*
- * Walks a list of slots or plugins by `next` or `prev`; the body may free `item`. liburcu's macros
- * end on a pointer that takes the list's head for an item, which is misaligned for these types.
- */
-#define FOR_EACH_ALIGNED(item, list, way)                                  \
-    for (struct cds_list_head *item##_link = (list)->way;                  \
-         item##_link != (list) &&                                          \
-         ((item) = cds_list_entry(item##_link, __typeof__(*(item)), link), \
-         item##_link = item##_link->way);)
+static inline struct slot_config *slot_config_locked(const struct plugreg_slot *slot)
+{
+    return slot->owner.spec;
+}
+
+/* What a load needs to hold if it is to publish. Without a function, it always does. */
+struct condition {
+    bool (*holds_locked)(const void *user);
+    const void *user;
+};
 
 /* One load: a slot, with a reference to the config that it had when the load began. */
 struct load {
     struct plugreg_slot *slot;
+    struct condition condition;
+    bool is_watch; /* no caller gets its failure, and it falls back to nothing */
+
     struct slot_config *config;
     bool occupied; /* at that time */
-    bool watched;  /* no caller gets its failure, so even a quiet slot logs it */
+    struct hosts hosts;
+    struct holds holds;
 };
 
-/* When a finished load may publish. */
-enum commit_condition {
-    COMMIT_ALWAYS,
-    COMMIT_IF_EMPTY,
-    COMMIT_IF_WATCHED, /* the slot still watches the file that was loaded */
-};
+/* load.c. Fill the first group of *load. */
+enum plugreg_status slot_load(struct load *load, const char *name, char **why);
 
-enum plugreg_status slot_load(struct plugreg_slot *slot, const char *name,
-                              enum commit_condition condition, char **why);
+/* Whether a plugin that was made with `config` may be put into the slot now. */
+enum plugreg_status slot_check_locked(const struct plugreg_slot *slot,
+                                      const struct slot_config *config, char **why);
 
-/* Takes over one use of `plugin`, which may be NULL, and drops the slot's use of the old one. */
-void slot_publish_locked(struct plugreg_slot *slot, struct plugreg_plugin *plugin);
+/* Logs a failure, and returns it with the slot's name in front. Frees `message`. */
+enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
+                                enum plugreg_status status, char *message, char **why);
+
+/* commit.c. Takes over the prepare of `plugin`. A condition that does not hold is no failure. */
+enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
+                                bool is_offer, char **why);
+/* Ends a host's prepare with all of the commit that can fail. A failure discards the plugin. */
+enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why);
+
+bool slot_is_empty_locked(const void *slot);
+void slot_empty_locked(struct plugreg_slot *slot);
 
 /*
- * Prepares `name`, or the default choice. With `fall_back`, *plugin may be set beside the failure
- * of a plugin that was named. Messages do not name the slot.
+ * choice.c. Prepares `name`, or the default choice. With `fall_back`, *plugin may be set beside the
+ * failure of a plugin that was named. Messages do not name the slot.
  */
 enum plugreg_status slot_choose(const struct load *load, const char *name, bool fall_back,
-                                struct plugreg_plugin **plugin, char **why);
+                                struct plugreg_plugin **plugin, bool *found_none, char **why);
 
-/* Points a watching slot's watch at the file that it serves now. Call it without the lock. */
+/* watching.c. Points a watching slot's watch at the file that it serves now. */
 enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why);
 void slot_stop_watch_locked(struct plugreg_slot *slot);
-bool slot_watches_locked(const struct plugreg_slot *slot, const char *name);
 
-/* The two stages of plugreg_destroy. */
+/* slot.c. The stages of plugreg_destroy. The second waits for hooks, releasing the lock. */
 void slots_remove_all_locked(struct plugreg *registry);
-void slots_free_all_locked(struct plugreg *registry);
+enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why);
+void slots_free_all(struct plugreg *registry);
 
 #endif

@@ -1,5 +1,5 @@
 /* A live slot that follows its file. */
-#include "registry/loading/hosts.h"
+
 #include "registry/slots/plugin.h"
 #include "registry/watch/watch.h"
 
@@ -12,10 +12,10 @@ struct slot_watch {
 
 static const char *served_name_locked(const struct plugreg_slot *slot)
 {
-    return slot->watching && slot->head.plugin ? slot->head.plugin->name : NULL;
+    return slot->watching && slot->head.plugin ? slot->head.plugin->texts->name : NULL;
 }
 
-bool slot_watches_locked(const struct plugreg_slot *slot, const char *name)
+static bool slot_watches_locked(const struct plugreg_slot *slot, const char *name)
 {
     const char *served = served_name_locked(slot);
     return served && !strcmp(served, name);
@@ -37,16 +37,28 @@ void slot_stop_watch_locked(struct plugreg_slot *slot)
     slot->watch = NULL;
 }
 
-static void reload(void *user)
+struct reload {
+    struct plugreg_slot *slot;
+    char *name;
+};
+
+static bool is_still_watched_locked(const void *user)
 {
-    struct plugreg_slot *slot = user;
+    const struct reload *reload = user;
+    return slot_watches_locked(reload->slot, reload->name);
+}
+
+static void reload(void *slot)
+{
     writer_lock();
     const char *served = served_name_locked(slot);
-    char *name = served ? strdup(served) : NULL;
+    struct reload reload = {slot, served ? strdup(served) : NULL};
     writer_unlock();
-    if (name)
-        slot_load(slot, name, COMMIT_IF_WATCHED, NULL);
-    free(name);
+    struct load load = {
+        .slot = slot, .condition = {is_still_watched_locked, &reload}, .is_watch = true};
+    if (reload.name)
+        slot_load(&load, reload.name, NULL);
+    free(reload.name);
 }
 
 static enum plugreg_status start(struct plugreg_slot *slot, const struct slot_config *config,
@@ -60,13 +72,7 @@ static enum plugreg_status start(struct plugreg_slot *slot, const struct slot_co
             : plugreg_library_locate_from(config->caller, watch->name, &found, why);
     if (status)
         return status;
-    struct hosts hosts = slot->registry->hosts;
-    const struct plugreg_slot_spec *spec = &config->spec;
-    hosts_set(&hosts, HOST_HOOK,
-              spec->init    ? CODE_ADDRESS(spec->init)
-              : spec->adapt ? CODE_ADDRESS(spec->adapt)
-                            : config->caller);
-    status = watch_start(slot->registry, &hosts, found ? found : watch->name, reload, slot,
+    status = watch_start(slot->owner.registry, found ? found : watch->name, reload, slot,
                          &watch->watch, why);
     free(found);
     return status;
@@ -82,7 +88,7 @@ enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why)
         writer_unlock();
         return PLUGREG_OK;
     }
-    struct slot_config *config = slot->config;
+    struct slot_config *config = slot_config_locked(slot);
     config->references++;
     struct slot_watch *watch = calloc(1, sizeof *watch);
     if (watch)
@@ -108,7 +114,7 @@ enum plugreg_status plugreg_slot_watch(struct plugreg_slot *slot, char **why)
     if (!slot)
         return fail_null(why, __func__);
     writer_lock();
-    bool live = slot->watching = slot->config && slot->config->spec.live;
+    bool live = slot->watching = slot->owner.spec && slot_config_locked(slot)->spec.live;
     if (slot->watch && !watch_is_running_locked(slot->watch->watch))
         slot_stop_watch_locked(slot);
     writer_unlock();

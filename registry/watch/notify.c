@@ -97,7 +97,7 @@ static void note_locked(const struct inotify_event *event)
     }
 }
 
-void notify_wait_locked(int64_t deadline)
+void notify_wait_unlocking(int64_t deadline)
 {
     struct pollfd sources[] = {{events, POLLIN, 0}, {interrupts, POLLIN, 0}};
     int64_t left = deadline - clock_now();

@@ -41,7 +41,7 @@ void notify_close_locked(void);
 bool notify_is_open_locked(void);
 
 /* Waits, without the lock, for events, an interrupt or the deadline (0 for none); notes events. */
-void notify_wait_locked(int64_t deadline);
+void notify_wait_unlocking(int64_t deadline);
 void notify_interrupt_locked(void);
 
 #endif

@@ -7,22 +7,19 @@
 struct watch;
 
 /*
- * Calls `changed` on the watcher's thread, without the lock, with `hosts` held open and the
- * registry retained. `path` need not exist yet; every symbolic link on the way to it is watched
+ * Calls `changed` on the watcher's thread, without the lock, with the registry retained and its
+ * hosts held. `path` need not exist yet; every symbolic link on the way to it is watched
  * too. Call this without the lock.
  */
-enum plugreg_status watch_start(struct plugreg *registry, const struct hosts *hosts,
-                                const char *path, void (*changed)(void *user), void *user,
-                                struct watch **result, char **why);
+enum plugreg_status watch_start(struct plugreg *registry, const char *path,
+                                void (*changed)(void *user), void *user, struct watch **result,
+                                char **why);
 
 /* Does not wait: one call may still be under way, so `user` must live as long as the registry. */
 void watch_stop_locked(struct watch *watch);
 
 /* False in a forked child, where the watch must be stopped and started anew. */
 bool watch_is_running_locked(const struct watch *watch);
-
-/* After the stop: waits for a call with this `user` that is under way on another thread. */
-void watch_wait_for_call_locked(const void *user, int64_t deadline);
 
 /* For plugreg_destroy, after the stops: waits for a call that is under way on another thread. */
 void watch_settle_locked(const struct plugreg *registry, int64_t deadline);

@@ -11,9 +11,9 @@
 /* After a failure to watch a folder anew. */
 #define RETRY_MS 1000
 
-static bool step_locked(void);
+static bool step_unlocking(void);
 
-static struct worker worker = {.name = "plugreg-watch", .step_locked = step_locked};
+static struct worker worker = {.name = "plugreg-watch", .step_unlocking = step_unlocking};
 static struct watch *current;   /* the watcher is at work on it, so a stop must not free it */
 static struct plugreg *calling; /* whose callback is running */
 static pthread_t watcher_thread;
@@ -54,34 +54,27 @@ static bool is_same(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* As in the reclaimer, the hosts are held first: one in its destructor stops the watch meanwhile.
- */
-static void report_locked(struct watch *watch)
+/* The hosts are held first, since one that is in its destructor stops the watch meanwhile. */
+static void report_unlocking(struct watch *watch)
 {
-    void *handles[HOSTS_MAX];
-    process_work_begin_locked();
-    writer_unlock();
-    bool held = hosts_hold(&watch->hosts, handles);
-    writer_lock();
-    if (held && !watch->stopped && !process_exiting_locked()) {
+    struct holds holds;
+    if (hosts_hold_unlocking(&holds, &watch->hosts, NULL) && !watch->stopped &&
+        !process_exiting_locked()) {
         registry_retain_locked(calling = watch->registry);
+        process_work_begin_locked();
         writer_unlock();
         watch->changed(watch->user);
         writer_lock();
+        process_work_end_locked();
         registry_release_locked(calling);
         calling = NULL;
         writer_wake_locked();
     }
-    if (held && !process_exiting_locked()) {
-        writer_unlock();
-        hosts_release(handles);
-        writer_lock();
-    }
-    process_work_end_locked();
+    hosts_release_unlocking(&holds);
 }
 
 /* A file is complete when nobody is writing it and two looks, a while apart, agree. */
-static void examine_locked(struct watch *watch)
+static void examine_unlocking(struct watch *watch)
 {
     watch->due = 0;
     writer_unlock();
@@ -105,7 +98,7 @@ static void examine_locked(struct watch *watch)
     if (complete && (watch->written || !is_same(&now, &watch->reported))) {
         watch->reported = now;
         watch->written = false;
-        report_locked(watch);
+        report_unlocking(watch);
     }
 }
 
@@ -118,7 +111,7 @@ static struct watch *next_due_locked(void)
     return first;
 }
 
-static bool step_locked(void)
+static bool step_unlocking(void)
 {
     if (cds_list_empty(&notify_watches) || process_exiting_locked()) {
         if (cds_list_empty(&notify_watches))
@@ -128,10 +121,10 @@ static bool step_locked(void)
     }
     watcher_thread = pthread_self();
     struct watch *watch = next_due_locked();
-    notify_wait_locked(watch ? watch->due : 0);
+    notify_wait_unlocking(watch ? watch->due : 0);
     watch = next_due_locked();
     if (watch && watch->due <= clock_now()) {
-        examine_locked(current = watch);
+        examine_unlocking(current = watch);
         current = NULL;
         if (watch->stopped)
             watch_free(watch);
@@ -155,15 +148,15 @@ static int start_locked(struct watch *watch, struct hop *route)
     return notify_set_route_locked(watch, route);
 }
 
-enum plugreg_status watch_start(struct plugreg *registry, const struct hosts *hosts,
-                                const char *path, void (*changed)(void *user), void *user,
-                                struct watch **result, char **why)
+enum plugreg_status watch_start(struct plugreg *registry, const char *path,
+                                void (*changed)(void *user), void *user, struct watch **result,
+                                char **why)
 {
     struct watch *watch = malloc(sizeof *watch);
     if (!watch)
         return fail_no_memory(why);
-    *watch =
-        (struct watch){.registry = registry, .hosts = *hosts, .changed = changed, .user = user};
+    *watch = (struct watch){
+        .registry = registry, .hosts = registry->hosts, .changed = changed, .user = user};
     CDS_INIT_LIST_HEAD(&watch->link);
     watch->path = path_absolute(path);
     struct hop *route = watch->path ? route_find(watch->path) : NULL;
@@ -189,12 +182,6 @@ enum plugreg_status watch_start(struct plugreg *registry, const struct hosts *ho
 static bool is_watcher_locked(void)
 {
     return worker.running && pthread_equal(watcher_thread, pthread_self());
-}
-
-void watch_wait_for_call_locked(const void *user, int64_t deadline)
-{
-    while (calling && current->user == user && !is_watcher_locked() && writer_wait_locked(deadline))
-        continue;
 }
 
 void watch_settle_locked(const struct plugreg *registry, int64_t deadline)

@@ -1,4 +1,5 @@
 #include "atomics/name_table.h"
+#include "registry/process/grace.h"
 #include "tests/support/support.h"
 
 enum {
@@ -15,10 +16,10 @@ static void names_that_differ_in_any_one_byte_are_told_apart(void **state)
     struct name_table table = {0};
     assert_null(name_table_find(&table, "a", 1));
     writer_lock();
-    assert_true(name_table_reserve_locked(&table, COUNT(names)));
+    assert_true(name_table_reserve(&table, COUNT(names), grace_free_locked));
     for (size_t length = 0; length <= LENGTH_MAX; length++) {
         names[length] = name_make(text, length);
-        name_table_add_locked(&table, &names[length]);
+        name_table_add(&table, &names[length]);
     }
     for (size_t length = 0; length <= LENGTH_MAX; length++) {
         memset(other, 'a', sizeof other);
@@ -30,7 +31,7 @@ static void names_that_differ_in_any_one_byte_are_told_apart(void **state)
             other[i] = 'a';
         }
     }
-    name_table_clear_locked(&table);
+    name_table_clear(&table, grace_free_locked);
     writer_unlock();
 }
 
@@ -52,19 +53,19 @@ static void random_changes_agree_with_a_plain_array(void **state)
         assert_ptr_equal(name_table_find(&table, names[i][0].text, names[i][0].length),
                          expected[i]);
         if (!expected[i]) {
-            assert_true(name_table_reserve_locked(&table, 1));
-            name_table_add_locked(&table, &names[i][0]);
+            assert_true(name_table_reserve(&table, 1, grace_free_locked));
+            name_table_add(&table, &names[i][0]);
             expected[i] = &names[i][0];
         } else if (expected[i] == &names[i][0] && rand_r(&seed) % 2) {
-            name_table_replace_locked(&table, expected[i], &names[i][1]);
+            name_table_replace(&table, expected[i], &names[i][1]);
             expected[i] = &names[i][1];
         } else {
-            name_table_remove_locked(&table, expected[i]);
+            name_table_remove(&table, expected[i]);
             expected[i] = NULL;
         }
     }
     assert_true(table.buckets->mask < NAMES);
-    name_table_clear_locked(&table);
+    name_table_clear(&table, grace_free_locked);
     writer_unlock();
 }
 

@@ -35,8 +35,8 @@ unpack_arm64() {
         -o Dir::Cache="$sysroot/cache")
     mkdir -p "$sysroot/lists/partial" "$sysroot/cache"
     "${apt[@]}" update
-    (cd "$sysroot" && "${apt[@]}" download liburcu{8,-dev} libxxhash{0,-dev} libcmocka{0,-dev} \
-        zlib1g{,-dev} liblz4{-1,-dev} libzstd{1,-dev})
+    (cd "$sysroot" && "${apt[@]}" download liburcu{8,-dev} libxxhash{0,-dev} libck{0,-dev} \
+        libcmocka{0,-dev} zlib1g{,-dev} liblz4{-1,-dev} libzstd{1,-dev})
     for package in "$sysroot"/*.deb; do
         dpkg-deb --extract "$package" "$sysroot"
     done

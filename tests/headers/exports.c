@@ -1,14 +1,46 @@
 /* What the built library shows to the dynamic loader. */
 #include "tests/support/support.h"
 
-static void only_versioned_plugreg_names_are_exported(void **state)
+#if WITH_ADAPTERS
+#define SKIPPED ""
+#else
+#define SKIPPED "| grep -Ev 'nccl|mpi|agree'"
+#endif
+
+/* The version script lists each name, so one that it lacks would be hidden without a word. */
+static void exports_are_those_of_the_headers(void **state)
 {
     (void)state;
-    struct outcome symbols = run_command(NM " -D --defined-only '" LIBRARY "'");
-    assert_contains(symbols.out, " plugreg_slot_load@@PLUGREG_1.0\n");
-    struct outcome others = run_command(NM " -D --defined-only '" LIBRARY "' | grep -Ev "
-                                           "' ((plugreg_.*|PLUGREG_1.0)@@)?PLUGREG_1.0$'");
-    assert_string_equal(others.out, "");
+    const char *exported =
+        run_command("for library in '" BUILD_DIR "'/lib/libplugreg*.so; do " NM
+                    " -D --defined-only \"$library\"; done | "
+                    "awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort")
+            .out;
+    const char *declared =
+        run_command("cd '" SOURCE_DIR "/include/plugreg' && cat $(ls *.h detail/*.h " SKIPPED ") | "
+                    "grep -v '^#' | tr '\\n' ' ' | grep -oE 'PLUGREG_API[^(;]*' | "
+                    "sed 's/ PLUGREG_TLS_MODEL_//; s/.*[ *]//' | sort")
+            .out;
+    assert_contains(exported, "plugreg_slot_load\n");
+    assert_string_equal(exported, declared);
+}
+
+static void each_export_is_listed_under_its_release(void **state)
+{
+    (void)state;
+    const char *symbols = run_command(NM " -D --defined-only '" LIBRARY "'").out;
+    assert_contains(symbols, " plugreg_slot_load@@PLUGREG_1.0\n");
+    assert_contains(symbols, " plugreg_status_may_pass@@PLUGREG_1.1\n");
+    const char *private =
+        run_command(NM " -D --defined-only '" LIBRARY "' | sed -n "
+                       "'s/.* \\(.*\\)@@PLUGREG_PRIVATE_" PLUGREG_VERSION "$/\\1/p' | sort")
+            .out;
+    const char *for_adapters =
+        run_command("tr '\\n' ' ' <'" SOURCE_DIR "/include/plugreg/adapter.h' | "
+                    "grep -oE 'PLUGREG_API[^(;]*' | sed 's/.*[ *]//' | sort")
+            .out;
+    assert_contains(private, "plugreg_options_copy\n");
+    assert_string_equal(private, for_adapters);
 }
 
 static void the_library_is_never_unloaded(void **state)
@@ -31,7 +63,8 @@ static void its_tls_is_small(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_versioned_plugreg_names_are_exported),
+        cmocka_unit_test(exports_are_those_of_the_headers),
+        cmocka_unit_test(each_export_is_listed_under_its_release),
         cmocka_unit_test(the_library_is_never_unloaded),
         cmocka_unit_test(its_tls_is_small),
     };

@@ -1,4 +1,7 @@
 /* Inline readers compile these offsets into every host, where the ABI dump cannot see them. */
+#include <plugreg/agree.h>
+#include <plugreg/mpi.h>
+#include <plugreg/nccl.h>
 #include <plugreg/plugreg.h>
 
 #define AT_WORD(type, member, word) \
@@ -14,3 +17,42 @@ AT_WORD(plugreg_slot_head_, plugin, 1);
 AT_WORD(plugreg_plugin_head_, table, 0);
 AT_WORD(plugreg_plugin_head_, context, 1);
 AT_WORD(plugreg_plugin_head_, pins, 2);
+AT_WORD(plugreg_pins_, index, 0);
+AT_WORD(plugreg_pins_, shared, 1);
+AT_WORD(plugreg_shard_, unpins, 1);
+AT_WORD(plugreg_thread_, reader, 0);
+AT_WORD(plugreg_thread_, grace, 1);
+AT_WORD(plugreg_thread_, shards, 2);
+AT_WORD(plugreg_vendors_head_, view, 0);
+AT_WORD(plugreg_vendors_head_, serial, 1);
+AT_WORD(plugreg_vendor, pins_, 6);
+AT_WORD(plugreg_mpi_head_, barrier, 0);
+AT_WORD(plugreg_mpi_head_, broadcast, 1);
+AT_WORD(plugreg_mpi_head_, allgather, 2);
+AT_WORD(plugreg_mpi_head_, duplicate, 3);
+AT_WORD(plugreg_mpi_head_, byte, 4);
+AT_WORD(plugreg_mpi_head_, in_place, 5);
+AT_WORD(plugreg_param, word_, 0);
+AT_WORD(plugreg_param, index_, 1);
+
+/*
+ * A sized struct grows only past its end, and callers' padding holds garbage. So when one grows,
+ * its first new member is asserted here to start at the size that stands here, and the size is
+ * raised.
+ */
+#define HAS_WORDS(type, words) \
+    _Static_assert(sizeof(struct type) == (words) * sizeof(void *), #type)
+
+HAS_WORDS(plugreg_options, 4);
+HAS_WORDS(plugreg_slot_spec, 14);
+HAS_WORDS(plugreg_vendors_spec, 13);
+HAS_WORDS(plugreg_sources, 5);
+HAS_WORDS(plugreg_nccl_options, 7);
+HAS_WORDS(plugreg_nccl_kind, 23);
+HAS_WORDS(plugreg_mpi_options, 7);
+HAS_WORDS(plugreg_group_spec, 4);
+
+/* Hosts allocate these, and give no size. */
+HAS_WORDS(plugreg_logger, 3);
+HAS_WORDS(plugreg_library_info, 3);
+HAS_WORDS(plugreg_nccl_hold, 6);

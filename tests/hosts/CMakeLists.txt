@@ -18,3 +18,5 @@ foreach(name callbacks exit fork fork_handlers stuck system threads unloading)
     target_link_options(hosts.${name} PRIVATE LINKER:--as-needed)
     set_target_properties(hosts.${name} PROPERTIES ENABLE_EXPORTS ON)
 endforeach()
+# glibc counts what its per-thread cache holds as in use, which would look like a leak.
+set_tests_properties(hosts.unloading PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)

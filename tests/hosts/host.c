@@ -101,7 +101,7 @@ void write_net(void)
     expect_ok(net->update("NET_ROUTE", odd ? "via two" : "via one", &why));
     /* Another thread may be adding it too, or have been at a fork. */
     enum plugreg_status status = net->toggle_vendor(&why);
-    expect_failure(status, status == PLUGREG_EXISTS || status == PLUGREG_UNAVAILABLE ? status : 0,
+    expect_failure(status, status == PLUGREG_EXISTS || status == PLUGREG_INIT_FAILED ? status : 0,
                    "");
 }
 

@@ -1,6 +1,5 @@
 /* Loads of one content that overlap, where the copy will stay mapped. */
-#include "registry/base/clock.h"
-#include "registry/process/first_use.h"
+
 #include "tests/loading/loading.h"
 
 #define KEPT (COPY | PLUGREG_LIBRARY_RESIDENT)
@@ -15,10 +14,12 @@ static void use_new_content(void)
     constructors = 0;
 }
 
-static void construct_slowly(bool opening)
+#define RACERS 4
+
+static void construct_once_all_wait(bool opening)
 {
     if (opening && !__atomic_fetch_add(&constructors, 1, __ATOMIC_RELAXED))
-        sleep_ms(100);
+        await_others_blocked();
 }
 
 static void open_kept(void *libraries, size_t number)
@@ -29,24 +30,16 @@ static void open_kept(void *libraries, size_t number)
 static void racing_first_loads_keep_one_copy(void **state)
 {
     (void)state;
-    on_plugin_event = construct_slowly;
-    /* A round that a busy machine made longer than the threads will wait shows nothing. */
-    for (int round = 0; round < 20; round++) {
-        struct plugreg_library *libraries[4] = {0};
-        use_new_content();
-        int64_t patience = clock_after_ms(FIRST_USE_WAIT_MS);
-        threads_join(threads_start(COUNT(libraries), open_kept, libraries));
-        if (clock_now() >= patience)
-            continue;
-        assert_int_equal(constructors, 1);
-        for (size_t i = 0; i < COUNT(libraries); i++) {
-            assert_ptr_equal(libraries[i], libraries[0]);
-            assert_int_equal(call(libraries[i], "count_calls"), i + 1);
-            plugreg_library_close(libraries[i]);
-        }
-        return;
+    on_plugin_event = construct_once_all_wait;
+    struct plugreg_library *libraries[RACERS] = {0};
+    use_new_content();
+    threads_join(threads_start(RACERS, open_kept, libraries));
+    assert_int_equal(constructors, 1);
+    for (size_t i = 0; i < RACERS; i++) {
+        assert_ptr_equal(libraries[i], libraries[0]);
+        assert_int_equal(call(libraries[i], "count_calls"), i + 1);
+        plugreg_library_close(libraries[i]);
     }
-    skip();
 }
 
 static struct plugreg_library *inner;

@@ -66,9 +66,10 @@ static void no_network_is_an_error_and_no_tuner_is_not(void **state)
     assert_string_equal(chosen("tuner", NULL), "");
 }
 
-static void communicators_hold_different_candidates_by_name(void **state)
+static void without_the_rule_communicators_hold_different_candidates(void **state)
 {
     (void)state;
+    host_kind("net")->rules &= ~(unsigned)PLUGREG_NCCL_ONE_EXTERNAL;
     setenv("NCCL_NET_PLUGIN", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"), 1);
     struct plugreg_nccl_hold holds[] = {acquire_named("net", "ALL"), acquire_named("net", "socket"),
                                         acquire("net")};
@@ -204,7 +205,7 @@ int main(void)
         NCCL_TEST(builtins_are_tried_in_order_with_the_hosts_message),
         NCCL_TEST(strict_makes_a_named_failure_an_error_every_time),
         NCCL_TEST(no_network_is_an_error_and_no_tuner_is_not),
-        NCCL_TEST(communicators_hold_different_candidates_by_name),
+        NCCL_TEST(without_the_rule_communicators_hold_different_candidates),
         NCCL_TEST(nccl_net_outranks_the_hosts_name_and_is_read_each_time),
         NCCL_TEST(refusal_concerns_one_communicator_only),
         NCCL_TEST(last_release_runs_fini_and_closes_on_its_thread),

@@ -174,7 +174,8 @@ static struct plugreg_nccl_hold released_at_exit;
 
 static void release_at_exit(void)
 {
-    if (plugreg_nccl_release(&released_at_exit, NULL))
+    /* It dismisses the communicator, and says that the plugin gets no fini. */
+    if (plugreg_nccl_release(&released_at_exit, NULL) != PLUGREG_UNAVAILABLE)
         _exit(1);
     puts("released");
 }

@@ -262,7 +262,7 @@ static void cached_table_lives_until_its_release(void **state)
     release(&hold);
     assert_int_equal(count_mappings(path), 0);
     assert_int_equal(remove(path), 0);
-    assert_null(acquire("tuner").table);
+    assert_fails(try_acquire("tuner", NULL), PLUGREG_NOT_FOUND, "it has served before");
 }
 
 /* aws/aws-ofi-nccl#244 */

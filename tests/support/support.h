@@ -91,6 +91,12 @@ struct threads;
 struct threads *threads_start(size_t count, void (*body)(void *user, size_t number), void *user);
 void threads_join(struct threads *threads);
 
+/*
+ * Returns once every other thread is asleep in the kernel at the same moment. So a thread that was
+ * started to wait for the caller, at a gate or for the loader's lock, has got there.
+ */
+void await_others_blocked(void);
+
 /* A thread that sits inside a read section from the start until the stop. */
 struct stuck_reader;
 struct stuck_reader *stuck_reader_start(void);

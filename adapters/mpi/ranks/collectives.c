@@ -1,6 +1,8 @@
 /* Agreement, and the two changes that all ranks make or none does. */
 #include "adapters/mpi/ranks/verdict.h"
 
+#include <stdlib.h>
+
 enum plugreg_status plugreg_group_agree(struct plugreg_group *group, struct plugreg *registry,
                                         const char *const *per_host, struct plugreg_report **report,
                                         char **why)
@@ -36,6 +38,26 @@ enum plugreg_status plugreg_group_swap(struct plugreg_group *group, struct plugr
     return verdict_reach(group, MOTION_COMMITTED, &committed, NULL, why);
 }
 
+/*
+ * A reset differs from an update to the same value: the registry forgets the name, so the ranks
+ * would part at the next reload or swap. That holds also while no attached set has the name.
+ */
+static void add_assignment(struct facts *facts, struct plugreg_assignment given,
+                           struct plugreg_preview next)
+{
+    char *reset = NULL;
+    if (!given.text && !next.per_host &&
+        asprintf(&reset, "reset%s%s", next.text ? " to " : "", next.text ? next.text : "") < 0) {
+        facts->status = PLUGREG_NO_MEMORY;
+        return;
+    }
+    facts_add(facts, "parameter", NULL, next.name ? next.name : given.name,
+              next.per_host ? "per host"
+              : reset       ? reset
+                            : next.text);
+    free(reset);
+}
+
 enum plugreg_status plugreg_group_update(struct plugreg_group *group, struct plugreg *registry,
                                          const struct plugreg_assignment *assignments, size_t count,
                                          char **why)
@@ -45,12 +67,8 @@ enum plugreg_status plugreg_group_update(struct plugreg_group *group, struct plu
     prepared.status =
         registry ? plugreg_params_prepare(registry, assignments, count, &update, &prepared.why)
                  : plugreg_fail(&prepared.why, PLUGREG_INVALID, "the registry is NULL");
-    for (size_t i = 0; !prepared.status && i < count; i++) {
-        const struct plugreg_preview *next = &plugreg_params_preview(update)[i];
-        if (next->name)
-            facts_add(&prepared, "parameter", NULL, next->name,
-                      next->per_host ? "per host" : next->text);
-    }
+    for (size_t i = 0; !prepared.status && i < count; i++)
+        add_assignment(&prepared, assignments[i], plugreg_params_preview(update)[i]);
     enum plugreg_status status = verdict_reach(group, MOTION_UPDATE, &prepared, NULL, why);
     if (status) {
         plugreg_params_discard(update);

@@ -1,4 +1,5 @@
 #include "adapters/mpi/ranks/compare.h"
+#include "registry/base/array.h"
 
 #include "adapters/mpi/ranks/tally.h"
 
@@ -12,7 +13,7 @@ struct walk {
     size_t cursor;
     uint64_t longest; /* the most facts that any rank has */
     struct plugreg_difference *found;
-    size_t count, capacity;
+    size_t count;
     bool out_of_memory;
 };
 
@@ -53,15 +54,9 @@ static char *copy_title(struct tally titles)
 /* Takes over the block of `values`. */
 static void keep(struct walk *walk, struct tally titles, struct tally values)
 {
-    if (walk->count == walk->capacity) {
-        size_t capacity = 2 * walk->capacity + 8;
-        struct plugreg_difference *found = reallocarray(walk->found, capacity, sizeof *found);
-        if (found) {
-            walk->found = found;
-            walk->capacity = capacity;
-        }
-    }
-    char *name = walk->count < walk->capacity && values.holdings ? copy_title(titles) : NULL;
+    struct plugreg_difference *found = array_with_room(walk->found, walk->count, sizeof *found);
+    walk->found = found ? found : walk->found;
+    char *name = found && values.holdings ? copy_title(titles) : NULL;
     if (!name) {
         walk->out_of_memory = true;
         free(values.holdings);

@@ -1,4 +1,5 @@
 #include "adapters/mpi/ranks/facts.h"
+#include "registry/base/array.h"
 
 #include <plugreg/listing.h>
 #include <plugreg/params.h>
@@ -16,14 +17,8 @@ static uint64_t hash_text(const char *text, uint64_t seed)
 
 static bool make_room(struct facts *facts)
 {
-    if (facts->count < facts->capacity)
-        return true;
-    size_t capacity = 2 * facts->capacity + 64;
-    struct fact *each = reallocarray(facts->each, capacity, sizeof *each);
-    if (each) {
-        facts->each = each;
-        facts->capacity = capacity;
-    }
+    struct fact *each = array_with_room(facts->each, facts->count, sizeof *each);
+    facts->each = each ? each : facts->each;
     return each;
 }
 

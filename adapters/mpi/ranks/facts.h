@@ -15,7 +15,7 @@ struct fact {
 /* Starts as zeros. The first failure stays in `status`, and later additions are ignored. */
 struct facts {
     struct fact *each;
-    size_t count, capacity;
+    size_t count;
     enum plugreg_status status;
     char *why;
 };

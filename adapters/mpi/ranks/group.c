@@ -1,5 +1,7 @@
 #include "adapters/mpi/ranks/group.h"
 
+#include <plugreg/adapter.h>
+
 #include <stdlib.h>
 
 enum plugreg_status plugreg_group_create(const struct plugreg_group_spec *spec,

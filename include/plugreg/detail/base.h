@@ -1,12 +1,12 @@
 /* What every plugreg header needs: the version, linkage and compiler hints. */
-#ifndef PLUGREG_BASE_H
-#define PLUGREG_BASE_H
+#ifndef PLUGREG_DETAIL_BASE_H
+#define PLUGREG_DETAIL_BASE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define PLUGREG_VERSION "1.0.0"
+#define PLUGREG_VERSION "1.1.0"
 
 /* Names that end in an underscore serve the inline functions. Do not use them yourself. */
 

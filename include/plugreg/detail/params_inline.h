@@ -1,10 +1,28 @@
-/* What the macros of params_declare.h expand to. Nothing here is for callers. */
-#ifndef PLUGREG_PARAMS_INLINE_H
-#define PLUGREG_PARAMS_INLINE_H
+/* What the macros of plugreg/params.h expand to. Nothing here is for callers. */
+#ifndef PLUGREG_DETAIL_PARAMS_INLINE_H
+#define PLUGREG_DETAIL_PARAMS_INLINE_H
 
-#include <plugreg/params_info.h>
+#include <plugreg/read.h>
 
 PLUGREG_BEGIN_DECLS
+
+struct plugreg_scope;
+
+/* The order is part of the ABI: add to the end. */
+enum plugreg_param_type {
+    PLUGREG_TYPE_CHECK_,
+    PLUGREG_TYPE_REMOVED_,
+    PLUGREG_TYPE_INT,
+    PLUGREG_TYPE_UINT,
+    PLUGREG_TYPE_SIZE,
+    PLUGREG_TYPE_DURATION,
+    PLUGREG_TYPE_BOOL,
+    PLUGREG_TYPE_BOOL_OR_AUTO,
+    PLUGREG_TYPE_ENUM,
+    PLUGREG_TYPE_DOUBLE,
+    PLUGREG_TYPE_STRING,
+    PLUGREG_TYPE_LIST,
+};
 
 /* The order is part of the ABI: add to the end. */
 enum plugreg_option_kind_ {
@@ -78,13 +96,21 @@ PLUGREG_INLINE uint64_t plugreg_param_word_(struct plugreg_param *param, bool is
     return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_param_read_slow_(param);
 }
 
-/* A scope's address is that of its array of words. */
+/*
+ * A scope's address is that of its array of words, and the address of its set stands just before.
+ * That test is the same for all of a set's getters, so the compiler makes it once.
+ */
 PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
+                                            const struct plugreg_params *set,
                                             struct plugreg_param *param, bool is_pointer)
 {
-    uint64_t word =
-        PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, scope) + param->index_, is_pointer);
-    return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
+    if (PLUGREG_LIKELY_(PLUGREG_CAST_(const struct plugreg_params *const *, scope)[-1] == set)) {
+        uint64_t word =
+            PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, scope) + param->index_, is_pointer);
+        if (PLUGREG_LIKELY_(word != PLUGREG_UNREAD_))
+            return word;
+    }
+    return plugreg_scope_read_slow_(scope, param);
 }
 
 PLUGREG_INLINE double plugreg_word_real_(uint64_t word)
@@ -125,34 +151,34 @@ PLUGREG_END_DECLS
 #define PLUGREG_OPTION_ROWS_(text, ...) {PLUGREG_OPTION_(TEXT, text), __VA_ARGS__}
 
 /* Priority 101 puts these before the library's own constructors, and after its destructors. */
-#define PLUGREG_DEFINE_SET_(set, ...)                                                           \
-    PLUGREG_BEGIN_DECLS                                                                         \
-    PLUGREG_OWN_ extern struct plugreg_param *__start_plugreg_params_##set[];                   \
-    PLUGREG_OWN_ extern struct plugreg_param *__stop_plugreg_params_##set[];                    \
-    PLUGREG_OWN_ extern struct plugreg_params set##_params;                                     \
-    static const struct plugreg_option_ set##_params_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__);\
-    PLUGREG_ONCE_ struct plugreg_params set##_params = {                                        \
-        #set, set##_params_options_, __start_plugreg_params_##set, __stop_plugreg_params_##set, \
-        PLUGREG_NULL_, PLUGREG_NULL_, 0, 0};                                                    \
-    PLUGREG_END_DECLS                                                                           \
-    __attribute__((constructor(101))) static void set##_params_loaded_(void)                    \
-    {                                                                                           \
-        plugreg_params_loaded_(&set##_params);                                                  \
-    }                                                                                           \
-    __attribute__((destructor(101))) static void set##_params_unloading_(void)                  \
-    {                                                                                           \
-        plugreg_params_unloading_(&set##_params);                                               \
-    }                                                                                           \
+#define PLUGREG_DEFINE_SET_(set, ...)                                                            \
+    PLUGREG_BEGIN_DECLS                                                                          \
+    PLUGREG_OWN_ extern struct plugreg_param *__start_plugreg_params_##set[];                    \
+    PLUGREG_OWN_ extern struct plugreg_param *__stop_plugreg_params_##set[];                     \
+    PLUGREG_OWN_ extern struct plugreg_params set##_params;                                      \
+    static const struct plugreg_option_ set##_params_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__); \
+    PLUGREG_ONCE_ struct plugreg_params set##_params = {                                         \
+        #set, set##_params_options_, __start_plugreg_params_##set, __stop_plugreg_params_##set,  \
+        PLUGREG_NULL_, PLUGREG_NULL_, 0, 0};                                                     \
+    PLUGREG_END_DECLS                                                                            \
+    __attribute__((constructor(101))) static void set##_params_loaded_(void)                     \
+    {                                                                                            \
+        plugreg_params_loaded_(&set##_params);                                                   \
+    }                                                                                            \
+    __attribute__((destructor(101))) static void set##_params_unloading_(void)                   \
+    {                                                                                            \
+        plugreg_params_unloading_(&set##_params);                                                \
+    }                                                                                            \
     PLUGREG_GATHER_(set) static struct plugreg_param *set##_params_entry_ = PLUGREG_NULL_
 
-#define PLUGREG_DEFINE_(set, id, type, name, integer, real, text, ...)                         \
-    PLUGREG_BEGIN_DECLS                                                                        \
-    PLUGREG_OWN_ extern struct plugreg_param id##_param;                                       \
-    static const struct plugreg_option_ id##_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__);       \
-    PLUGREG_ONCE_ struct plugreg_param id##_param = {                                          \
-        PLUGREG_UNREAD_, 0, PLUGREG_TYPE_##type, &set##_params, name,                          \
-        PLUGREG_CONVERT_(uint64_t, integer), PLUGREG_CONVERT_(double, real), text,             \
-        id##_options_};                                                                        \
+#define PLUGREG_DEFINE_(set, id, type, name, integer, real, text, ...)                   \
+    PLUGREG_BEGIN_DECLS                                                                  \
+    PLUGREG_OWN_ extern struct plugreg_param id##_param;                                 \
+    static const struct plugreg_option_ id##_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__); \
+    PLUGREG_ONCE_ struct plugreg_param id##_param = {                                    \
+        PLUGREG_UNREAD_, 0, PLUGREG_TYPE_##type, &set##_params, name,                    \
+        PLUGREG_CONVERT_(uint64_t, integer), PLUGREG_CONVERT_(double, real), text,       \
+        id##_options_};                                                                  \
     PLUGREG_END_DECLS
 
 /* Comes last, to take the caller's semicolon. */
@@ -164,44 +190,44 @@ PLUGREG_END_DECLS
 #define PLUGREG_AS_REAL_(type, word) plugreg_word_real_(word)
 #define PLUGREG_AS_POINTER_(type, word) PLUGREG_CAST_(type, word)
 
-#define PLUGREG_GETTERS_(id, type, as, is_pointer)                            \
-    PLUGREG_INLINE type id(void)                                              \
-    {                                                                         \
-        return as(type, plugreg_param_word_(&id##_param, is_pointer));        \
-    }                                                                         \
-    PLUGREG_INLINE type id##_in(const struct plugreg_scope *scope_)           \
-    {                                                                         \
-        return as(type, plugreg_scope_word_(scope_, &id##_param, is_pointer));\
+#define PLUGREG_GETTERS_(set, id, type, as, is_pointer)                                       \
+    PLUGREG_INLINE type id(void)                                                              \
+    {                                                                                         \
+        return as(type, plugreg_param_word_(&id##_param, is_pointer));                        \
+    }                                                                                         \
+    PLUGREG_INLINE type id##_in(const struct plugreg_scope *scope_)                           \
+    {                                                                                         \
+        return as(type, plugreg_scope_word_(scope_, &set##_params, &id##_param, is_pointer)); \
     }
 
-#define PLUGREG_INTEGER_(set, id, kind, type, as, name, value, ...)                   \
-    PLUGREG_DEFINE_(set, id, kind, name, value, 0, PLUGREG_NULL_, __VA_ARGS__)        \
-    PLUGREG_GETTERS_(id, type, as, false)                                             \
+#define PLUGREG_INTEGER_(set, id, kind, type, as, name, value, ...)            \
+    PLUGREG_DEFINE_(set, id, kind, name, value, 0, PLUGREG_NULL_, __VA_ARGS__) \
+    PLUGREG_GETTERS_(set, id, type, as, false)                                 \
     PLUGREG_ENTER_(set, id)
 
-#define PLUGREG_FIXED_TEXT_(set, id, kind, type, name, value, ...)  \
-    PLUGREG_DEFINE_(set, id, kind, name, 0, 0, value, __VA_ARGS__)  \
-    PLUGREG_GETTERS_(id, type, PLUGREG_AS_POINTER_, true)           \
+#define PLUGREG_FIXED_TEXT_(set, id, kind, type, name, value, ...) \
+    PLUGREG_DEFINE_(set, id, kind, name, 0, 0, value, __VA_ARGS__) \
+    PLUGREG_GETTERS_(set, id, type, PLUGREG_AS_POINTER_, true)     \
     PLUGREG_ENTER_(set, id)
 
 /* Its default integer, 1, is what makes a text live: PLUGREG_LIVE alone would leave no guard. */
-#define PLUGREG_LIVE_TEXT_(set, id, kind, type, name, value, ...)                                \
-    PLUGREG_DEFINE_(set, id, kind, name, 1, 0, value, __VA_ARGS__)                               \
-    PLUGREG_INLINE type id(struct plugreg_guard guard_)                                          \
-    {                                                                                            \
-        (void)guard_;                                                                            \
-        return PLUGREG_CAST_(type, plugreg_param_word_(&id##_param, true));                      \
-    }                                                                                            \
-    PLUGREG_INLINE type id##_in(const struct plugreg_scope *scope_, struct plugreg_guard guard_) \
-    {                                                                                            \
-        (void)guard_;                                                                            \
-        return PLUGREG_CAST_(type, plugreg_scope_word_(scope_, &id##_param, true));              \
-    }                                                                                            \
+#define PLUGREG_LIVE_TEXT_(set, id, kind, type, name, value, ...)                                  \
+    PLUGREG_DEFINE_(set, id, kind, name, 1, 0, value, __VA_ARGS__)                                 \
+    PLUGREG_INLINE type id(struct plugreg_guard guard_)                                            \
+    {                                                                                              \
+        (void)guard_;                                                                              \
+        return PLUGREG_CAST_(type, plugreg_param_word_(&id##_param, true));                        \
+    }                                                                                              \
+    PLUGREG_INLINE type id##_in(const struct plugreg_scope *scope_, struct plugreg_guard guard_)   \
+    {                                                                                              \
+        (void)guard_;                                                                              \
+        return PLUGREG_CAST_(type, plugreg_scope_word_(scope_, &set##_params, &id##_param, true)); \
+    }                                                                                              \
     PLUGREG_ENTER_(set, id)
 
-#define PLUGREG_DEFINE_CHECK_(set, id, function)                               \
-    PLUGREG_DEFINE_(set, id, CHECK_, #id, 0, 0, PLUGREG_NULL_, "",             \
-                    {PLUGREG_OPTION_CHECK_, PLUGREG_NULL_, function, 0, 0})    \
+#define PLUGREG_DEFINE_CHECK_(set, id, function)                            \
+    PLUGREG_DEFINE_(set, id, CHECK_, #id, 0, 0, PLUGREG_NULL_, "",          \
+                    {PLUGREG_OPTION_CHECK_, PLUGREG_NULL_, function, 0, 0}) \
     PLUGREG_ENTER_(set, id)
 
 /* NOLINTEND(bugprone-*, misc-definitions-in-headers) */

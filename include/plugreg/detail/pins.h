@@ -1,6 +1,6 @@
 /* The inline half of the sharded reference count behind every pin. Nothing here is for callers. */
-#ifndef PLUGREG_PINS_H
-#define PLUGREG_PINS_H
+#ifndef PLUGREG_DETAIL_PINS_H
+#define PLUGREG_DETAIL_PINS_H
 
 #include <plugreg/read.h>
 

@@ -1,0 +1,164 @@
+/*
+ * What only plugreg's own adapters and command call. Hosts do not include this: it changes with any
+ * release, and its symbols belong to a version that no other release has.
+ */
+#ifndef PLUGREG_ADAPTER_H
+#define PLUGREG_ADAPTER_H
+
+#include <plugreg/slot.h>
+
+PLUGREG_BEGIN_DECLS
+
+/* Options and text. */
+
+/*
+ * Copies a caller's option struct, whose first member is `size_t size`, into ours. Fields that the
+ * caller's version lacks become zero, as do all when `theirs` is NULL. Fails if the size is unset,
+ * or if the caller set a field that we do not know.
+ */
+PLUGREG_API enum plugreg_status plugreg_options_copy(void *ours, size_t our_size,
+                                                     const void *theirs, char **why);
+
+/* Whether two texts differ only in ASCII letter case. To strcasecmp in Turkish, ib is not IB. */
+PLUGREG_INLINE bool plugreg_text_alike(const char *a, const char *b)
+{
+    for (; *a; a++, b++) {
+        int lower = *a | ' ';
+        if (*a != *b && (lower < 'a' || lower > 'z' || lower != (*b | ' ')))
+            return false;
+    }
+    return !*b;
+}
+
+/*
+ * Cuts the next item out of the writable list at *rest, and advances *rest. Blanks around an item
+ * are dropped and empty items are skipped. NULL at the end.
+ */
+PLUGREG_API char *plugreg_text_next(char **rest, char separator);
+
+/*
+ * As plugreg_variable_read, for the text alone, which the caller frees. *text is NULL if `name` is,
+ * or if the variable is unset or empty.
+ */
+PLUGREG_API enum plugreg_status plugreg_variable_text(struct plugreg *registry, const char *name,
+                                                      char **text, char **why);
+
+/* The writer lock and the gate. */
+
+/*
+ * The lock that all writers share, for an adapter's own state too; a fork leaves it usable. While
+ * holding it, call nothing of plugreg's, the loader's or the host's.
+ */
+PLUGREG_API void plugreg_lock(void);
+PLUGREG_API void plugreg_unlock(void);
+
+enum plugreg_gate_rule {
+    /* A thread that is inside may enter again, where it would get PLUGREG_WOULD_DEADLOCK. */
+    PLUGREG_GATE_NESTS = 1 << 0,
+    /*
+     * The gate only saves threads from opening the same libraries, and every hook behind it has a
+     * gate of its own. A thread that holds the loader's lock enters at once and opens them itself,
+     * since the holder cannot.
+     */
+    PLUGREG_GATE_OPENS = 1 << 1,
+    /* For a teardown: any thread gives up after PLUGREG_HOOK_WAIT_MS. */
+    PLUGREG_GATE_GIVES_UP = 1 << 2,
+};
+
+/* As plugreg_take_turn, with those rules. `what` names the work in a message: "a load". */
+PLUGREG_API enum plugreg_status
+plugreg_gate_run(const void *object, unsigned rules, const char *what,
+                 enum plugreg_status (*work)(void *user, char **why), void *user, char **why);
+
+/* An instance that no reader sees, such as the bound MPI. */
+
+struct plugreg_instance;
+
+/* The address of this struct names the owner. */
+struct plugreg_instance_hooks {
+    enum plugreg_status (*start)(const void *user, char **why);
+    enum plugreg_status (*finish)(char **why);
+};
+
+/* Takes a use of the owner's one instance, which it starts, waits for or revives. */
+PLUGREG_API enum plugreg_status plugreg_instance_get(const struct plugreg_instance_hooks *hooks,
+                                                     const void *user,
+                                                     struct plugreg_instance **instance,
+                                                     char **why);
+
+/* Ends a use. After the last it is finished on this thread if `finish`, and else left started. */
+PLUGREG_API enum plugreg_status plugreg_instance_put(struct plugreg_instance *instance, bool finish,
+                                                     char **why);
+
+/* The search among candidates. */
+
+/* Zero it, and set the first two members. */
+struct plugreg_search {
+    /* Tries one name. It sets *served if that name has served before. */
+    enum plugreg_status (*attempt)(void *user, const char *name, bool *served, char **why);
+    void *user;
+
+    bool found;
+    bool may_pass; /* a failure that may pass has ended the search */
+    /* That failure; else the first of a file that is there; else PLUGREG_NOT_FOUND, or OK at first.
+     */
+    enum plugreg_status status;
+    char *tried;    /* the messages of all failures */
+    char *failures; /* the same, without the files that were never there */
+};
+
+/* Tries the name that the format gives, unless the search is over. True if nothing was there. */
+PLUGREG_API bool plugreg_search_try(struct plugreg_search *search, const char *format, ...)
+    PLUGREG_PRINTF(2, 3);
+PLUGREG_API void plugreg_search_end(struct plugreg_search *search);
+
+/* What a hook's failure means: the shortage that it names, or else `refusal`. */
+PLUGREG_API enum plugreg_status plugreg_status_of_hook(enum plugreg_status status,
+                                                       enum plugreg_status refusal);
+
+/* Slots that an adapter fills. */
+
+struct plugreg_export {
+    const void *table; /* NULL if there is none */
+    const struct plugreg_version *version;
+};
+
+/* The first of `versions` that the library has; with `own`, that it defines itself. */
+PLUGREG_API struct plugreg_export plugreg_library_export(const struct plugreg_library *library,
+                                                         const struct plugreg_version *versions,
+                                                         bool own);
+
+/* It is copied, but the companions must last as long as the slot's plugins. */
+struct plugreg_slot_extras {
+    const void *host_hooks[2]; /* what the slot's hooks call, to be kept mapped in their place */
+    const struct plugreg_version *companions; /* a second table, which a plugin may lack */
+    /* Called with the lock held. `offered` is false if the host put the plugin there. */
+    void (*published_locked)(void *user, const struct plugreg_plugin *plugin, bool offered);
+};
+
+PLUGREG_API enum plugreg_status plugreg_slot_create_extra(const void *caller,
+                                                          struct plugreg *registry,
+                                                          const struct plugreg_slot_spec *spec,
+                                                          const struct plugreg_slot_extras *extras,
+                                                          struct plugreg_slot **slot, char **why);
+
+/* Its table and then its companion. They were found before the hooks, which so need no loader. */
+PLUGREG_API const struct plugreg_export *
+plugreg_plugin_exports(const struct plugreg_plugin *plugin);
+
+/* Opens a file as a load of the slot would. A private copy is then the slot's own. */
+PLUGREG_API enum plugreg_status plugreg_slot_open(struct plugreg_slot *slot, const char *name,
+                                                  struct plugreg_library **library, char **why);
+
+/*
+ * Loads `library`, which was opened as `name`, or without one the slot's built-in. It asks
+ * `wanted_locked` before the init and again at the commit, and a no is not a failure. The message
+ * of a failure does not name the slot, and is not logged.
+ */
+PLUGREG_API enum plugreg_status
+plugreg_slot_offer(struct plugreg_slot *slot, struct plugreg_library *library, const char *name,
+                   bool (*wanted_locked)(const void *user), const void *user, char **why);
+
+PLUGREG_END_DECLS
+
+#endif

@@ -1,0 +1,157 @@
+/* Builds the plan of a change: its drafts, their edits, and the memory that they need. */
+#include "registry/params/change.h"
+
+struct owned_pool {
+    struct owned_pool *next;
+    struct pool *pool;
+    const struct param *param; /* for a resolution, which the plan may come to drop */
+};
+
+void *change_alloc(struct change *change, size_t size)
+{
+    void *memory = pool_alloc(change->scratch, size);
+    if (!memory)
+        report_no_memory(&change->report);
+    return memory;
+}
+
+bool change_own(struct change *change, struct pool *pool)
+{
+    struct owned_pool *owned = pool ? change_alloc(change, sizeof *owned) : NULL;
+    if (!owned) {
+        pool_free(pool);
+        return report_no_memory(&change->report);
+    }
+    *owned = (struct owned_pool){change->owned, pool, NULL};
+    change->owned = owned;
+    return true;
+}
+
+struct pool *change_pool(struct change *change)
+{
+    struct pool *pool = pool_create();
+    return change_own(change, pool) ? pool : NULL;
+}
+
+struct draft *change_draft(struct change *change, struct set *set)
+{
+    struct draft **link = &change->drafts;
+    while (*link && (*link)->set != set)
+        link = &(*link)->next;
+    if (*link)
+        return *link;
+    struct edit **edit_of = change_alloc(change, set->count * sizeof *edit_of);
+    struct draft *draft = *link = edit_of ? change_alloc(change, sizeof *draft) : NULL;
+    if (draft)
+        *draft = (struct draft){.set = set,
+                                .version = FOLLOW(set->version),
+                                .scopes_gone = FOLLOW(set->scopes_gone),
+                                .last_edit = &draft->edits,
+                                .edit_of = edit_of};
+    return draft;
+}
+
+struct resolution *draft_resolution(const struct draft *draft, const struct param *param)
+{
+    const struct edit *edit = draft->edit_of[param_index(param)];
+    return edit ? edit->after : FOLLOW(param->resolution);
+}
+
+struct resolution *change_resolve(struct change *change, const struct param *param,
+                                  struct inputs inputs)
+{
+    const struct draft *draft = change_draft(change, param->set);
+    if (!draft)
+        return NULL;
+    struct resolution *earlier = draft_resolution(draft, param);
+    struct pool *pool = pool_create();
+    struct resolution *resolution = resolve(pool, param, earlier, inputs);
+    if (!resolution || (earlier && resolution_equal(earlier, resolution))) {
+        pool_free(pool);
+        if (!resolution)
+            report_no_memory(&change->report);
+        return resolution ? earlier : NULL;
+    }
+    if (!change_own(change, pool))
+        return NULL;
+    change->owned->param = param;
+    return resolution;
+}
+
+bool change_edit(struct change *change, struct param *param, struct resolution *after)
+{
+    struct draft *draft = change_draft(change, param->set);
+    bool read = FOLLOW(param->read);
+    const struct resolution *before = FOLLOW(param->resolution);
+    /* A fixed one keeps its very resolution, which its readers may point into. */
+    if (read && !param->declared.live)
+        return same_text(before->info.text, after->info.text);
+    if (after == draft_resolution(draft, param))
+        return true;
+    struct edit **edit = &draft->edit_of[param_index(param)];
+    if (!*edit) {
+        *edit = *draft->last_edit = change_alloc(change, sizeof **edit);
+        if (!*edit)
+            return true;
+        **edit = (struct edit){.param = param, .before = before, .was_read = read};
+        draft->last_edit = &(*edit)->next;
+    }
+    (*edit)->after = after;
+    return true;
+}
+
+bool change_load_files(struct change *change, struct draft *draft, bool choose_again)
+{
+    draft->files = files_load(draft->set, change_pool(change), choose_again);
+    return draft->files || report_no_memory(&change->report);
+}
+
+const struct files *draft_files(const struct draft *draft)
+{
+    return draft->files ? draft->files : FOLLOW(draft->set->files);
+}
+
+struct draft *change_examine(struct change *change, struct set *set)
+{
+    struct draft *draft = change_draft(change, set);
+    if (!draft)
+        return NULL;
+    if (!draft->files && !files_are_current(set, FOLLOW(set->files)) &&
+        !change_load_files(change, draft, true))
+        return NULL;
+    struct inputs inputs = {.files = draft_files(draft), .environment = true};
+    for (size_t i = 0; i < set->count; i++) {
+        struct param *param = &set->params[i];
+        if (FOLLOW(param->read))
+            continue;
+        struct resolution *after = change_resolve(change, param, inputs);
+        if (after)
+            change_edit(change, param, after);
+        if (change->report.status)
+            return NULL;
+    }
+    return change->report.status ? NULL : draft;
+}
+
+void change_hand_over_locked(const struct change *change)
+{
+    FOR_EACH (owned, change->owned) {
+        const struct resolution *kept = owned->param ? owned->param->resolution : NULL;
+        if (!owned->param || (kept && kept->pool == owned->pool))
+            owned->pool = NULL;
+    }
+}
+
+void change_free_plan(struct change *change)
+{
+    FOR_EACH (owned, change->owned)
+        pool_free(owned->pool);
+    if (!change->is_heard_later) {
+        pool_free(change->scratch);
+        return;
+    }
+    /* The change that will tell of the edits is in a read section. */
+    writer_lock();
+    pool_retire_locked(change->scratch);
+    writer_unlock();
+}

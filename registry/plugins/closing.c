@@ -1,0 +1,202 @@
+/*
+ * Who finishes a retired instance: the reclaimer's thread, or a host's in a close, a drain or a
+ * destroy. That thread first claims it, by entering its gate and the gate of its `retired`.
+ */
+#include "registry/plugins/instance.h"
+#include "registry/process/process.h"
+
+#include <stdlib.h>
+
+static struct instance *instance_of(struct retired *retired)
+{
+    return caa_container_of(retired, struct instance, retired);
+}
+
+static bool may_close_locked(const struct instance *instance)
+{
+    return instance->state == INSTANCE_RETIRED && !process_exiting_locked() &&
+           !gate_has_other_locked(instance->retired.backlog);
+}
+
+static bool may_claim_locked(const struct instance *instance)
+{
+    return may_close_locked(instance) && !gate_is_taken_locked(&instance->retired);
+}
+
+/*
+ * Keeps others from closing it until the deadline, and closes it if it becomes unreachable by then.
+ * `hosts_present` is NULL unless the caller holds the hosts. The caller has a reference.
+ */
+static void claim_unlocking(struct instance *instance, const bool *hosts_present, int64_t deadline)
+{
+    struct retired *retired = &instance->retired;
+    struct visit claim, hook;
+    struct holds holds = {.count = 0};
+    gate_join_locked(&claim, retired);
+    gate_join_locked(&hook, instance);
+    bool present =
+        hosts_present ? *hosts_present : hosts_hold_unlocking(&holds, &instance->hosts, NULL);
+    while (may_close_locked(instance) && !retired_is_unreachable_locked(retired) &&
+           retired_wait_locked(retired, deadline))
+        continue;
+    if (may_close_locked(instance) && retired_is_unreachable_locked(retired))
+        instance_finish_unlocking(instance, &hook, present, NULL);
+    else
+        gate_leave_locked(&hook);
+    gate_leave_locked(&claim);
+    hosts_release_unlocking(&holds);
+}
+
+/*
+ * The hosts are held before the claim. Holding waits for the loader's lock, so a host that is in
+ * its destructor finds all of its plugins unclaimed, and closes them itself.
+ */
+void instance_reclaim_unlocking(struct retired *retired)
+{
+    struct instance *instance = instance_of(retired);
+    struct holds holds;
+    instance->references++;
+    bool present =
+        hosts_hold_unlocking(&holds, &instance->owner->registry->hosts, &instance->hosts);
+    if (may_claim_locked(instance))
+        claim_unlocking(instance, &present, 0);
+    instance_unreference_locked(instance);
+    hosts_release_unlocking(&holds);
+}
+
+static enum plugreg_status explain_locked(const struct instance *instance, unsigned timeout_ms,
+                                          char **why)
+{
+    const struct retired *retired = &instance->retired;
+    if (instance->is_gone && !instance->needs_finish)
+        return PLUGREG_OK;
+    if (instance->is_gone)
+        return plugreg_fail(why, PLUGREG_UNAVAILABLE,
+                            "%s: %s got no fini and stays mapped, since its registry was destroyed "
+                            "or the hook's library unloaded",
+                            retired->name, retired->path);
+    if (instance->state == INSTANCE_READY)
+        return plugreg_fail(why, PLUGREG_IN_USE, "%s: %s is also prepared, or serves again",
+                            retired->name, retired->path);
+    enum plugreg_status status = reclaimer_fail_locked(retired, timeout_ms, why);
+    retired_describe_locked(retired, why);
+    return status;
+}
+
+enum plugreg_status instance_close_unlocking(struct instance *instance, unsigned timeout_ms,
+                                             char **why)
+{
+    int64_t deadline = timeout_ms ? clock_after_ms(timeout_ms) : 0;
+    instance->references++;
+    do {
+        if (may_claim_locked(instance))
+            claim_unlocking(instance, NULL, deadline);
+    } while (!instance->is_gone && instance->state != INSTANCE_READY && !process_exiting_locked() &&
+             retired_wait_locked(&instance->retired, deadline));
+    enum plugreg_status status = explain_locked(instance, timeout_ms, why);
+    if (!instance->is_gone)
+        reclaimer_wake_locked();
+    instance_unreference_locked(instance);
+    return status;
+}
+
+static bool is_closable_locked(const struct instance *instance)
+{
+    return may_claim_locked(instance) && retired_is_unreachable_locked(&instance->retired);
+}
+
+/* One that was retired up to `serial`: the first that can be closed, else the last. */
+static struct instance *next_to_drain_locked(const struct backlog *backlog, uint64_t serial)
+{
+    struct retired *retired, *found = NULL;
+    cds_list_for_each_entry (retired, &backlog->retired, link) {
+        if (retired->serial > serial)
+            continue;
+        found = retired;
+        if (is_closable_locked(instance_of(retired)))
+            break;
+    }
+    return found ? instance_of(found) : NULL;
+}
+
+enum plugreg_status instances_drain_unlocking(struct plugreg *registry, unsigned timeout_ms,
+                                              char **why)
+{
+    int64_t deadline = clock_after_ms(timeout_ms);
+    uint64_t serial = 0;
+    const struct retired *retired;
+    cds_list_for_each_entry (retired, &registry->backlog.retired, link)
+        serial = retired->serial > serial ? retired->serial : serial;
+    for (struct instance *next; (next = next_to_drain_locked(&registry->backlog, serial));) {
+        if (is_closable_locked(next)) {
+            instance_close_unlocking(next, 0, NULL);
+        } else if (process_exiting_locked() || !retired_wait_locked(&next->retired, deadline)) {
+            enum plugreg_status status = reclaimer_fail_locked(&next->retired, timeout_ms, why);
+            backlog_describe_locked(&registry->backlog, why);
+            return status;
+        }
+    }
+    return PLUGREG_OK;
+}
+
+/* Those that only wait to close something leave by themselves, once they see the destroy. */
+static enum plugreg_status wait_for_claims_locked(const struct backlog *backlog, char **why)
+{
+    for (;;) {
+        const struct retired *retired, *claimed = NULL;
+        cds_list_for_each_entry (retired, &backlog->retired, link)
+            claimed = gate_is_taken_locked(retired) ? retired : claimed;
+        enum plugreg_status status =
+            claimed ? gate_pass_locked(claimed, PLUGREG_GATE_GIVES_UP, "a fini hook", why)
+                    : PLUGREG_OK;
+        if (status || !claimed)
+            return status;
+    }
+}
+
+static struct instance *newest_before_locked(const struct plugreg *registry, uint64_t age)
+{
+    struct instance *instance;
+    cds_list_for_each_entry_reverse (instance, &all_instances, in_process)
+        if (instance->owner->registry == registry && instance->age && instance->age < age)
+            return instance;
+    return NULL;
+}
+
+enum plugreg_status instances_end_unlocking(struct plugreg *registry, int64_t *deadline, char **why)
+{
+    enum plugreg_status status = wait_for_claims_locked(&registry->backlog, why);
+    if (status)
+        return status;
+    uint64_t age = UINT64_MAX;
+    for (struct instance *instance; (instance = newest_before_locked(registry, age));) {
+        age = instance->age;
+        instance->references++;
+        /* One that is still ready is prepared; a load that this destroy overtook soon drops it. */
+        while (!is_closable_locked(instance) && !process_exiting_locked() &&
+               retired_wait_locked(&instance->retired, *deadline))
+            continue;
+        int64_t began = clock_now();
+        char *reason = NULL;
+        enum plugreg_status closed = instance_close_unlocking(instance, 0, &reason);
+        *deadline += clock_now() - began;
+        if (closed && !status)
+            status = closed == PLUGREG_TIMEOUT
+                         ? reclaimer_fail_locked(NULL, PLUGREG_WAIT_MS, why)
+                         : plugreg_fail(why, closed, "%s", message_or_text(reason, closed));
+        free(reason);
+        instance_unreference_locked(instance);
+    }
+    if (status)
+        backlog_describe_locked(&registry->backlog, why);
+    return status;
+}
+
+bool instances_remain_locked(const struct plugreg *registry)
+{
+    const struct instance *instance;
+    cds_list_for_each_entry (instance, &all_instances, in_process)
+        if (instance->owner->registry == registry && gate_is_taken_locked(instance))
+            return true;
+    return false;
+}

@@ -1,0 +1,198 @@
+/* Publishing a prepared plugin, or giving it up. */
+#include "atomics/publish.h"
+#include "registry/params/params.h"
+#include "registry/process/process.h"
+#include "registry/slots/plugin.h"
+
+/* `plugin` may be NULL. Each PUBLISH pairs with an acquire in plugreg/slot.h. */
+static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plugin)
+{
+    struct plugreg_plugin *old = slot->head.plugin;
+    PUBLISH(slot->head.table, plugin ? plugin->head.table : NULL);
+    PUBLISH(slot->head.plugin, plugin);
+    PUBLISH(slot->settled, false);
+    if (old) {
+        params_leave_locked(slot->owner.registry, old->instance.library);
+        instance_drop_locked(&old->instance);
+    }
+}
+
+bool slot_is_empty_locked(const void *slot)
+{
+    return !((const struct plugreg_slot *)slot)->head.plugin;
+}
+
+void slot_empty_locked(struct plugreg_slot *slot)
+{
+    slot_stop_watch_locked(slot);
+    replace_locked(slot, NULL);
+}
+
+struct commit {
+    struct plugreg_plugin *plugin;
+    struct condition condition;
+    bool is_offer;
+    char **why;
+    enum plugreg_status status;
+    bool is_published, is_watching;
+};
+
+static bool may_publish_locked(void *user)
+{
+    struct commit *commit = user;
+    const struct plugreg_slot *slot = commit->plugin->slot;
+    if (commit->condition.holds_locked && !commit->condition.holds_locked(commit->condition.user))
+        return false;
+    commit->status = slot_check_locked(slot, plugin_config(commit->plugin), commit->why);
+    return !commit->status;
+}
+
+static void publish_locked(void *user)
+{
+    struct commit *commit = user;
+    struct plugreg_plugin *plugin = commit->plugin;
+    struct slot_config *config = plugin_config(plugin);
+    struct instance *other;
+    OWNER_EACH (other, &plugin->slot->owner)
+        plugin_of(other)->is_pending = false;
+    instance_use_locked(&plugin->instance);
+    plugin->instance.was_published = true;
+    replace_locked(plugin->slot, plugin);
+    if (plugin->asked_as)
+        served_note_locked(config, plugin->asked_as);
+    if (config->extras)
+        config->extras->published_locked(config->spec.user, plugin, commit->is_offer);
+    commit->is_published = true;
+    commit->is_watching = plugin->slot->watching;
+}
+
+static struct attachment *exchange_join(struct plugreg_plugin *plugin, struct attachment *join)
+{
+    writer_lock();
+    struct attachment *old = plugin->join;
+    plugin->join = join;
+    writer_unlock();
+    return old;
+}
+
+/* Ends the use that a prepare took, which the caller has counted off. */
+static void end_prepare(struct plugreg_plugin *plugin)
+{
+    params_discard_join(exchange_join(plugin, NULL));
+    writer_lock();
+    if (instance_drop_locked(&plugin->instance)) {
+        plugin->is_pending = false;
+        instance_close_unlocking(&plugin->instance, 0, NULL);
+    }
+    writer_unlock();
+}
+
+static enum plugreg_status publish(struct commit commit)
+{
+    struct plugreg_plugin *plugin = commit.plugin;
+    struct plugreg_slot *slot = plugin->slot;
+    struct params_commit steps = {may_publish_locked, publish_locked, &commit};
+    enum plugreg_status status = params_join(slot->owner.registry, plugin->instance.library,
+                                             exchange_join(plugin, NULL), &steps, commit.why);
+    if (commit.is_published) {
+        process_renew_exit_hook();
+        plugreg_log(slot->owner.registry, PLUGREG_LOG_INFO, slot->text, "serving %s",
+                    plugin->texts->path);
+        char *message = NULL;
+        enum plugreg_status followed =
+            commit.is_watching ? slot_follow_file(slot, &message) : PLUGREG_OK;
+        slot_report(slot, false, followed, message, NULL);
+    }
+    end_prepare(plugin);
+    return status ? status : commit.status;
+}
+
+static bool take_prepare(struct plugreg_plugin *plugin)
+{
+    writer_lock();
+    bool is_prepared = plugin->prepares;
+    plugin->prepares -= is_prepared;
+    writer_unlock();
+    return is_prepared;
+}
+
+enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
+                                bool is_offer, char **why)
+{
+    take_prepare(plugin);
+    return publish((struct commit){plugin, condition, is_offer, why, PLUGREG_OK, false, false});
+}
+
+enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why)
+{
+    struct attachment *join;
+    enum plugreg_status status =
+        params_plan_join((*plugin)->slot->owner.registry, (*plugin)->instance.library, &join, why);
+    params_discard_join(exchange_join(*plugin, join));
+    if (status) {
+        plugreg_slot_discard(*plugin);
+        *plugin = NULL;
+    }
+    return status;
+}
+
+/* A rollback. The plugin may have a use again, if another thread is just now committing it too. */
+static bool revive(struct plugreg_plugin *plugin)
+{
+    writer_lock();
+    enum instance_state state = plugin->instance.state;
+    bool is_retired = state == INSTANCE_RETIRED ||
+                      (state == INSTANCE_READY && plugin != plugin->slot->head.plugin);
+    bool revives = is_retired && (long)pins_count(&plugin->head.pins) > 0;
+    if (revives)
+        instance_use_locked(&plugin->instance);
+    writer_unlock();
+    return revives;
+}
+
+static enum plugreg_status commit_for_host(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                                           struct condition condition, char **why)
+{
+    if (!plugin)
+        return PLUGREG_OK;
+    if (plugin->slot != slot) {
+        plugreg_fail(why, PLUGREG_INVALID, "%s was prepared for another slot, %s",
+                     plugin->texts->path, plugin->slot->text);
+        if (take_prepare(plugin))
+            end_prepare(plugin);
+        return PLUGREG_INVALID;
+    }
+    bool quiet = plugin_config(plugin)->spec.quiet;
+    char *message = NULL;
+    enum plugreg_status status =
+        take_prepare(plugin) || revive(plugin)
+            ? publish((struct commit){plugin, condition, false, &message, PLUGREG_OK, false, false})
+            : plugreg_fail(&message, PLUGREG_INVALID,
+                           "%s cannot be committed: it is neither prepared, nor retired and pinned",
+                           plugin->texts->path);
+    return slot_report(slot, quiet, status, message, why);
+}
+
+enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                                        char **why)
+{
+    return commit_for_host(slot, plugin, (struct condition){0}, why);
+}
+
+enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                                      char **why)
+{
+    return commit_for_host(slot, plugin, (struct condition){slot_is_empty_locked, slot}, why);
+}
+
+enum plugreg_status plugreg_slot_discard(struct plugreg_plugin *plugin)
+{
+    if (plugin && !take_prepare(plugin)) {
+        plugreg_log(plugin->slot->owner.registry, PLUGREG_LOG_ERROR, plugin->slot->text,
+                    "%s cannot be discarded, since it is not prepared", plugin->texts->path);
+        return PLUGREG_INVALID;
+    }
+    if (plugin)
+        end_prepare(plugin);
+    return PLUGREG_OK;
+}

@@ -1,0 +1,3 @@
+#include <plugreg/plugreg.hpp>
+
+#include "oldest.c" // NOLINT(bugprone-suspicious-include)
