@@ -128,7 +128,7 @@ PLUGREG_API struct plugreg_export plugreg_library_export(const struct plugreg_li
                                                          const struct plugreg_version *versions,
                                                          bool own);
 
-/* It is copied, but the companions must last as long as the slot's plugins. */
+/* It is copied, as the spec is. */
 struct plugreg_slot_extras {
     const void *host_hooks[2]; /* what the slot's hooks call, to be kept mapped in their place */
     const struct plugreg_version *companions; /* a second table, which a plugin may lack */

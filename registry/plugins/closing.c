@@ -1,6 +1,6 @@
 /*
  * Who finishes a retired instance: the reclaimer's thread, or a host's in a close, a drain or a
- * destroy. That thread first claims it, by entering its gate and the gate of its `retired`.
+ * destroy. That thread first claims it, by entering the gate of its `retired`.
  */
 #include "registry/plugins/instance.h"
 #include "registry/process/process.h"
@@ -30,20 +30,19 @@ static bool may_claim_locked(const struct instance *instance)
 static void claim_unlocking(struct instance *instance, const bool *hosts_present, int64_t deadline)
 {
     struct retired *retired = &instance->retired;
-    struct visit claim, hook;
+    struct visit claim;
     struct holds holds = {.count = 0};
     gate_join_locked(&claim, retired);
-    gate_join_locked(&hook, instance);
+
     bool present =
         hosts_present ? *hosts_present : hosts_hold_unlocking(&holds, &instance->hosts, NULL);
     while (may_close_locked(instance) && !retired_is_unreachable_locked(retired) &&
            retired_wait_locked(retired, deadline))
         continue;
     if (may_close_locked(instance) && retired_is_unreachable_locked(retired))
-        instance_finish_unlocking(instance, &hook, present, NULL);
-    else
-        gate_leave_locked(&hook);
+        instance_finish_unlocking(instance, present, NULL);
     gate_leave_locked(&claim);
+    writer_wake_locked();
     hosts_release_unlocking(&holds);
 }
 

@@ -98,20 +98,22 @@ static struct instance *find_locked(const struct instance *fresh)
 }
 
 /*
- * A thread that waits to close a retired instance is in its gate too. A get lets it finish, unless
- * that close needs this thread to leave its read section or the loader first.
+ * A get gives a thread that waits to close the instance some time, so that a fresh one follows.
+ * That close may be waiting for this very thread's pin, and surely is for its read section.
  */
-static bool may_use_locked(const struct instance *instance)
+static bool may_use_locked(const struct instance *instance, bool has_waited)
 {
     return instance->state == INSTANCE_READY ||
            (instance->state == INSTANCE_RETIRED &&
-            (!gate_has_other_locked(instance) || sections_inside() || loader_lock_is_own()));
+            (!gate_has_other_locked(&instance->retired) || has_waited || sections_inside()));
 }
 
 /* For an instance that cannot be used now. It may be gone afterwards. */
-static enum plugreg_status wait_for_locked(const struct instance *instance, const char *path,
-                                           int64_t deadline, char **why)
+static enum plugreg_status wait_for_locked(const struct instance *instance,
+                                           const struct instance *fresh, int64_t deadline,
+                                           char **why)
 {
+    const char *path = fresh->retired.path;
     if (gate_is_taken_locked(instance))
         return gate_pass_locked(instance, 0,
                                 instance->state == INSTANCE_STARTING
@@ -121,10 +123,11 @@ static enum plugreg_status wait_for_locked(const struct instance *instance, cons
     if (instance->state == INSTANCE_STARTING)
         return plugreg_fail(why, PLUGREG_INIT_FAILED,
                             "this process was forked while a thread was initialising %s", path);
-    /* It is left from a removed slot of the same name, whose hooks were others. */
+    bool is_revivable = instance->spec == fresh->spec;
     grace_hurry_locked();
-    if (writer_wait_locked(deadline))
+    if (writer_wait_locked(deadline) || is_revivable)
         return PLUGREG_OK;
+    /* It is left from a removed slot of the same name, whose hooks were others. */
     return plugreg_fail(why, PLUGREG_TIMEOUT,
                         "%s cannot be initialised again, since its earlier use was not finalised "
                         "within %d ms",
@@ -146,12 +149,13 @@ enum plugreg_status instance_get_unlocking(struct instance *fresh, const void *u
             *result = status ? NULL : fresh;
             break;
         }
-        if (known->spec == fresh->spec && may_use_locked(known)) {
+        if (known->spec == fresh->spec &&
+            may_use_locked(known, deadline && clock_now() >= deadline)) {
             instance_use_locked(*result = known);
             break;
         }
         deadline = deadline ? deadline : clock_after_ms(PLUGREG_WAIT_MS);
-        status = wait_for_locked(known, fresh->retired.path, deadline, why);
+        status = wait_for_locked(known, fresh, deadline, why);
     }
     return status;
 }
@@ -178,14 +182,17 @@ bool instance_drop_locked(struct instance *instance)
     return true;
 }
 
-enum plugreg_status instance_finish_unlocking(struct instance *instance, struct visit *visit,
-                                              bool hosts_present, char **why)
+enum plugreg_status instance_finish_unlocking(struct instance *instance, bool hosts_present,
+                                              char **why)
 {
     const struct plugreg *registry = instance->owner->registry;
-    bool calls_hook = instance->needs_finish && hosts_present && !(registry && registry->gone);
+    bool is_destroyed = registry && registry->gone;
+    bool calls_hook = instance->needs_finish && hosts_present && !is_destroyed;
     struct finishing frame = {instance, finishing};
     finishing = &frame;
     instance->state = INSTANCE_CLOSING;
+    struct visit visit;
+    gate_join_locked(&visit, instance);
     process_work_begin_locked();
     writer_unlock();
     enum plugreg_status status = calls_hook ? instance->kind->finish(instance, why) : PLUGREG_OK;
@@ -194,12 +201,17 @@ enum plugreg_status instance_finish_unlocking(struct instance *instance, struct 
     writer_lock();
     instance->needs_finish &= !calls_hook;
     instance->key = 0;
-    gate_leave_locked(visit);
+    gate_leave_locked(&visit);
+    writer_wake_locked();
     writer_unlock();
 
     /* Code that was not finalised may still be running. */
     if (!instance->needs_finish)
         plugreg_library_close(instance->library);
+    else if (!is_destroyed)
+        plugreg_log(NULL, PLUGREG_LOG_WARNING, instance->retired.name,
+                    "%s gets no fini and stays mapped, since the hook's library has been unloaded",
+                    instance->retired.path);
     if (instance->kind->library_closed)
         instance->kind->library_closed();
     writer_lock();

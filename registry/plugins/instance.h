@@ -85,11 +85,11 @@ bool instance_drop_locked(struct instance *instance);
 void instance_unreference_locked(struct instance *instance);
 
 /*
- * Finishes a retired instance that nothing can reach, and closes its library. The caller is in its
- * gate by `visit`, which this leaves. If a finish hook cannot be called, the library stays mapped.
+ * Finishes a retired instance that nothing can reach, and closes its library. The caller is in the
+ * gate of its `retired`. If a finish hook cannot be called, the library stays mapped.
  */
-enum plugreg_status instance_finish_unlocking(struct instance *instance, struct visit *visit,
-                                              bool hosts_present, char **why);
+enum plugreg_status instance_finish_unlocking(struct instance *instance, bool hosts_present,
+                                              char **why);
 
 /* Whether this thread is in the finish of one of the registry's. */
 bool instance_is_finishing_here(const struct plugreg *registry);

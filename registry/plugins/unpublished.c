@@ -56,10 +56,10 @@ enum plugreg_status plugreg_instance_put(struct plugreg_instance *used, bool fin
     enum plugreg_status status = PLUGREG_OK;
     writer_lock();
     if (instance_drop_locked(&used->instance) && finishes) {
-        struct visit claim, hook;
+        struct visit claim;
         gate_join_locked(&claim, &used->instance.retired);
-        gate_join_locked(&hook, &used->instance);
-        status = instance_finish_unlocking(&used->instance, &hook, true, why);
+
+        status = instance_finish_unlocking(&used->instance, true, why);
         gate_leave_locked(&claim);
     }
     writer_unlock();

@@ -48,9 +48,12 @@ static void pack_config(struct packer *packer, void *record)
 {
     struct slot_config *config = record;
     struct plugreg_slot_spec *spec = &config->spec;
-    if (config->extras)
-        config->extras =
-            pack_bytes(packer, config->extras, sizeof *config->extras, _Alignof(void *));
+    if (config->extras) {
+        struct plugreg_slot_extras extras = *config->extras;
+        extras.companions = pack_list(packer, extras.companions, sizeof *extras.companions);
+        const void *copy = pack_bytes(packer, &extras, sizeof extras, _Alignof(void *));
+        config->extras = packer->block ? copy : config->extras;
+    }
     spec->symbols = pack_list(packer, spec->symbols, sizeof *spec->symbols);
     spec->versions = pack_list(packer, spec->versions, sizeof *spec->versions);
     spec->prefixes = pack_list(packer, spec->prefixes, sizeof *spec->prefixes);
