@@ -8,15 +8,12 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#define THREADS_MIN 4
-#define THREADS_MAX 4096
-
 struct plugreg *registry;
 
 /* In the order of their starts. They finish in reverse. */
 static const struct subject *const subjects[] = {
-    &lives,      &slots,   &slot_reads,  &slot_writes,  &slot_model, &slot_watching,
-    &registries, &vendors, &param_reads, &param_writes, &holding,
+    &pauses,        &lives,      &slots,   &slot_reads,  &slot_writes,  &slot_crowd, &slot_model,
+    &slot_watching, &registries, &vendors, &param_reads, &param_writes, &holding,
 };
 
 static uint64_t argument(const char *text, uint64_t low, uint64_t high)
@@ -42,7 +39,21 @@ static void log_by_calling_back(void *user, enum plugreg_log_level level, const 
         plugreg_slot_unwatch(plugreg_slot_find(registry, "fixed"));
 }
 
-/* The kept plugin stays as one private copy, with its descriptor, and once in place. */
+/*
+ * A kept copy has a descriptor. It is not shared while it is in use, so their number depends on how
+ * the slots' uses of the file overlapped. The one image that is kept in place has no descriptor.
+ */
+static size_t count_kept_copies(void)
+{
+    const struct plugreg_item *items;
+    size_t count = 0;
+    MUST(plugreg_list(registry, &items, &reason));
+    for (const struct plugreg_item *item = items; item; item = item->next)
+        count += item->state == PLUGREG_STATE_KEPT && strstr(item->path, "libtorture-kept");
+    plugreg_list_free(items);
+    return count - 1;
+}
+
 static size_t count_closable_mappings(void)
 {
     return count_mappings("libtorture-") - count_mappings("libtorture-kept");
@@ -54,7 +65,8 @@ static void require_nothing_left(size_t descriptors, size_t threads)
         sleep_ms(10);
     REQUIRE(!count_closable_mappings(), "%zu mappings of plugins are left",
             count_closable_mappings());
-    REQUIRE(count_descriptors() <= descriptors + 1, "descriptors are left:\n%s",
+    REQUIRE(count_descriptors() == descriptors, "%zu descriptors are left, and not %zu:\n%s",
+            count_descriptors(), descriptors,
             run_command("ls -l /proc/%d/fd | head -n 40", getpid()).out);
 }
 
@@ -95,8 +107,10 @@ int main(int argc, char **argv)
     for (size_t i = COUNT(subjects); i--;)
         if (subjects[i]->finish)
             subjects[i]->finish();
-    plugreg_destroy(registry);
-    require_nothing_left(descriptors, threads_before);
-    printf("torture: passed\n");
+    size_t kept = count_kept_copies();
+    enum plugreg_status status = plugreg_destroy(registry);
+    REQUIRE(!status, "the last destroy gave %s", plugreg_status_name(status));
+    require_nothing_left(descriptors + kept, threads_before);
+    printf("torture: passed, with %zu copies kept on purpose\n", kept);
     return 0;
 }

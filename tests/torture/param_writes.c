@@ -3,6 +3,7 @@
 struct model updated_model, filed_model;
 static const char *settings_path;
 static uint64_t notifications; /* of changes to UPDATED */
+static int64_t last_heard_number;
 
 struct together {
     char number[32], text[64];
@@ -120,12 +121,32 @@ static bool create_and_destroy_scope(void)
     return true;
 }
 
-static void count_change(void *counter, const struct plugreg_param_info *before,
-                         const struct plugreg_param_info *after)
+/* Its variables are plain, so ThreadSanitizer checks that it is called one change at a time. */
+static void hear_in_order(void *user, const struct plugreg_param_info *before,
+                          const struct plugreg_param_info *after)
 {
+    (void)user;
+    static bool is_hearing;
+    REQUIRE(!is_hearing, "a listener hears two changes at once");
+    is_hearing = true;
     REQUIRE(strcmp(before->text, after->text) != 0, "%s is announced unchanged", after->name);
-    if (counter && !strcmp(after->name, "TORTURE_HOST_UPDATED"))
-        ADD(*(uint64_t *)counter, 1);
+    linger(SLOW_LISTENER);
+    if (!strcmp(after->name, "TORTURE_HOST_NUMBER")) {
+        REQUIRE(before->value.integer == last_heard_number,
+                "a listener hears changes out of order");
+        last_heard_number = after->value.integer;
+    }
+    notifications += !strcmp(after->name, "TORTURE_HOST_UPDATED");
+    is_hearing = false;
+}
+
+static void hear_for_a_while(void *term, const struct plugreg_param_info *before,
+                             const struct plugreg_param_info *after)
+{
+    (void)before, (void)after;
+    term_check(term, "a listener", "an unlisten");
+    nap(1000); /* so that an unlisten often finds it running */
+    term_check(term, "a listener", "an unlisten");
 }
 
 static bool listen_for_a_while(void)
@@ -133,11 +154,15 @@ static bool listen_for_a_while(void)
     static struct model listener;
     if (!model_claim(&listener))
         return false;
-    bool done = ATTEMPT(plugreg_params_listen(&host_params, count_change, NULL, &reason), 0);
-    dawdle();
-    plugreg_params_unlisten(&host_params, count_change, NULL);
+    struct term *term = term_begin();
+    MUST(plugreg_params_listen(&host_params, hear_for_a_while, term, &reason));
+    nap(4000);
+    enum plugreg_status status;
+    do
+        status = plugreg_params_unlisten(&host_params, hear_for_a_while, term);
+    while (status == PLUGREG_TIMEOUT);
     model_release(&listener);
-    return done;
+    return term_end(term, status, 0);
 }
 
 static void start(void)
@@ -147,7 +172,7 @@ static void start(void)
     struct plugreg_sources sources = {.size = sizeof sources, .system_file = settings_path};
     MUST(plugreg_params_set_sources(&host_params, &sources, &reason));
     MUST(plugreg_params_attach(registry, &host_params, &reason));
-    MUST(plugreg_params_listen(&host_params, count_change, &notifications, &reason));
+    MUST(plugreg_params_listen(&host_params, hear_in_order, NULL, &reason));
     MUST(plugreg_params_watch(registry, &reason));
 }
 
@@ -156,6 +181,7 @@ static void finish(void)
     REQUIRE(notifications == updated_model.version,
             "%" PRIu64 " updates were made, but %" PRIu64 " announced", updated_model.version,
             notifications);
+    REQUIRE(last_heard_number == host_number(), "the last change that was heard is not the last");
     plugreg_params_unwatch(registry);
 }
 
@@ -164,6 +190,6 @@ static struct operation operations[] = {
     OPERATION(update_in_two_steps, WRITE, 3), OPERATION(update_is_refused, WRITE, 1),
     OPERATION(update_plugin_param, WRITE, 3), OPERATION(rewrite_and_reload, WRITE, 2),
     OPERATION(watch_settings_anew, WRITE, 1), OPERATION(create_and_destroy_scope, WRITE, 2),
-    OPERATION(listen_for_a_while, WRITE, 1),  OPERATIONS_END,
+    OPERATION(listen_for_a_while, WRITE, 2),  OPERATIONS_END,
 };
 const struct subject param_writes = {operations, start, finish};

@@ -1,7 +1,6 @@
 /* The threads, which come and go, their choice of operations, and the watchdog. */
 #include "tests/torture/torture.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <time.h>
 
@@ -39,10 +38,14 @@ static uint64_t random_next(uint64_t *state)
 
 uint64_t random_below(uint64_t limit)
 {
+    /* Hooks also run on plugreg's threads, which would otherwise all draw the same numbers. */
+    static uint64_t unseeded;
+    if (!random_state)
+        random_state = ADD(unseeded, 1);
     return random_next(&random_state) % limit;
 }
 
-static void nap(uint64_t microseconds_max)
+void nap(uint64_t microseconds_max)
 {
     nanosleep(&(struct timespec){0, (long)random_below(microseconds_max * 1000)}, NULL);
 }
@@ -115,8 +118,10 @@ static void *sit(void *argument)
     seated = true;
     if (ONE_IN(4))
         plugreg_thread_warm_up();
+    allow_stops(true);
     for (uint64_t left = random_below(ONE_IN(4) ? 8 : 8192); left-- && !PEEK(stopping);)
         step(seat);
+    allow_stops(false);
     POKE(seat->leaving, true);
     return NULL;
 }
@@ -198,6 +203,9 @@ void schedule_run(unsigned seconds, unsigned threads, uint64_t seed)
         busy = false;
         for (unsigned i = 0; i < threads; i++)
             busy |= tend_seat(&seats[i], now);
+        const struct seat *seat = &seats[random_below(threads)];
+        if (seat->writes && seat->taken)
+            stop_now_and_then(seat->thread);
         if (!stopping && watch_operations(now) >= SUCCESSES_MIN && now - start >= seconds)
             POKE(stopping, true);
         if (now - reported >= REPORT_SECONDS || !busy) {

@@ -99,7 +99,7 @@ static bool unload(void)
 static bool close_slot(void)
 {
     return ATTEMPT(plugreg_slot_close(any_place()->slot, any_timeout_ms(), &reason),
-                   MAY_WAIT_FOR_ITSELF);
+                   MAY_WAIT_FOR_ITSELF | MAY(IN_USE));
 }
 
 static bool hold_and_release(void)
@@ -119,12 +119,12 @@ static bool remove_and_recreate(void)
 {
     struct place *place = &places[RECREATED];
     struct plugreg_slot *slot;
-    plugreg_slot_remove(place->slot);
+    bool is_removed = place_remove();
     dawdle();
     if (!ATTEMPT(place_create(place, &slot), MAY(EXISTS)))
         return false;
     REQUIRE(slot == place->slot, "a slot has moved");
-    return true;
+    return is_removed;
 }
 
 /* Grows and churns the table of names under the lookups. */
@@ -135,8 +135,7 @@ static bool create_or_remove_spare(void)
     struct plugreg_slot *slot = plugreg_slot_find(registry, name);
     if (slot) {
         REQUIRE(!strcmp(plugreg_slot_name(slot), name), "%s found another slot", name);
-        plugreg_slot_remove(slot);
-        return true;
+        return term_end(NULL, plugreg_slot_remove(slot), 0);
     }
     struct plugreg_slot_spec spec = {.size = sizeof spec,
                                      .name = name,
@@ -154,7 +153,7 @@ static struct operation operations[] = {
     OPERATION(unload, WRITE, 3),
     OPERATION(close_slot, WRITE, 1),
     OPERATION(hold_and_release, WRITE, 2),
-    OPERATION(remove_and_recreate, WRITE, 1),
+    OPERATION(remove_and_recreate, WRITE, 2),
     OPERATION(create_or_remove_spare, WRITE, 6),
     OPERATIONS_END,
 };

@@ -2,9 +2,14 @@
 #include "tests/torture/slots.h"
 
 struct place places[PLACE_COUNT] = {
-    [CONTENDED] = {.name = "contended"}, [RECREATED] = {.name = "recreated"},
-    [FIXED] = {.name = "fixed"},         [HOOKLESS] = {.name = "hookless"},
-    [MODELLED] = {.name = "modelled"},   [WATCHED] = {.name = "watched"},
+    [CONTENDED] = {.name = "contended"},
+    [RECREATED] = {.name = "recreated"},
+    [FIXED] = {.name = "fixed"},
+    [HOOKLESS] = {.name = "hookless"},
+    [MODELLED] = {.name = "modelled"},
+    [WATCHED] = {.name = "watched"},
+    [CROWDED_FIXED] = {.name = "crowded-fixed"},
+    [CROWDED_KEPT] = {.name = "crowded-kept"},
 };
 
 const struct plugreg_symbol table_symbols[] = {
@@ -19,38 +24,80 @@ static int builtin_id(void)
     return 100;
 }
 
-static struct image builtin_image;
-static const struct table builtin_table = {builtin_id, &builtin_image, NULL};
-static const struct plugreg_builtin builtins[] = {{"builtin", &builtin_table}, {NULL, NULL}};
+static struct image builtin_images[2];
+static const struct table builtin_tables[] = {{builtin_id, &builtin_images[0], NULL},
+                                              {builtin_id, &builtin_images[1], NULL}};
+const struct plugreg_builtin builtins[] = {
+    {"builtin", &builtin_tables[0]}, {"other", &builtin_tables[1]}, {NULL, NULL}};
+
+static struct term *recreated_term; /* of the slot that was made last, until a remove takes it */
 
 static enum plugreg_status init(void *user, const struct plugreg_plugin *plugin, void **context,
                                 char **why)
 {
     struct place *place = user;
     const struct table *table = plugreg_plugin_table(plugin);
-    if (on_own_thread() && ONE_IN(16))
-        return plugreg_fail(why, PLUGREG_REFUSED, "not this time");
-    *context = life_begin(table);
-    ADD(place->reloads, !on_own_thread());
-    return PLUGREG_OK;
+    size_t owner = (size_t)(place - places);
+    image_move(table->image, owner, IDLE, STARTING);
+    REQUIRE(ADD(place->inits_running, 1) == 1, "two inits of %s run at once", place->name);
+    linger(SLOW_INIT);
+    bool refuses = on_own_thread() && ONE_IN(16);
+    if (!refuses) {
+        *context = life_begin(table, owner);
+        ADD(place->reloads, !on_own_thread());
+    }
+    ADD(place->inits_running, -1);
+    image_move(table->image, owner, STARTING, refuses ? IDLE : STARTED);
+    return refuses ? plugreg_fail(why, PLUGREG_REFUSED, "not this time") : PLUGREG_OK;
+}
+
+static enum plugreg_status init_recreated(void *term, const struct plugreg_plugin *plugin,
+                                          void **context, char **why)
+{
+    term_check(term, "an init", "a remove");
+    nap(1000); /* so that a remove often finds it running */
+    enum plugreg_status status = init(&places[RECREATED], plugin, context, why);
+    term_check(term, "an init", "a remove");
+    return status;
+}
+
+static void require_not_serving(const struct place *place, const struct image *image)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct table *table = plugreg_slot_table(place->slot, guard);
+    REQUIRE(!table || table->image != image, "a fini runs on the image that %s serves",
+            place->name);
+    plugreg_read_end(guard);
 }
 
 static void fini(void *user, const struct plugreg_plugin *plugin)
 {
-    struct place *place = user;
+    (void)user;
+    struct life *life = plugreg_plugin_context(plugin);
+    life_use(life);
+    struct image *image = life->table.image;
+    size_t owner = life->owner;
+    image_move(image, owner, STARTED, FINISHING);
+    require_not_serving(&places[owner], image);
     if (ONE_IN(16)) {
         enum plugreg_status status = plugreg_drain(registry, 0, NULL);
         REQUIRE(status == PLUGREG_WOULD_DEADLOCK, "a drain in a fini hook gave %s",
                 plugreg_status_name(status));
     }
-    life_end(plugreg_plugin_context(plugin));
-    ADD(place->finis, 1);
+    linger(SLOW_FINI);
+    require_not_serving(&places[owner], image);
+    life_end(life);
+    image_move(image, owner, FINISHING, IDLE);
+    ADD(places[owner].finis, 1);
 }
 
 enum plugreg_status place_create(struct place *place, struct plugreg_slot **slot)
 {
-    static const char *const candidates[] = {PLUGIN("absent"), PLUGIN("torture-1"), NULL};
     ptrdiff_t index = place - places;
+    const char *candidates[] = {
+        PLUGIN("absent"), index == CROWDED_KEPT ? PLUGIN("torture-kept-once") : PLUGIN("torture-1"),
+        NULL};
+    struct term *term = index == RECREATED ? term_begin() : NULL;
     struct plugreg_slot_spec spec = {
         .size = sizeof spec,
         .name = place->name,
@@ -58,12 +105,28 @@ enum plugreg_status place_create(struct place *place, struct plugreg_slot **slot
         .table_size = sizeof(struct table),
         .candidates = candidates,
         .builtins = index < MODELLED ? builtins : NULL,
-        .init = index == HOOKLESS ? NULL : init,
-        .fini = index == HOOKLESS ? NULL : fini,
-        .user = place,
-        .live = index != FIXED,
+        .live = index != FIXED && index != CROWDED_FIXED,
     };
-    return plugreg_slot_create(registry, &spec, slot, &reason);
+    if (index != HOOKLESS) {
+        spec.init = term ? init_recreated : init;
+        spec.fini = fini;
+        spec.user = term ? (void *)term : place;
+    }
+    enum plugreg_status status = plugreg_slot_create(registry, &spec, slot, &reason);
+
+    /* A term that no remove took, or whose slot was not made, ends with nothing to check. */
+    if (term && !status)
+        term = __atomic_exchange_n(&recreated_term, term, __ATOMIC_ACQ_REL);
+    if (term)
+        model_release(&term->model);
+    return status;
+}
+
+/* The term's slot was made before this call, so this remove or an earlier one has ended it. */
+bool place_remove(void)
+{
+    struct term *term = __atomic_exchange_n(&recreated_term, NULL, __ATOMIC_ACQ_REL);
+    return term_end(term, plugreg_slot_remove(places[RECREATED].slot), MAY(TIMEOUT));
 }
 
 uint64_t plugin_use(const struct plugreg_plugin *plugin)
@@ -130,8 +193,8 @@ static void start(void)
 {
     for (size_t i = 0; i < PLACE_COUNT; i++)
         MUST(place_create(&places[i], &places[i].slot));
-    /* First loads that race may each keep a copy. After this one, all must reuse it. */
-    MUST(plugreg_slot_load(places[CONTENDED].slot, PLUGIN("torture-kept"), &reason));
+    /* So that this file is kept in place in every run, and not only as private copies. */
+    MUST(plugreg_slot_load(places[FIXED].slot, PLUGIN("torture-kept"), &reason));
 }
 
 static void finish(void)

@@ -8,11 +8,19 @@
 #include <plugreg/plugreg.h>
 
 #include <inttypes.h>
+#include <pthread.h>
+
+#define THREADS_MIN 4
+#define THREADS_MAX 4096
 
 /* Relaxed, so that the program's own bookkeeping hides no race from ThreadSanitizer. */
 #define PEEK(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define POKE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 #define ADD(variable, amount) __atomic_add_fetch(&(variable), amount, __ATOMIC_RELAXED)
+/* If the variable is not `seen`, this is false and `seen` becomes what it is. */
+#define REPLACE(variable, seen, value)                                                \
+    __atomic_compare_exchange_n(&(variable), &(seen), value, false, __ATOMIC_RELAXED, \
+                                __ATOMIC_RELAXED)
 
 /* Every operation must succeed again and again, or the run fails as having shown nothing. */
 struct operation {
@@ -43,8 +51,8 @@ struct subject {
     void (*start)(void), (*finish)(void);
 };
 
-extern const struct subject holding, lives, param_reads, param_writes, registries, slot_model,
-    slot_reads, slot_watching, slot_writes, slots, vendors;
+extern const struct subject holding, lives, param_reads, param_writes, pauses, registries,
+    slot_crowd, slot_model, slot_reads, slot_watching, slot_writes, slots, vendors;
 extern struct plugreg *registry;
 
 /* schedule.c */
@@ -62,11 +70,31 @@ double seconds_now(void);
 uint64_t random_below(uint64_t limit);
 #define ONE_IN(count) (!random_below(count))
 #define ANY_OF(array) ((array)[random_below(COUNT(array))])
+/* Sleeps for a random time. */
+void nap(uint64_t microseconds_max);
 /* Lets writers get ahead of a thread that holds something. */
 void dawdle(void);
 /* Whether the schedule has put a read section around this write. */
 bool inside_section(void);
 bool on_own_thread(void);
+
+/* pauses.c */
+
+enum pause {
+    SLOW_INIT,
+    SLOW_FINI,
+    SLOW_ADMIT,
+    SLOW_RELEASE,
+    SLOW_LISTENER,
+    STOPPED_THREAD,
+    STOPPED_PROCESS, /* last, since a run may leave it out */
+};
+/* Makes a hook slow: often a little, and a few times a second by tens of milliseconds. */
+void linger(enum pause kind);
+/* For the calling thread. A sanitizer cannot handle a signal while a thread starts or exits. */
+void allow_stops(bool allowed);
+/* A few times a second this stops `thread` for a while, and as often the whole process. */
+void stop_now_and_then(pthread_t thread);
 
 /* checks.c */
 
@@ -97,15 +125,31 @@ uint64_t model_floor(const struct model *model);
 /* After it. `last` is this thread's own, for one kind of read. */
 void require_fresh(const char *what, uint64_t version, uint64_t floor, uint64_t *last);
 
+/* terms.c: the time for which hooks may run, until a destroy, a remove or an unlisten succeeds. */
+
+struct term {
+    struct model model;
+    bool is_over;
+    int unfinished, finishing; /* a registry's plugins that have had no fini, and are having it */
+};
+struct term *term_begin(void);
+/* For the start and the end of a hook. */
+void term_check(const struct term *term, const char *hook, const char *ending);
+/* True if `status`, of the call that ends it, is success. `term` may be NULL. */
+bool term_end(struct term *term, enum plugreg_status status, uint64_t allowed);
+
 /* lives.c: what an init or admit hook makes, and a fini or release hook poisons and frees. */
 
 struct life {
     uint64_t version; /* rises with each life */
     struct table table;
     int id;
+    size_t owner;
     uint64_t seal;
 };
-struct life *life_begin(const struct table *table);
+/* For the start and the end of each of those hooks. The image must be in the phase `from`. */
+void image_move(struct image *image, size_t owner, enum phase from, enum phase to);
+struct life *life_begin(const struct table *table, size_t owner);
 void life_end(struct life *life);
 /* Calls into its library, and returns its version. */
 uint64_t life_use(const struct life *life);

@@ -28,21 +28,28 @@ static enum plugreg_status admit(void *user, struct plugreg_library *library,
     size_t number = (size_t)(path[strlen(path) - strlen("0.so")] - '0');
     struct table table = {.image = plugreg_library_symbol(library, "torture_image")};
     *(void **)&table.id = plugreg_library_symbol(library, "torture_id");
-    REQUIRE(!PEEK(table.image->users), "%s is admitted again before its release", path);
-    for (size_t i = 0; i < 2; i++) {
-        if (number != PERMANENT && on_own_thread() && ONE_IN(16))
-            return plugreg_fail(why, PLUGREG_REFUSED, "not this time");
-        MUST(plugreg_admission_yield(admission, libraries[number].names[i], life_begin(&table),
+    image_move(table.image, 0, IDLE, STARTING);
+    linger(SLOW_ADMIT);
+    size_t count = number != PERMANENT && on_own_thread() && ONE_IN(8) ? random_below(2) : 2;
+    for (size_t i = 0; i < count; i++)
+        MUST(plugreg_admission_yield(admission, libraries[number].names[i], life_begin(&table, 0),
                                      &reason));
-    }
-    return PLUGREG_OK;
+    /* What a failed admit has yielded is released too. */
+    image_move(table.image, 0, STARTING, count ? STARTED : IDLE);
+    return count == 2 ? PLUGREG_OK : plugreg_fail(why, PLUGREG_REFUSED, "not this time");
 }
 
 static void release(void *user, const struct plugreg_vendor *entries, size_t count)
 {
     (void)user;
+    const struct life *first = entries[0].data;
+    life_use(first);
+    struct image *image = first->table.image;
+    image_move(image, 0, STARTED, FINISHING);
+    linger(SLOW_RELEASE);
     for (size_t i = 0; i < count; i++)
         life_end(entries[i].data);
+    image_move(image, 0, FINISHING, IDLE);
 }
 
 static int64_t priority(void *user, const struct plugreg_vendor *entry)
@@ -120,7 +127,8 @@ static bool install_and_rescan(void)
     const struct library *library = any_contended();
     if (symlink(library->file, library->link))
         unlink(library->link);
-    return ATTEMPT(plugreg_vendors_rescan(list, &reason), 0);
+    /* A listed library that another thread unlinks during the scan may be an upgrade. */
+    return ATTEMPT(plugreg_vendors_rescan(list, &reason), MAY(NOT_FOUND));
 }
 
 static bool add_vendor(void)
