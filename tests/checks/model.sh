@@ -1,30 +1,42 @@
 # shellcheck shell=bash
-# Spin on the model of publish, pin, retire and close, and on each fault in it
+# Spin on the models of readers, writers and the gate, and on each fault in them
 need gcc libc6-dev spin
-model=${root:?}/tests/model/plugin.pml
+models=${root:?}/tests/model
 
-# verify NAME OPTIMISATION: searches every state, with the macro NAME defined. Prints Spin's report.
+# verify MODEL NAME OPTIMISATION: searches every state, with the macro NAME defined. Prints Spin's
+# report.
 verify() {
-    mkdir -p "$root/build/model/$1"
-    cd "$root/build/model/$1" || exit
-    cp "$model" .
-    spin "-D$1" -a plugin.pml >&2 && gcc -w "$2" -DSAFETY -o pan pan.c && ./pan -n -w22
+    mkdir -p "$root/build/model/$1/$2"
+    cd "$root/build/model/$1/$2" || exit
+    cp "$models/$1.pml" .
+    spin "-D$2" -a "$1.pml" >&2 && gcc -w "$3" -DSAFETY -o pan pan.c && ./pan -n -w22
 }
 
-report=$(verify SOUND -O1)
-if [[ $report != *'errors: 0'* || $report == *'Search not completed'* ||
-    $report == *'depth too small'* ]]; then
-    printf '%s\nmodel: FAILED; replay with: cd build/model/SOUND && spin -t -p plugin.pml\n' \
-        "$report" >&2
-    exit 1
-fi
-echo "model: holds in all $(awk '/states, stored/ { print $1 }' <<<"$report") states"
-
-grep -oE 'FAULT_[A-Z_]+' "$model" | sort -u | while read -r fault; do
-    report=$(verify "$fault" -O0)
-    if [[ $report != *'pan:1: assertion violated'* ]]; then
-        printf '%s\nmodel: %s was NOT caught\n' "$report" "$fault" >&2
+require_sound() {
+    local report
+    report=$(verify "$1" SOUND -O1)
+    if [[ $report != *'errors: 0'* || $report == *'Search not completed'* ||
+        $report == *'depth too small'* ]]; then
+        printf '%s\nmodel: FAILED; replay with: cd build/model/%s/SOUND && spin -t -p %s.pml\n' \
+            "$report" "$1" "$1" >&2
         exit 1
     fi
-    echo "model: $fault is caught"
+    echo "model: $1.pml holds in all $(awk '/states, stored/ { print $1 }' <<<"$report") states"
+}
+
+require_faults_caught() {
+    local fault report
+    grep -oE 'FAULT_[A-Z_]+' "$models/$1.pml" | sort -u | while read -r fault; do
+        report=$(verify "$1" "$fault" -O0)
+        if [[ $report != *'pan:1: assertion violated'* ]]; then
+            printf '%s\nmodel: %s was NOT caught\n' "$report" "$fault" >&2
+            exit 1
+        fi
+        echo "model: $fault is caught"
+    done
+}
+
+for model in plugin writers; do
+    require_sound "$model"
+    require_faults_caught "$model"
 done

@@ -1,6 +1,7 @@
 /*
  * A plugin's life, from its init to its close, under every interleaving of a writer, two readers,
- * the grace thread and the reclaimer. The names are those of atomics/ and registry/slots/.
+ * the grace thread and the reclaimer. One reader may roll back to the plugin that it has pinned.
+ * How several writers share an instance, and the gate, are in writers.pml.
  *
  * Memory is sequentially consistent here: the model checks the order of the steps, and
  * ThreadSanitizer checks that the code's atomics keep that order. liburcu is taken at its word.
@@ -12,16 +13,15 @@
 #define PLUGINS 3 /* 1 and 2 */
 #define THREADS 2
 
-mtype = { NOT, WAITING, CLOSING };
+mtype = { GONE, STARTING, READY, RETIRED, CLOSING };
 
 byte slot = NONE;
 bool locked;
 
-bool alive[PLUGINS];    /* between init and fini */
-bool enlisted[PLUGINS]; /* in its slot's list */
+bool alive[PLUGINS]; /* between init and fini */
 bool was_published[PLUGINS];
 byte uses[PLUGINS], ticket[PLUGINS];
-mtype state[PLUGINS] = NOT;
+mtype state[PLUGINS] = GONE;
 
 /* A plugin's shards are never reset: its next life counts on, as a reused index does. */
 byte pins[PLUGINS * THREADS], unpins[PLUGINS * THREADS];
@@ -59,7 +59,7 @@ inline read_refresh()
 #endif
 }
 
-/* plugreg/pins.h */
+/* plugreg/detail/pins.h */
 
 inline pin(plugin)
 {
@@ -107,41 +107,7 @@ inline slot_pin()
 #endif
 }
 
-/* Thread 0 pins, pins from that pin, and drops one of the two itself. */
-active proctype pinner()
-{
-    byte self = 0, plugin;
-    slot_pin();
-    if
-    :: plugin != NONE ->
-#ifdef FAULT_PIN_FROM_DROPPED_PIN
-        unpin(plugin);
-        pin(plugin);
-        handed_over = plugin
-#else
-        pin(plugin);
-        handed_over = plugin;
-        unpin(plugin)
-#endif
-    :: else
-    fi
-}
-
-/* Thread 1 makes a guarded read, and then pins from the pin that it is handed and drops both. */
-active proctype reader()
-{
-    byte self = 1, plugin;
-    guarded_read();
-end:
-    atomic { handed_over != NONE -> plugin = handed_over };
-    if
-    :: pin(plugin); unpin(plugin)
-    :: skip
-    fi;
-    unpin(plugin)
-}
-
-/* atomics/grace.c */
+/* registry/process/grace.c */
 
 inline grace_request_locked(result)
 {
@@ -190,7 +156,7 @@ inline pins_count()
 #endif
 }
 
-/* atomics/reclaimer.c. A drain and plugreg_slot_close take these same steps. */
+/* registry/plugins/closing.c. A drain and plugreg_slot_close take these same steps. */
 
 #define GRACE_PASSED (ticket[plugin] <= ended)
 
@@ -198,22 +164,22 @@ inline close_if_claimable_locked()
 {
     if
 #ifdef FAULT_PINS_SUMMED_BEFORE_GRACE_PERIOD
-    :: state[plugin] == WAITING ->
+    :: state[plugin] == RETIRED ->
         pins_count();
         atomic { unlock(); GRACE_PASSED && !locked -> locked = true };
 #else
-    :: state[plugin] == WAITING && GRACE_PASSED ->
+    :: state[plugin] == RETIRED && GRACE_PASSED ->
         pins_count();
 #endif
         if
-        :: taken == dropped && state[plugin] == WAITING && GRACE_PASSED ->
-#ifndef FAULT_CLOSES_WITHOUT_CLAIM
+        :: taken == dropped && state[plugin] == RETIRED && GRACE_PASSED ->
+#ifndef FAULT_FINI_WHILE_STILL_RETIRED
             state[plugin] = CLOSING;
 #endif
             unlock();
             d_step { use(plugin); alive[plugin] = false };
             lock();
-            d_step { state[plugin] = NOT; enlisted[plugin] = false; ticket[plugin] = 0 }
+            d_step { state[plugin] = GONE; ticket[plugin] = 0 }
         :: else
         fi;
         d_step { taken = 0; dropped = 0 }
@@ -234,14 +200,14 @@ end:
     od
 }
 
-/* registry/slots/plugin.c */
+/* registry/plugins/instance.c */
 
 inline drop_locked(dropped)
 {
     uses[dropped]--;
     if
     :: uses[dropped] == 0 ->
-        state[dropped] = WAITING;
+        state[dropped] = RETIRED;
         news = true;
         if
 #ifdef FAULT_REVIVED_KEEPS_TICKET
@@ -254,43 +220,43 @@ inline drop_locked(dropped)
     fi
 }
 
-inline run_init(plugin)
+inline use_locked(plugin)
 {
-    d_step { assert(!alive[plugin]); alive[plugin] = true }
+#ifndef FAULT_REVIVED_STAYS_RETIRED
+    state[plugin] = READY;
+#endif
+    uses[plugin]++
 }
 
-/* Revives a retired plugin, waits for one that is being closed, or initialises a new one. */
-inline prepare(plugin)
+/* Starts a new instance, shares or revives one, or waits for a hook. */
+inline get(plugin)
 {
     if
 #ifdef FAULT_INIT_BEFORE_PENDING_FINI
-    :: atomic { !locked && (!enlisted[plugin] || state[plugin] == CLOSING) };
-#else
-    :: atomic { !locked && !enlisted[plugin] };
-#endif
-#ifndef FAULT_PUBLISH_BEFORE_INIT
-        run_init(plugin);
-#endif
-        atomic {
-            !locked ->
-            enlisted[plugin] = true;
-            was_published[plugin] = false;
-            uses[plugin] = 1
-        }
     :: atomic {
-            !locked && enlisted[plugin] && state[plugin] != CLOSING ->
-#ifndef FAULT_REVIVED_STAYS_RETIRED
-            state[plugin] = NOT;
+            !locked && (state[plugin] == GONE || state[plugin] == CLOSING) ->
+#else
+    :: atomic {
+            !locked && state[plugin] == GONE ->
 #endif
+            state[plugin] = STARTING;
+            was_published[plugin] = false
+        };
+#ifndef FAULT_PUBLISH_BEFORE_INIT
+        d_step { assert(!alive[plugin]); alive[plugin] = true };
+#endif
+        atomic { !locked -> state[plugin] = READY; uses[plugin] = 1 }
+    :: atomic {
+            !locked && (state[plugin] == READY || state[plugin] == RETIRED) ->
 #ifdef FAULT_REVIVED_COUNTS_AS_UNSEEN
             was_published[plugin] = false;
 #endif
-            uses[plugin]++
+            use_locked(plugin)
         }
     fi
 }
 
-/* registry/slots/load.c. The slot takes over the use that the prepare gave. */
+/* registry/slots/commit.c */
 
 inline retire_old_locked()
 {
@@ -303,41 +269,114 @@ inline retire_old_locked()
     }
 }
 
-inline publish(plugin)
+inline replace_locked(plugin)
 {
-    atomic { lock(); old = slot };
 #ifdef FAULT_RETIRE_BEFORE_UNPUBLISH
     retire_old_locked();
     unlock();
     lock();
 #endif
-    d_step { slot = plugin; was_published[plugin] = plugin != NONE };
+    slot = plugin;
 #ifndef FAULT_OLD_IS_NOT_RETIRED
-    retire_old_locked();
+    retire_old_locked()
 #endif
+}
+
+inline end_prepare(plugin) { atomic { !locked -> drop_locked(plugin) } }
+
+/* The slot takes a use of its own, and then the use of the prepare or the rollback ends. */
+inline commit(plugin)
+{
+    atomic {
+        lock();
+        use_locked(plugin);
+        was_published[plugin] = true;
+        old = slot
+    };
+    replace_locked(plugin);
     unlock();
 #ifdef FAULT_PUBLISH_BEFORE_INIT
-    alive[plugin] = true
+    alive[plugin] = true;
 #endif
+    end_prepare(plugin)
+}
+
+inline unload()
+{
+    atomic { lock(); old = slot };
+    replace_locked(NONE);
+    unlock()
+}
+
+/* The pin is what keeps the plugin from being closed before it has its use. */
+inline roll_back(plugin)
+{
+    if
+    :: atomic { !locked && slot != plugin -> use(plugin); use_locked(plugin) };
+        commit(plugin)
+    :: !locked && slot == plugin
+    fi
+}
+
+/* Thread 0 pins. It then rolls back, or pins from that pin and drops one of the two itself. */
+active proctype pinner()
+{
+    byte self = 0, plugin, old;
+    slot_pin();
+    if
+    :: plugin != NONE ->
+#ifdef FAULT_ROLLBACK_AFTER_UNPIN
+        unpin(plugin);
+        roll_back(plugin)
+#else
+        roll_back(plugin);
+        unpin(plugin)
+#endif
+    :: plugin != NONE ->
+#ifdef FAULT_PIN_FROM_DROPPED_PIN
+        unpin(plugin);
+        pin(plugin);
+        handed_over = plugin
+#else
+        pin(plugin);
+        handed_over = plugin;
+        unpin(plugin)
+#endif
+    :: else
+    fi
+}
+
+/* Thread 1 makes a guarded read, and then pins from the pin that it is handed and drops both. */
+active proctype reader()
+{
+    byte self = 1, plugin;
+    guarded_read();
+end:
+    atomic { handed_over != NONE -> plugin = handed_over };
+    if
+    :: pin(plugin); unpin(plugin)
+    :: skip
+    fi;
+    unpin(plugin)
 }
 
 active proctype writer()
 {
     byte old;
-    prepare(1);
-    publish(1);
-    prepare(2);
-    publish(2);
-    prepare(1);
+    get(1);
+    commit(1);
+    get(2);
+    commit(2);
+    get(1);
     if
-    :: publish(1)
-    :: atomic { !locked -> drop_locked(1) } /* a discard */
+    :: commit(1)
+    :: end_prepare(1) /* a discard */
     fi;
-    publish(NONE)
+    unload()
 }
 
-/* When no thread can move, everything has been closed. */
+/* When no thread can move, all that does not serve has been closed. */
 active proctype in_the_end()
 {
-    timeout -> assert(!alive[1] && !alive[2])
+    timeout -> assert(alive[1] == (slot == 1) && alive[2] == (slot == 2))
 }
