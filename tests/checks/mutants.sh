@@ -70,17 +70,30 @@ cp -r "$root"/{CMakeLists.txt,cmake,include,atomics,registry,examples,tests} "$c
 mutant no-grace-period plain torture.run atomics/sections.c \
     'urcu_bp_synchronize_rcu();' ''
 mutant pins-ignored plain torture.run registry/process/reclaimer.c \
-    ' && !(retired->pins && pins_count(retired->pins))' ''
+    ' && !pins_count(retired->pins)' ''
 mutant memory-freed-at-once plain torture.run registry/process/grace.c \
     'oldest->ticket <= ended' 'oldest->ticket <= ended + 1'
 mutant fini-skipped plain torture.run registry/slots/plugin.c \
-    'spec->fini(spec->user, plugin);' '(void)0;'
+    'spec->fini(spec->user, plugin_of(instance));' '(void)0;'
 mutant descriptor-leaked plain torture.run registry/loading/image.c \
     'close(image->copy);' '(void)0;'
+mutant go-ahead-after-timeout plain torture.run registry/process/gate.c \
+    'while (visit->wake && writer_wait_on_locked(&wake, deadline))' \
+    'for (deadline = clock_after_ms(10); visit->wake;)
+        if (!writer_wait_on_locked(&wake, deadline)) {
+            cds_list_move(&visit->link, &inside);
+            visit->wake = NULL;
+        } else'
+mutant second-instance plain torture.run registry/plugins/instance.c \
+    'instance->key == fresh->key' \
+    'instance->key == fresh->key && instance->state != INSTANCE_CLOSING'
+mutant remove-does-not-wait plain torture.run registry/slots/slot.c \
+    'wait_for_hooks_locked(slot, &message)' 'PLUGREG_OK'
 mutant pins-on-one-counter plain reads.read_only atomics/pins.c \
     'next_index < PINS_SHARDED_MAX' 'false'
-mutant relaxed-publish tsan reads.user_races registry/slots/load.c \
-    'head.plugin, plugin, __ATOMIC_RELEASE' 'head.plugin, plugin, __ATOMIC_RELAXED'
+mutant relaxed-publish tsan reads.user_races registry/slots/commit.c \
+    'PUBLISH(slot->head.plugin, plugin)' \
+    '__atomic_store_n(&slot->head.plugin, plugin, __ATOMIC_RELAXED)'
 mutant relaxed-sum-of-pins tsan reads.user_races atomics/pins.c \
     '&shard->pins, __ATOMIC_ACQUIRE' '&shard->pins, __ATOMIC_RELAXED'
 
