@@ -6,6 +6,9 @@ add_library(test_support STATIC
     support/files.c
     support/log_capture.c
     support/process.c
+    support/rendezvous.c
+    support/scenario.c
+    support/shortage.c
     support/threads.c)
 plugreg_target_defaults(test_support)
 set_target_properties(test_support PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -6,7 +6,7 @@ foreach(name hosts-transport hosts-other-transport)
         DEFINES PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/plugins")
 endforeach()
 
-add_library(hosts_fixture STATIC forking.c host.c scenario.c)
+add_library(hosts_fixture STATIC forking.c host.c)
 plugreg_target_defaults(hosts_fixture)
 target_link_libraries(hosts_fixture PUBLIC test_support)
 add_dependencies(hosts_fixture hosts-plugin-1 hosts-plugin-2 hosts-plugin-3 hosts-plugin-4

@@ -79,7 +79,7 @@ static void race_a_rival(void)
 {
     net->start();
     rival = crew_start(1, first_use);
-    sleep_ms(50);
+    await_others_blocked();
     first_use();
 }
 
@@ -89,6 +89,8 @@ static void race_from_a_constructor(void (*use)(void))
     on(TRANSPORT_CONSTRUCTOR, race_a_rival);
     transport_open();
     crew_join(rival);
+    assert_in_range(times(INIT_HOOK), 0, 1);
+    assert_in_range(times(ADMIT_HOOK), 0, 1);
     use_net_fully();
     net->stop();
     assert_int_equal(times(FINI_HOOK), times(INIT_HOOK));

@@ -94,15 +94,25 @@ static void exit_races_the_watcher(void)
         in_child(exit_as_files_change);
 }
 
+static bool finished;
+
+/* Goes on only once the main thread is waiting inside exit. */
 static void finish_late(void)
 {
     stall();
-    sleep_ms(100);
+    await_others_blocked();
+    __atomic_store_n(&finished, true, __ATOMIC_RELAXED);
+}
+
+static void assert_finished(void)
+{
+    assert_true(__atomic_load_n(&finished, __ATOMIC_RELAXED));
 }
 
 static void exit_waits_for_a_fini_hook_in_flight(void)
 {
     transport_run();
+    on(TRANSPORT_DESTRUCTOR, assert_finished);
     once_on(FINI_HOOK, finish_late);
     write_net();
     await_stall();

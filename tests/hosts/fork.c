@@ -88,10 +88,16 @@ static void be_a_child_that_never_reclaims(void)
 
 static pid_t forked;
 
+static void hurry_the_grace_period(void)
+{
+    expect_failure(net->drain(0, &why), PLUGREG_TIMEOUT, "read section");
+}
+
 static void swap_and_fork(void)
 {
     write_net();
-    sleep_ms(20); /* until the grace period waits for this very section */
+    crew_join(crew_start(1, hurry_the_grace_period));
+    await_others_blocked(); /* the grace period waits for this very section */
     forked = fork();
 }
 

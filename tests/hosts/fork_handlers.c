@@ -14,12 +14,13 @@ static void install_urcu_handlers(void)
     assert_int_equal(pthread_atfork(before, in_parent, in_new_child), 0);
 }
 
-/* Longer than a fork would wait by itself; and the write needs the lock that a fork holds. */
+/* Outlasts the second that a fork would wait by itself. The write needs the lock of a fork. */
 static void swap_linger_and_write(void)
 {
     write_net();
     stall();
-    sleep_ms(1200);
+    await_others_blocked();
+    sleep_ms(1100);
     write_net();
 }
 

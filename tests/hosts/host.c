@@ -1,15 +1,14 @@
 #include "tests/hosts/host.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 
 const struct transport *net;
 _Thread_local char *why;
 
-static struct {
-    void (*always)(void), (*once)(void);
-    unsigned times;
-} events[EVENT_COUNT];
+void scenario_set_up(void)
+{
+    assert_int_equal(count_mappings("/libplugreg.so"), 0);
+}
 
 void host_welcome(const struct transport *transport)
 {
@@ -18,27 +17,7 @@ void host_welcome(const struct transport *transport)
 
 void host_event(enum event event)
 {
-    __atomic_add_fetch(&events[event].times, 1, __ATOMIC_ACQ_REL);
-    void (*handler)(void) = __atomic_exchange_n(&events[event].once, NULL, __ATOMIC_ACQ_REL);
-    if (!handler)
-        handler = __atomic_load_n(&events[event].always, __ATOMIC_ACQUIRE);
-    if (handler)
-        handler();
-}
-
-void on(enum event event, void (*handler)(void))
-{
-    __atomic_store_n(&events[event].always, handler, __ATOMIC_RELEASE);
-}
-
-void once_on(enum event event, void (*handler)(void))
-{
-    __atomic_store_n(&events[event].once, handler, __ATOMIC_RELEASE);
-}
-
-unsigned times(enum event event)
-{
-    return __atomic_load_n(&events[event].times, __ATOMIC_ACQUIRE);
+    raise_event(event);
 }
 
 void check_outcome(enum plugreg_status got, enum plugreg_status expected, const char *part,
@@ -136,75 +115,6 @@ void change_own_files(void)
 {
     rename_over(NET_PLUGIN(2), scratch("libnet.so"));
     write_text(scratch("net.conf"), "NET_DEPTH=2\n");
-}
-
-struct crew {
-    void (*body)(void);
-    bool repeat;
-    size_t count;
-    pthread_t threads[];
-};
-
-static void *crew_main(void *argument)
-{
-    struct crew *crew = argument;
-    crew->body();
-    /* A yield outside any section keeps grace periods short on a machine with few cores. */
-    while (__atomic_load_n(&crew->repeat, __ATOMIC_RELAXED) && !sched_yield())
-        crew->body();
-    return NULL;
-}
-
-static struct crew *crew_make(size_t count, void (*body)(void), bool repeat)
-{
-    struct crew *crew = malloc(sizeof *crew + count * sizeof *crew->threads);
-    if (!crew)
-        abort();
-    *crew = (struct crew){body, repeat, count};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, (size_t)256 << 10);
-    for (size_t i = 0; i < count; i++)
-        assert_int_equal(pthread_create(&crew->threads[i], &attributes, crew_main, crew), 0);
-    pthread_attr_destroy(&attributes);
-    return crew;
-}
-
-struct crew *crew_start(size_t count, void (*body)(void))
-{
-    return crew_make(count, body, false);
-}
-
-struct crew *crew_repeat(size_t count, void (*body)(void))
-{
-    return crew_make(count, body, true);
-}
-
-void crew_join(struct crew *crew)
-{
-    __atomic_store_n(&crew->repeat, false, __ATOMIC_RELAXED);
-    for (size_t i = 0; i < crew->count; i++)
-        pthread_join(crew->threads[i], NULL);
-    free(crew);
-}
-
-static bool stalled;
-
-void stall(void)
-{
-    __atomic_store_n(&stalled, true, __ATOMIC_RELEASE);
-    while (__atomic_load_n(&stalled, __ATOMIC_ACQUIRE))
-        sleep_ms(1);
-}
-
-void await_stall(void)
-{
-    assert_eventually(__atomic_load_n(&stalled, __ATOMIC_ACQUIRE));
-}
-
-void resume(void)
-{
-    __atomic_store_n(&stalled, false, __ATOMIC_RELEASE);
 }
 
 static void stall_in_section(void)

@@ -2,8 +2,9 @@
 #ifndef TESTS_HOSTS_HOST_H
 #define TESTS_HOSTS_HOST_H
 
-#include "tests/hosts/scenario.h"
 #include "tests/hosts/transport.h"
+#include "tests/support/rendezvous.h"
+#include "tests/support/scenario.h"
 
 #include <plugreg/registry.h> /* for its limits */
 
@@ -17,11 +18,6 @@ extern const struct transport *net;
 void *transport_open(void);
 /* Opens and starts it, and sends once. */
 void *transport_run(void);
-
-/* Runs `handler`, or nothing, each time; or only the next time. */
-void on(enum event event, void (*handler)(void));
-void once_on(enum event event, void (*handler)(void));
-unsigned times(enum event event);
 
 /* As assert_ok and assert_fails, for any thread. Pass &why to the call. */
 extern _Thread_local char *why;
@@ -43,16 +39,6 @@ void change_own_files(void);
 /* Call it before the transport starts, if the settings file is to count. */
 void name_settings_file(void);
 
-/* Threads with small stacks, which each run `body` once, or over and over until they are joined. */
-struct crew;
-struct crew *crew_start(size_t count, void (*body)(void));
-struct crew *crew_repeat(size_t count, void (*body)(void));
-void crew_join(struct crew *crew);
-
-/* One thread can stand still in stall() until resume(); a handler or a section's body, say. */
-void stall(void);
-void await_stall(void);
-void resume(void);
 /* A thread that has stalled inside a read section. */
 struct crew *stall_a_reader(void);
 

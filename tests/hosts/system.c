@@ -97,7 +97,7 @@ static void our_threads_take_none_of_the_hosts_signals(void)
     sigaddset(&wanted, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &wanted, NULL);
     kill(getpid(), SIGTERM);
-    sleep_ms(20);
+    await_others_blocked(); /* a thread that could take it has done so by now */
     int got;
     assert_int_equal(sigwait(&wanted, &got), 0);
 }

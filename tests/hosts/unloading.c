@@ -45,9 +45,13 @@ static void load_use_and_unload(int rounds)
     }
 }
 
+static void do_nothing(void)
+{
+}
+
 static void hundreds_of_loads_leave_no_descriptor_thread_or_memory(void)
 {
-    crew_join(crew_start(1, resume)); /* a sanitizer starts a thread with the first */
+    crew_join(crew_start(1, do_nothing)); /* a sanitizer starts a thread with the first */
     size_t descriptors = count_descriptors(), threads = count_threads();
     live_in_constructor_and_destructor();
     load_use_and_unload(ROUNDS / 4);
@@ -136,7 +140,7 @@ static void a_transport_stays_until_the_watcher_leaves_its_hook(void)
 static void write_wait_and_stop(void)
 {
     write_net();
-    sleep_ms(50); /* until the reclaimer waits for the loader's lock, which we hold */
+    await_reclaimer_at_rest(); /* it waits for the loader's lock, which we hold */
     drain_net();
     net->stop();
 }

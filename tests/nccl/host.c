@@ -1,4 +1,5 @@
 #include "tests/nccl/host.h"
+#include "tests/support/rendezvous.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -43,6 +44,28 @@ size_t count_in(const char *text, const char *part)
     return count;
 }
 
+const char *events_until(const char *last)
+{
+    const char *diary = "";
+    assert_eventually(strstr(diary = format_text("%s%s", diary, events()), last));
+    return diary;
+}
+
+static const char *stall_point;
+
+void stall_at(const char *event)
+{
+    __atomic_store_n(&stall_point, event, __ATOMIC_RELEASE);
+}
+
+static void stall_if_asked(const char *name, const char *event)
+{
+    const char *point = __atomic_load_n(&stall_point, __ATOMIC_ACQUIRE);
+    if (point && !strcmp(point, format_text("%s %s", name, event)) &&
+        __atomic_exchange_n(&stall_point, NULL, __ATOMIC_RELAXED))
+        stall();
+}
+
 void plugin_event(const char *name, const char *event)
 {
     /* Read first: a test that sees the event may go on to change it. */
@@ -50,6 +73,7 @@ void plugin_event(const char *name, const char *event)
     record(&event_diary, name, event);
     if (on_event)
         on_event(name, event);
+    stall_if_asked(name, event);
 }
 
 static void trace(void *user, const struct plugreg_nccl_step *step)
@@ -139,7 +163,7 @@ int host_setup(void **state)
     unsetenv("NCCL_NET");
     unsetenv("NCCL_CONF_FILE");
 
-    assert_int_equal(chdir(scratch(format_text("%d/.", ++serial))), 0);
+    assert_int_equal(chdir(scratch(format_text("%d-%d/.", getpid(), ++serial))), 0);
     struct plugreg_options options = {.size = sizeof options,
                                       .logger = log_capture(PLUGREG_LOG_WARNING)};
     assert_ok(plugreg_create(&options, &host.registry, &last_why));
@@ -177,6 +201,12 @@ void restart(void)
     plugreg_nccl_destroy(host.nccl);
     host.nccl = NULL;
     assert_ok(plugreg_drain(host.registry, 30000, &last_why));
+}
+
+void destroy_adapter(void)
+{
+    assert_ok(plugreg_nccl_destroy(host.nccl));
+    host.nccl = NULL;
 }
 
 const char *install(const char *name, const char *file)
@@ -230,4 +260,16 @@ const char *chosen(const char *kind, const char *value)
     const char *name = format_text("%s", name_of(&hold));
     release(&hold);
     return name;
+}
+
+struct plugreg_nccl_hold stall_a_reload(const char *event)
+{
+    host_kind("net")->live = true;
+    install("alpha", "libnccl-net.so");
+    struct plugreg_nccl_hold hold = acquire("net");
+    assert_ok(plugreg_slot_watch(hold.plugin->slot, &last_why));
+    stall_at(event);
+    install("next", "libnccl-net.so");
+    await_stall();
+    return hold;
 }

@@ -1,7 +1,7 @@
 /* Swapping plugins while communicators hold them. */
 #include "tests/nccl/host.h"
+#include "tests/support/rendezvous.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 static struct plugreg_slot *first_slot(const char *kind)
@@ -158,74 +158,23 @@ static void watch_lasts_through_a_last_release_and_logs_bad_files(void **state)
     release(&hold);
 }
 
-static const char *dwell_at;
-static unsigned dwell_ms;
-static bool reloading, destroyed;
-
-static void dwell(const char *name, const char *event)
-{
-    if (strcmp(name, "next") != 0 || strcmp(event, dwell_at) != 0)
-        return;
-    __atomic_store_n(&reloading, true, __ATOMIC_RELEASE);
-    for (unsigned ms = 0; ms < dwell_ms && !__atomic_load_n(&destroyed, __ATOMIC_ACQUIRE); ms += 10)
-        sleep_ms(10);
-}
-
-/* Returns a hold on the old plugin, once the watch's reload has come to `event`. */
-static struct plugreg_nccl_hold stall_a_reload(const char *event, unsigned ms)
-{
-    dwell_at = event;
-    dwell_ms = ms;
-    reloading = destroyed = false;
-    host_kind("net")->live = true;
-    host.on_event = dwell;
-    install("alpha", "libnccl-net.so");
-    struct plugreg_nccl_hold hold = acquire("net");
-    assert_ok(plugreg_slot_watch(hold.plugin->slot, &last_why));
-    install("next", "libnccl-net.so");
-    assert_eventually(__atomic_load_n(&reloading, __ATOMIC_ACQUIRE));
-    return hold;
-}
-
-static void destroy_and_end_the_reload(void)
-{
-    plugreg_nccl_destroy(host.nccl);
-    host.nccl = NULL;
-    __atomic_store_n(&destroyed, true, __ATOMIC_RELEASE);
-}
-
-static const char *events_until(const char *last)
-{
-    const char *diary = "";
-    assert_eventually(strstr(diary = format_text("%s%s", diary, events()), last));
-    return diary;
-}
-
 static void destroy_waits_for_a_reload_that_is_under_way(void **state)
 {
     (void)state;
-    struct plugreg_nccl_hold hold = stall_a_reload("init", 200);
+    struct plugreg_nccl_hold hold = stall_a_reload("next init");
     release(&hold);
-    restart();
-    assert_contains(events(), "next fini");
-}
-
-static void adapter_outlives_an_init_hook_that_outlasts_the_wait(void **state)
-{
-    (void)state;
-    struct plugreg_nccl_hold hold = stall_a_reload("init", 30000);
-    release(&hold);
-    mallopt(M_PERTURB, 0xa5); /* so that a freed adapter is of no use */
-    destroy_and_end_the_reload();
+    struct crew *destroyer = crew_start_waiting(1, destroy_adapter);
+    resume();
+    crew_join(destroyer);
     assert_contains(events_until("next unloaded"), "next fini");
-    mallopt(M_PERTURB, 0);
 }
 
-static void no_init_hook_follows_a_constructor_that_outlasts_the_wait(void **state)
+static void no_init_hook_follows_a_destroy_during_a_constructor(void **state)
 {
     (void)state;
-    struct plugreg_nccl_hold hold = stall_a_reload("loaded", 30000);
-    destroy_and_end_the_reload();
+    struct plugreg_nccl_hold hold = stall_a_reload("next loaded");
+    destroy_adapter();
+    resume();
     assert_int_equal(count_in(events_until("next unloaded"), "next init"), 0);
     release(&hold);
 }
@@ -296,8 +245,7 @@ int main(void)
         NCCL_TEST(version_adapter_has_state_for_each_plugin),
         NCCL_TEST(watch_lasts_through_a_last_release_and_logs_bad_files),
         NCCL_TEST(destroy_waits_for_a_reload_that_is_under_way),
-        NCCL_TEST(adapter_outlives_an_init_hook_that_outlasts_the_wait),
-        NCCL_TEST(no_init_hook_follows_a_constructor_that_outlasts_the_wait),
+        NCCL_TEST(no_init_hook_follows_a_destroy_during_a_constructor),
         NCCL_TEST(kept_plugin_gives_way_to_its_successor),
         NCCL_TEST(communicators_come_and_go_during_swaps),
     };

@@ -1,12 +1,12 @@
 /* Init and fini: when they run, and that an image is never initialised twice over. */
 #include "tests/slots/fixture.h"
+#include "tests/support/rendezvous.h"
 
 #include <pthread.h>
 
 static struct hooks {
     int inits, finis;
     int refused_id;
-    unsigned init_ms;
     pthread_t fini_thread;
     void (*in_init)(void), (*in_fini)(void);
 } hooks;
@@ -25,7 +25,6 @@ static enum plugreg_status init(void *user, const struct plugreg_plugin *plugin,
     if (id == state->refused_id)
         return plugreg_fail(why, PLUGREG_SYSTEM, "no device for codec %d", id);
     __atomic_fetch_add(&state->inits, 1, __ATOMIC_RELEASE);
-    sleep_ms(state->init_ms);
     if (state->in_init)
         state->in_init();
     *context = memcpy(malloc(sizeof id), &id, sizeof id);
@@ -148,7 +147,7 @@ static void threads_that_make_first_use_together_get_one_plugin(void **state)
 {
     (void)state;
     HOOKED_SLOT(.live = true, .candidates = (const char *const[]){PLUGIN("codec-two"), NULL});
-    hooks.init_ms = 1200; /* longer than threads wait for a mere load */
+    hooks.in_init = await_others_blocked;
     int answers[64] = {0};
     threads_join(threads_start(COUNT(answers), ensure_and_call, answers));
     for (size_t i = 0; i < COUNT(answers); i++)
@@ -195,7 +194,7 @@ static void no_fini_runs_after_destroy_has_returned(void **state)
     registry_teardown(state);
     plugreg_read_end(guard);
     assert_contains(log_take(), "will run no more fini hooks");
-    sleep_ms(100);
+    await_reclaimer_at_rest();
     assert_int_equal(count(&hooks.finis), 0);
     assert_int_equal(encode(0), 1);
 }

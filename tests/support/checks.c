@@ -1,7 +1,7 @@
 #include "tests/support/support.h"
 
-char *last_why;
-static const char *failure = "";
+__thread char *last_why;
+static __thread const char *failure = "";
 
 void check_contains(const char *text, const char *part, const char *file, int line)
 {

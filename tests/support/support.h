@@ -34,7 +34,7 @@ PLUGREG_BEGIN_DECLS
 #endif
 
 /* Pass &last_why as a call's `why`; these two check the call and free the message. */
-extern char *last_why;
+extern __thread char *last_why;
 #define assert_ok(call) check_status((call), PLUGREG_OK, "", __FILE__, __LINE__)
 #define assert_fails(call, status, part) check_status((call), status, part, __FILE__, __LINE__)
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)

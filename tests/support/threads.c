@@ -2,11 +2,8 @@
 
 #include <plugreg/read.h>
 
-#include <dirent.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 struct threads {
     void (*body)(void *user, size_t number);
@@ -43,48 +40,6 @@ void threads_join(struct threads *threads)
         pthread_join(threads->ids[i], NULL);
     pthread_barrier_destroy(&threads->start);
     free(threads);
-}
-
-/* How often the thread has gone to sleep; -1 unless it is asleep now. */
-static long count_sleeps(const char *thread)
-{
-    char path[sizeof "/proc/self/task//status" + NAME_MAX], text[4096];
-    snprintf(path, sizeof path, "/proc/self/task/%s/status", thread);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return -1;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    static const char label[] = "\nvoluntary_ctxt_switches:";
-    const char *count = strstr(text, label);
-    return count && strstr(text, "\nState:\tS") ? strtol(count + strlen(label), NULL, 10) : -1;
-}
-
-static long count_sleeps_of_others(void)
-{
-    DIR *folder = opendir("/proc/self/task");
-    long total = 0;
-    for (const struct dirent *entry; folder && total >= 0 && (entry = readdir(folder));) {
-        long thread = strtol(entry->d_name, NULL, 10);
-        long sleeps = thread && thread != syscall(SYS_gettid) ? count_sleeps(entry->d_name) : 0;
-        total = sleeps < 0 ? -1 : total + sleeps;
-    }
-    if (!folder || closedir(folder))
-        abort();
-    return total;
-}
-
-/* Equal counts in two passes show that none woke, or woke another, in between. */
-void await_others_blocked(void)
-{
-    for (int polls = 0; polls < 60000; polls++) {
-        long sleeps = count_sleeps_of_others();
-        if (sleeps >= 0 && sleeps == count_sleeps_of_others())
-            return;
-        sleep_ms(1);
-    }
-    fputs("the other threads never came to rest\n", stderr);
-    abort();
 }
 
 struct stuck_reader {

@@ -1,5 +1,6 @@
-#include "tests/hosts/scenario.h"
+#include "tests/support/scenario.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -53,7 +54,12 @@ void child_join(pid_t child)
     assert_int_equal(status, 0);
 }
 
-static const struct scenario *current;
+#define SCENARIOS_MAX 48
+
+static struct run {
+    const struct scenario *scenario;
+    pid_t child; /* 0 until it has started */
+} runs[SCENARIOS_MAX], *current;
 
 static void be_scenario(void)
 {
@@ -62,16 +68,23 @@ static void be_scenario(void)
     for (size_t i = 0; i < COUNT(faults); i++)
         sigaction(faults[i], &first_actions[i], NULL);
     setenv("CMOCKA_TEST_ABORT", "1", 1);
-    assert_int_equal(count_mappings("/libplugreg.so"), 0);
-    current->run();
+    scenario_set_up();
+    current->scenario->run();
+}
+
+static pid_t start_once(struct run *run)
+{
+    current = run;
+    fflush(NULL);
+    if (!run->child)
+        run->child = child_start(be_scenario);
+    return run->child;
 }
 
 /* Only SIGKILL will do: liburcu blocks every other signal while it waits. */
 static void supervise(void **state)
 {
-    current = *state;
-    fflush(NULL);
-    pid_t child = child_start(be_scenario);
+    pid_t child = start_once(*state);
     int status = 0;
     bool ended = false;
     for (unsigned ms = 0; ms < patience_s * 1000 && !ended; ms += 5) {
@@ -90,18 +103,33 @@ static void supervise(void **state)
     assert_int_equal(WEXITSTATUS(status), 0);
 }
 
-int scenarios_run(const struct scenario *scenarios, size_t count, char **argv)
+static int run_all(const struct scenario *scenarios, size_t count, char **argv, bool side_by_side)
 {
-    static struct CMUnitTest tests[32];
+    static struct CMUnitTest tests[SCENARIOS_MAX];
     assert_in_range(count, 1, COUNT(tests));
-    for (size_t i = 0; i < count; i++)
-        tests[i] = (struct CMUnitTest){.name = scenarios[i].name,
-                                       .test_func = supervise,
-                                       .initial_state = (void *)&scenarios[i]};
     for (size_t i = 0; i < COUNT(faults); i++)
         sigaction(faults[i], NULL, &first_actions[i]);
     scratch("."); /* made here, so that this process removes it */
-    if (argv[1])
-        cmocka_set_test_filter(argv[1]);
-    return _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);
+    size_t chosen = 0;
+    for (const struct scenario *next = scenarios; next < scenarios + count; next++) {
+        if (argv[1] && fnmatch(argv[1], next->name, 0) != 0)
+            continue;
+        runs[chosen].scenario = next;
+        tests[chosen] = (struct CMUnitTest){
+            .name = next->name, .test_func = supervise, .initial_state = &runs[chosen]};
+        if (side_by_side)
+            start_once(&runs[chosen]);
+        chosen++;
+    }
+    return _cmocka_run_group_tests(argv[0], tests, chosen, NULL, NULL);
+}
+
+int scenarios_run(const struct scenario *scenarios, size_t count, char **argv)
+{
+    return run_all(scenarios, count, argv, false);
+}
+
+int scenarios_run_side_by_side(const struct scenario *scenarios, size_t count, char **argv)
+{
+    return run_all(scenarios, count, argv, true);
 }
