@@ -29,7 +29,7 @@ static bool unpin_for_another_thread(void)
     return swap_and_unpin(&ANY_OF(mailboxes), NULL);
 }
 
-static void finish(void)
+void drop_handed_pins(void)
 {
     for (size_t i = 0; i < COUNT(mailboxes); i++)
         swap_and_unpin(&mailboxes[i], NULL);
@@ -37,4 +37,4 @@ static void finish(void)
 
 static struct operation operations[] = {OPERATION(unpin_for_another_thread, READ, 1),
                                         OPERATIONS_END};
-const struct subject holding = {operations, NULL, finish};
+const struct subject holding = {operations, NULL, drop_handed_pins};

@@ -208,6 +208,9 @@ void schedule_run(unsigned seconds, unsigned threads, uint64_t seed)
             stop_now_and_then(seat->thread);
         if (!stopping && watch_operations(now) >= SUCCESSES_MIN && now - start >= seconds)
             POKE(stopping, true);
+        /* Once the readers have left, a close would wait for these until its timeout. */
+        if (stopping)
+            drop_handed_pins();
         if (now - reported >= REPORT_SECONDS || !busy) {
             report(now - start);
             reported = now;

@@ -105,8 +105,8 @@ static struct operation operations[] = {
     OPERATION(read_version_by_pin, READ, 1),
     OPERATION(read_version_by_table, READ, 1),
     OPERATION(swap_or_change_nothing, WRITE, 8),
-    OPERATION(close_runs_fini, WRITE, 1),
-    OPERATION(drain, WRITE, 1),
+    OPERATION(close_runs_fini, WRITE, 3),
+    OPERATION(drain, WRITE, 2),
     OPERATIONS_END,
 };
 const struct subject slot_model = {operations, NULL, finish};

@@ -163,6 +163,7 @@ struct held {
     uint64_t version;
 };
 void hand_over(struct held held);
+void drop_handed_pins(void);
 
 /* files.c: unlike those of the test support, these keep no memory, and any thread may call them. */
 
