@@ -18,7 +18,7 @@ target_compile_definitions(test_support PUBLIC
     BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The tests that ./dev portability runs again, as the target core_tests and the label core.
-set(core_folders atomics loading params slots torture vendors)
+set(core_folders atomics lifecycle loading params slots torture vendors)
 add_custom_target(core_tests)
 
 # plugreg_test(NAME [INTERNAL] [SOURCES ...] [LIBRARIES ...] [NEEDS targets...] [TIMEOUT s])
@@ -70,6 +70,7 @@ add_subdirectory(faults)
 add_subdirectory(fuzz)
 add_subdirectory(headers)
 add_subdirectory(hosts)
+add_subdirectory(lifecycle)
 add_subdirectory(loading)
 add_subdirectory(params)
 add_subdirectory(reads)

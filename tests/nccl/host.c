@@ -1,6 +1,7 @@
 #include "tests/nccl/host.h"
 #include "tests/support/rendezvous.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -64,6 +65,23 @@ static void stall_if_asked(const char *name, const char *event)
     if (point && !strcmp(point, format_text("%s %s", name, event)) &&
         __atomic_exchange_n(&stall_point, NULL, __ATOMIC_RELAXED))
         stall();
+}
+
+static void (*constructor_body)(void);
+
+void hooks_library_loaded(void)
+{
+    if (constructor_body)
+        constructor_body();
+}
+
+void in_a_constructor(void (*body)(void))
+{
+    constructor_body = body;
+    void *library = dlopen(PLUGIN("nccl_hooks"), RTLD_NOW);
+    constructor_body = NULL;
+    assert_non_null(library);
+    dlclose(library);
 }
 
 void plugin_event(const char *name, const char *event)
@@ -231,6 +249,13 @@ struct plugreg_nccl_hold acquire(const char *kind)
 void release(struct plugreg_nccl_hold *hold)
 {
     assert_ok(plugreg_nccl_release(hold, &last_why));
+}
+
+void release_in_a_section(struct plugreg_nccl_hold *hold)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    assert_fails(plugreg_nccl_release(hold, &last_why), PLUGREG_WOULD_DEADLOCK, "read section");
+    plugreg_read_end(guard);
 }
 
 enum plugreg_status try_acquire(const char *kind, const char *name)

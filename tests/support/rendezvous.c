@@ -149,6 +149,14 @@ struct crew *resume_when_all_wait(void)
     return crew_start(1, await_all_and_resume);
 }
 
+void outlast_and_resume(struct crew *waiters, unsigned limit_ms)
+{
+    sleep_ms(limit_ms + 500);
+    assert_still_waiting(waiters);
+    resume();
+    crew_join(waiters);
+}
+
 static bool has_thread_named(const char *wanted)
 {
     DIR *folder = opendir("/proc/self/task");

@@ -33,6 +33,9 @@ struct crew *stall_in(unsigned event, void (*cause)(void));
 /* A thread that resumes once all others are blocked, for a caller that is itself about to wait. */
 struct crew *resume_when_all_wait(void);
 
+/* Keeps the stall until the waiters have been waiting for longer than that, and joins them. */
+void outlast_and_resume(struct crew *waiters, unsigned limit_ms);
+
 /* Returns once no grace period is pending, and the reclaimer has done all that it can. */
 void await_reclaimer_at_rest(void);
 

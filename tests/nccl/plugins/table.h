@@ -13,4 +13,7 @@ struct table {
 /* The test program's, if it has one. Each plugin calls it with "loaded" and "unloaded". */
 void plugin_event(const char *name, const char *event) __attribute__((weak));
 
+/* The test program's, which the constructor of hooks.c calls. */
+void hooks_library_loaded(void);
+
 #endif
