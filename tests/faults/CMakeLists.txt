@@ -20,7 +20,7 @@ set_target_properties(faults-orphan PROPERTIES SKIP_BUILD_RPATH ON)
 foreach(name libraries params slots vendors)
     plugreg_test(${name} INTERNAL SOURCES ${name}.c walk.c LIBRARIES fault_injection TIMEOUT 600
         NEEDS codec-one codec-two codec-kept codec-wrapper tables-12 faults-orphan
-            params_v1 params_v2)
+            params_v1 params_v2 params_listening)
     set_target_properties(faults.${name} PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/tests/plugins)
     set_tests_properties(faults.${name} PROPERTIES
         ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)

@@ -1,5 +1,7 @@
 /* A plugin's parameters through their whole life. tests/params/no_memory.c has the host's own. */
 #include "tests/faults/walk.h"
+#include "tests/params/plugins/listening.h"
+#include "tests/support/rendezvous.h"
 
 struct plugin {
     int64_t (*depth)(void);
@@ -72,6 +74,51 @@ static enum plugreg_status read_a_variable(char **why)
     return status;
 }
 
+static struct plugreg_plugin *prepared, *pinned;
+
+static enum plugreg_status prepare(char **why)
+{
+    return plugreg_slot_prepare(slot, PLUGIN("params_listening"), &prepared, why);
+}
+
+/* The prepared plugin misses this, and has to read the file again at its commit. */
+static enum plugreg_status edit_and_reload(char **why)
+{
+    write_text(settings, "T_V_DEPTH=8\nT_V_NAME='a name'\n");
+    return reload(why);
+}
+
+/* A commit that fails has discarded its plugin, so the second try needs a new one. */
+static enum plugreg_status commit(char **why)
+{
+    enum plugreg_status status = prepared ? PLUGREG_OK : prepare(why);
+    struct plugreg_plugin *plugin = prepared;
+    prepared = NULL;
+    pinned = pinned ? pinned : plugreg_slot_pin(slot);
+    return status ? status : plugreg_slot_commit(slot, plugin, why);
+}
+
+/* The update has to hold the library of the plugin's check and listener. */
+static enum plugreg_status update_and_tell_the_plugin(char **why)
+{
+    unsigned before = times(LISTENER);
+    enum plugreg_status status = update(why);
+    assert_int_equal(times(LISTENER), before + !status);
+    return status;
+}
+
+static enum plugreg_status roll_back(char **why)
+{
+    return plugreg_slot_commit(slot, pinned, why);
+}
+
+static void let_go(void)
+{
+    plugreg_slot_discard(prepared);
+    plugreg_plugin_unpin(pinned);
+    prepared = pinned = NULL;
+}
+
 static void describe(FILE *stream)
 {
     struct plugreg_guard guard = plugreg_read_begin();
@@ -88,7 +135,6 @@ static void describe(FILE *stream)
 static void a_plugins_parameters_survive_every_fault(void **state)
 {
     (void)state;
-    setenv("T_V_CONF_FILE", settings = scratch("settings.conf"), 1);
     static const struct step steps[] = {
         STEP(load),  STEP(update),          FAILING_STEP(update_out_of_range, PLUGREG_BAD_VALUE),
         STEP(swap),  STEP(reset),           STEP(reload),
@@ -97,8 +143,27 @@ static void a_plugins_parameters_survive_every_fault(void **state)
     walk(&(struct job){steps, COUNT(steps), describe, set_up, NULL});
 }
 
+static void a_late_commit_and_a_rollback_survive_every_fault(void **state)
+{
+    (void)state;
+    static const struct step steps[] = {
+        STEP(load),
+        STEP(prepare),
+        STEP(edit_and_reload),
+        STEP(commit),
+        STEP(update_and_tell_the_plugin),
+        STEP(reload),
+        STEP(roll_back),
+    };
+    walk(&(struct job){steps, COUNT(steps), describe, set_up, let_go});
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_plugins_parameters_survive_every_fault)};
+    setenv("T_V_CONF_FILE", settings = scratch("settings.conf"), 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_plugins_parameters_survive_every_fault),
+        cmocka_unit_test(a_late_commit_and_a_rollback_survive_every_fault),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,13 @@ target_link_options(params_v2 PRIVATE
     LINKER:--gc-sections LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugins/versioned.map)
 plugreg_test(libraries SOURCES libraries.c sample.c NEEDS params_v1 params_v2)
 
+plugreg_test_plugin(params_listening SOURCES plugins/listening.c LIBRARIES plugreg)
+foreach(name foreign_scopes listeners plans prepared shortage)
+    plugreg_test(${name} SOURCES ${name}.c sample.c scenarios.c
+        NEEDS params_v1 params_v2 params_listening TIMEOUT 600)
+    set_target_properties(params.${name} PROPERTIES ENABLE_EXPORTS ON)
+endforeach()
+
 plugreg_test(example LIBRARIES ofi_params)
 if(PLUGREG_CLI)
     pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
