@@ -36,6 +36,8 @@ foreach(package ompi-c mpich)
 endforeach()
 
 plugreg_test(binding NEEDS mpi_rank ${mocks})
+plugreg_test(threads LIBRARIES plugreg-mpi NEEDS mock_mpi_open)
+set_target_properties(mpi.threads PROPERTIES ENABLE_EXPORTS ON)
 plugreg_test(launchers SOURCES launchers.c launch.c
     NEEDS ${programs} ${transports} example_mpi_bootstrap)
 if(PLUGREG_CLI)

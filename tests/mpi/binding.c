@@ -180,13 +180,6 @@ static void finalizes_with_the_last_handle_and_only_once(void **state)
     assert_contains(out, "has been finalized, and cannot start again");
 }
 
-static void threads_that_race_initialise_once(void **state)
-{
-    (void)state;
-    assert_string_equal(run_rank(0, USE("open"), "race"),
-                        "init level 3, no arguments\nfinalize with 0 duplicates\n");
-}
-
 static void returns_the_errors_of_mpi(void **state)
 {
     (void)state;
@@ -228,7 +221,6 @@ int main(void)
         cmocka_unit_test(accepts_one_rank_in_a_batch_job_or_an_inner_launcher),
         cmocka_unit_test(keeps_mpich_without_pmix_from_starting_under_mpirun),
         cmocka_unit_test(finalizes_with_the_last_handle_and_only_once),
-        cmocka_unit_test(threads_that_race_initialise_once),
         cmocka_unit_test(returns_the_errors_of_mpi),
         cmocka_unit_test(never_overflows_a_count),
     };

@@ -137,6 +137,62 @@ static void none_updates_if_one_refuses_or_the_values_differ(void **state)
     job_end(job);
 }
 
+static struct job *start_with_two_updates(void)
+{
+    struct job *job = job_start(2, 2);
+    for (int i = 0; i < 2; i++) {
+        job_set(job, i, "NET_CHANNELS", "8");
+        job_set(job, i, "NET_BUFFER", "8");
+    }
+    return job;
+}
+
+static void load_on_all(struct job *job, const char *name)
+{
+    for (int i = 0; i < job->simulation->actor_count; i++) {
+        plugreg_slot_unload(job->members[i].slot);
+        if (name)
+            assert_ok(plugreg_slot_load(job->members[i].slot, name, &last_why));
+    }
+}
+
+static void none_resets_if_the_names_differ_whether_or_not_their_set_is_attached(void **state)
+{
+    (void)state;
+    struct job *job = start_with_two_updates();
+    assign(job, "NET_CHANNELS", NULL, NULL);
+    job->members[1].assignment.name = "NET_BUFFER";
+    assert_contains(job_verdict(job, job_update, PLUGREG_DISAGREE), "NET_BUFFER");
+    load_on_all(job, NULL);
+    assert_contains(job_verdict(job, job_update, PLUGREG_DISAGREE), "NET_BUFFER");
+    load_on_all(job, PLUGIN("transport_1"));
+    assert_all_have(job, 1, 8);
+    job_verdict(job, job_agree, PLUGREG_OK);
+    job_end(job);
+}
+
+static void all_reset_one_name_while_its_set_is_away(void **state)
+{
+    (void)state;
+    struct job *job = start_with_two_updates();
+    load_on_all(job, NULL);
+    assign(job, "NET_CHANNELS", NULL, NULL);
+    job_verdict(job, job_update, PLUGREG_OK);
+    load_on_all(job, PLUGIN("transport_1"));
+    assert_all_have(job, 1, 4);
+    job_end(job);
+}
+
+static void a_reset_differs_from_an_update_to_the_same_value(void **state)
+{
+    (void)state;
+    struct job *job = start_with_two_updates();
+    assign(job, "NET_CHANNELS", NULL, "4");
+    assert_contains(job_verdict(job, job_update, PLUGREG_DISAGREE), "\"reset to 4\" on rank 0");
+    assert_all_have(job, 1, 8);
+    job_end(job);
+}
+
 static void nothing_is_committed_when_the_vote_is_lost(void **state)
 {
     (void)state;
@@ -183,6 +239,9 @@ int main(void)
         cmocka_unit_test(a_rank_with_no_slot_or_registry_still_takes_part),
         cmocka_unit_test(all_update_to_one_value_however_it_is_spelt),
         cmocka_unit_test(none_updates_if_one_refuses_or_the_values_differ),
+        cmocka_unit_test(none_resets_if_the_names_differ_whether_or_not_their_set_is_attached),
+        cmocka_unit_test(all_reset_one_name_while_its_set_is_away),
+        cmocka_unit_test(a_reset_differs_from_an_update_to_the_same_value),
         cmocka_unit_test(nothing_is_committed_when_the_vote_is_lost),
         cmocka_unit_test(a_commit_that_another_write_spoils_is_reported),
     };

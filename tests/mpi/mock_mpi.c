@@ -2,12 +2,13 @@
  * An MPI of one process that aborts on any handle or order of calls that its ABI forbids. It prints
  * the calls that matter. MOCK_SIZE is the size of its world, and MOCK_FAIL names a call that fails.
  */
+#include "tests/mpi/mock_mpi.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #if defined(OPEN_MPI)
 typedef void *handle;
@@ -99,7 +100,8 @@ int MPI_Error_string(int code, char *text, int *length)
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    usleep(1000); /* time for another thread to get in */
+    if (mock_event)
+        mock_event(MOCK_INIT);
     REQUIRE(!initialised);
     initialised = true;
     printf("init level %d, %s\n", required, argc ? (*argv)[*argc - 1] : "no arguments");
@@ -109,6 +111,8 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 
 int MPI_Finalize(void)
 {
+    if (mock_event)
+        mock_event(MOCK_FINALIZE);
     int code = outcome("finalize");
     printf("finalize with %d duplicates\n", duplicates);
     finalized = true;

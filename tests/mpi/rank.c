@@ -6,7 +6,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -82,31 +81,10 @@ static void send_huge(struct plugreg_mpi *mpi)
     REQUIRE_OK(plugreg_mpi_allgather(mpi, NULL, data, (size_t)INT_MAX + 1, &last_why));
 }
 
-static void *init_on_thread(void *mpi)
-{
-    REQUIRE_OK(plugreg_mpi_init(NULL, mpi, NULL));
-    return NULL;
-}
-
-static int race_to_init(void)
-{
-    pthread_t threads[8];
-    struct plugreg_mpi *handles[8];
-    for (int i = 0; i < 8; i++)
-        REQUIRE(!pthread_create(&threads[i], NULL, init_on_thread, &handles[i]));
-    for (int i = 0; i < 8; i++)
-        pthread_join(threads[i], NULL);
-    for (int i = 0; i < 8; i++)
-        REQUIRE_OK(plugreg_mpi_finalize(handles[i], &last_why));
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
     words = argv + 1;
     atexit(say_if_mapped);
-    if (has("race"))
-        return race_to_init();
     open_as_host("HOST_LOADS");
     void *started = open_as_host("HOST_STARTS");
     if (started) {

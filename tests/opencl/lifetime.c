@@ -1,5 +1,6 @@
 /* First use, rescans, unloading and exit. */
 #include "tests/opencl/fixture.h"
+#include "tests/support/shortage.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -64,6 +65,33 @@ static void threads_that_start_together_all_see_every_platform(void)
     assert_string_equal(name_of(NULL), "a+old");
 }
 
+static void a_start_without_descriptors_lists_nothing_and_the_next_lists_all(void)
+{
+    vendor("a"), vendor("b");
+    const char *names = "";
+    for (unsigned spare = 0; !*names; spare++) {
+        assert_in_range(spare, 0, 16);
+        run_short_of_descriptors(spare);
+        names = platform_names();
+        end_shortage();
+        assert_true(spare || !*names);
+    }
+    assert_string_equal(names, "a b");
+}
+
+static void a_rescan_during_a_drivers_upgrade_keeps_its_platform(void)
+{
+    const char *path = vendor("a");
+    cl_platform_id platform = platform_at(0);
+    for (size_t i = 0; i < COUNT(upgrade_states); i++) {
+        begin_upgrade(path, upgrade_states[i]);
+        assert_fails(plugreg_vendors_rescan(lists()->platforms, &last_why), upgrade_states[i],
+                     "stays listed");
+        end_upgrade(path);
+        assert_ptr_equal(platform_at(0), platform);
+    }
+}
+
 static void keep_counting(void *least, size_t number)
 {
     while (!__atomic_load_n(&stop, __ATOMIC_RELAXED)) {
@@ -121,6 +149,8 @@ int main(void)
         ISOLATED(unloading_can_be_switched_off),
         ISOLATED(rescan_sorts_a_new_vendor_among_the_old),
         ISOLATED(threads_that_start_together_all_see_every_platform),
+        ISOLATED(a_start_without_descriptors_lists_nothing_and_the_next_lists_all),
+        ISOLATED(a_rescan_during_a_drivers_upgrade_keeps_its_platform),
         ISOLATED(vendor_comes_and_goes_under_callers),
         ISOLATED(calls_from_exit_handlers_and_destructors_work),
     };
