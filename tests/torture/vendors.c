@@ -8,8 +8,9 @@
 enum {
     PERMANENT, /* always listed */
     MODELLED,  /* never installed; added and removed by one thread at a time */
+    REFUSED,   /* never installed; its admit always fails halfway */
     FIRST_CONTENDED,
-    LIBRARY_COUNT = 6,
+    LIBRARY_COUNT = 7,
 };
 
 /* Each gives two entries, named for its number: "3a" and "3b". */
@@ -30,7 +31,8 @@ static enum plugreg_status admit(void *user, struct plugreg_library *library,
     *(void **)&table.id = plugreg_library_symbol(library, "torture_id");
     image_move(table.image, 0, IDLE, STARTING);
     linger(SLOW_ADMIT);
-    size_t count = number != PERMANENT && on_own_thread() && ONE_IN(8) ? random_below(2) : 2;
+    bool fails = number != PERMANENT && on_own_thread() && ONE_IN(8);
+    size_t count = number == REFUSED ? 1 : fails ? random_below(2) : 2;
     for (size_t i = 0; i < count; i++)
         MUST(plugreg_admission_yield(admission, libraries[number].names[i], life_begin(&table, 0),
                                      &reason));
@@ -137,6 +139,14 @@ static bool add_vendor(void)
                    MAY(EXISTS) | MAY(REFUSED));
 }
 
+/* While grace periods are long the others are only revived, but this one's hooks still run. */
+static bool add_refused_vendor(void)
+{
+    REQUIRE(!ATTEMPT(plugreg_vendors_add(list, libraries[REFUSED].file, &reason), MAY(REFUSED)),
+            "a vendor was added though its admit failed");
+    return true;
+}
+
 static bool remove_vendor(void)
 {
     return ATTEMPT(plugreg_vendors_remove(list, any_contended()->names[1], &reason),
@@ -204,6 +214,7 @@ static struct operation operations[] = {
     OPERATION(find_and_pin_vendor, READ, 2),
     OPERATION(install_and_rescan, WRITE, 3),
     OPERATION(add_vendor, WRITE, 3),
+    OPERATION(add_refused_vendor, WRITE, 2),
     OPERATION(remove_vendor, WRITE, 3),
     OPERATION(toggle_modelled_vendor, WRITE, 3),
     OPERATIONS_END,
