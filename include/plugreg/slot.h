@@ -133,7 +133,8 @@ plugreg_slot_prepare_library(struct plugreg_slot *slot, struct plugreg_library *
  * nothing.
  *
  * Given a retired plugin of this slot that is still pinned, it rolls back to that one, with no new
- * init. The pin stays the caller's to drop. Any other plugin is PLUGREG_INVALID.
+ * init. The pin stays the caller's to drop. If the host has prepared that plugin again, this is
+ * the commit of that prepare. Any other plugin is PLUGREG_INVALID.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot,
                                                     struct plugreg_plugin *plugin, char **why);

@@ -41,14 +41,14 @@ struct kept_copy {
     char name[COPY_NAME_SIZE];
 };
 
-static bool next_kept(const struct plugreg_library *wanted, struct kept_copy *kept)
+static bool next_kept(const struct plugreg_library *wanted, bool in_use, struct kept_copy *kept)
 {
     const struct plugreg_library *image, *next = NULL;
     writer_lock();
     cds_list_for_each_entry (image, &images, link)
         if (is_kept_copy_locked(image) && image->serial > kept->serial &&
-            (!next || image->serial < next->serial) && is_free_for_locked(image, wanted->owner) &&
-            may_stand_in(image, wanted))
+            (!next || image->serial < next->serial) && (image->uses > 0) == in_use &&
+            is_free_for_locked(image, wanted->owner) && may_stand_in(image, wanted))
             next = image;
     if (next) {
         kept->serial = next->serial;
@@ -80,16 +80,23 @@ static struct plugreg_library *claim(const struct kept_copy *kept, struct copy_o
     return found;
 }
 
-struct plugreg_library *kept_copies_reuse(const struct plugreg_library *wanted)
+static struct plugreg_library *reuse(const struct plugreg_library *wanted, bool in_use)
 {
     struct plugreg_library *found = NULL;
-    for (struct kept_copy kept = {0}; !found && next_kept(wanted, &kept);) {
+    for (struct kept_copy kept = {0}; !found && next_kept(wanted, in_use, &kept);) {
         if (wanted->copy < 0 || !copy_compare(wanted->copy, kept.copy))
             found = claim(&kept, wanted->owner);
         if (kept.copy >= 0)
             close(kept.copy);
     }
     return found;
+}
+
+/* The owner's own copy comes first, or one owner could come to have them all. */
+struct plugreg_library *kept_copies_reuse(const struct plugreg_library *wanted)
+{
+    struct plugreg_library *own = reuse(wanted, true);
+    return own ? own : reuse(wanted, false);
 }
 
 /* Equal content has an equal size. The top bit keeps the number apart from every real address. */

@@ -75,7 +75,7 @@ static struct attachment *exchange_join(struct plugreg_plugin *plugin, struct at
     return old;
 }
 
-/* Ends the use that a prepare took, which the caller has counted off. */
+/* Ends the use that a load, a prepare or a rollback took. */
 static void end_prepare(struct plugreg_plugin *plugin)
 {
     params_discard_join(exchange_join(plugin, NULL));
@@ -119,7 +119,6 @@ static bool take_prepare(struct plugreg_plugin *plugin)
 enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
                                 bool is_offer, char **why)
 {
-    take_prepare(plugin);
     return publish((struct commit){plugin, condition, is_offer, why, PLUGREG_OK, false, false});
 }
 
@@ -128,12 +127,16 @@ enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why)
     struct attachment *join;
     enum plugreg_status status =
         params_plan_join((*plugin)->slot->owner.registry, (*plugin)->instance.library, &join, why);
-    params_discard_join(exchange_join(*plugin, join));
     if (status) {
-        plugreg_slot_discard(*plugin);
+        end_prepare(*plugin);
         *plugin = NULL;
+        return status;
     }
-    return status;
+    params_discard_join(exchange_join(*plugin, join));
+    writer_lock();
+    (*plugin)->prepares++;
+    writer_unlock();
+    return PLUGREG_OK;
 }
 
 /* A rollback. The plugin may have a use again, if another thread is just now committing it too. */

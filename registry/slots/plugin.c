@@ -213,8 +213,7 @@ enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_libra
         gate_leave_locked(&visit);
     }
     *result = instance ? plugin_of(instance) : NULL;
-    if (*result)
-        (*result)->prepares++;
+
     bool is_taken = fresh && *result == fresh;
     if (fresh && !is_taken)
         free_locked(&fresh->instance);

@@ -15,9 +15,10 @@ struct plugreg_plugin {
         const char *name; /* what to load to get its file again; may be NULL */
     } * texts;
 
-    /* Under the writer lock. Its uses are the slot's and one for each prepare. */
+    /* Under the writer lock. Its uses are the slot's, and one for each load or prepare under way.
+     */
     _Alignas(64) struct instance instance;
-    size_t prepares;
+    size_t prepares;         /* those of them that a host has, and may commit or discard */
     struct attachment *join; /* of its parameters, as a host's last prepare planned it */
     size_t holds;
     uint64_t asked_as; /* the served_hash of the name that it was last prepared by, or 0 */
@@ -38,7 +39,7 @@ static inline struct slot_config *plugin_config(const struct plugreg_plugin *plu
 
 /*
  * Binds and initialises a built-in, or a library, which it takes over and which was opened as
- * `name`. *result is prepared once more; it may be one that the slot has already, since an image is
+ * `name`. *result has one more use; it may be one that the slot has already, since an image is
  * not initialised twice. It is NULL if the load's condition no longer holds.
  */
 enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_library *library,

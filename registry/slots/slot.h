@@ -58,7 +58,7 @@ enum plugreg_status slot_check_locked(const struct plugreg_slot *slot,
 enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
                                 enum plugreg_status status, char *message, char **why);
 
-/* commit.c. Takes over the prepare of `plugin`. A condition that does not hold is no failure. */
+/* commit.c. Takes over a load's use of `plugin`. A condition that does not hold is no failure. */
 enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
                                 bool is_offer, char **why);
 /* Ends a host's prepare with all of the commit that can fail. A failure discards the plugin. */

@@ -66,13 +66,6 @@ static bool load_fresh_copy(const struct place *place)
     return ATTEMPT(plugreg_slot_load(place->slot, PLUGIN("torture-1"), &reason), MAY(INIT_FAILED));
 }
 
-/* A commit cannot tell a rollback from another thread's prepare of the same plugin. */
-static bool may_be_prepared_again(const struct place *place, const struct plugreg_plugin *plugin)
-{
-    const struct table *table = plugreg_plugin_table(plugin);
-    return place == &places[CROWDED_FIXED] || table->id() == CROWDED_KEPT_ID;
-}
-
 static bool roll_back(void)
 {
     const struct place *place = any_crowded();
@@ -80,10 +73,8 @@ static bool roll_back(void)
     if (is_live && ONE_IN(2))
         load_fresh_copy(place);
     struct plugreg_plugin *plugin = plugreg_slot_pin(place->slot);
-    if (!plugin || may_be_prepared_again(place, plugin)) {
-        plugreg_plugin_unpin(plugin);
+    if (!plugin)
         return false;
-    }
     uint64_t version = plugin_use(plugin);
     if (is_live && ONE_IN(2))
         load_fresh_copy(place);
