@@ -101,9 +101,9 @@ static enum plugreg_status commit(char **why)
 /* The update has to hold the library of the plugin's check and listener. */
 static enum plugreg_status update_and_tell_the_plugin(char **why)
 {
-    unsigned before = times(LISTENER);
+    unsigned before = raised(LISTENER);
     enum plugreg_status status = update(why);
-    assert_int_equal(times(LISTENER), before + !status);
+    assert_int_equal(raised(LISTENER), before + !status);
     return status;
 }
 

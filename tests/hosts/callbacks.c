@@ -60,7 +60,7 @@ static void write_and_try_to_drain(void)
     write_net();
     assert_int_equal(net->send(), net->depth());
     expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_WOULD_DEADLOCK, "inside a read section");
-    assert_int_equal(times(FINI_HOOK), 0);
+    assert_int_equal(raised(FINI_HOOK), 0);
 }
 
 static void inside_a_section_a_write_works_and_a_drain_is_refused(void)
@@ -68,7 +68,7 @@ static void inside_a_section_a_write_works_and_a_drain_is_refused(void)
     transport_run();
     net->in_section(write_and_try_to_drain);
     drain_net();
-    assert_int_equal(times(FINI_HOOK), 1);
+    assert_int_equal(raised(FINI_HOOK), 1);
 }
 
 static struct crew *rival;
@@ -89,12 +89,12 @@ static void race_from_a_constructor(void (*use)(void))
     on(TRANSPORT_CONSTRUCTOR, race_a_rival);
     transport_open();
     crew_join(rival);
-    assert_in_range(times(INIT_HOOK), 0, 1);
-    assert_in_range(times(ADMIT_HOOK), 0, 1);
+    assert_in_range(raised(INIT_HOOK), 0, 1);
+    assert_in_range(raised(ADMIT_HOOK), 0, 1);
     use_net_fully();
     net->stop();
-    assert_int_equal(times(FINI_HOOK), times(INIT_HOOK));
-    assert_int_equal(times(RELEASE_HOOK), times(ADMIT_HOOK));
+    assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK));
+    assert_int_equal(raised(RELEASE_HOOK), raised(ADMIT_HOOK));
 }
 
 static void a_slots_first_use_from_a_constructor_races_another_thread(void)
@@ -135,7 +135,7 @@ static void a_constructor_may_join_a_thread_that_reads(void)
     once_on(PLUGIN_CONSTRUCTOR, join_a_new_reader);
     once_on(PLUGIN_DESTRUCTOR, join_a_new_reader);
     use_net_fully();
-    assert_true(times(PLUGIN_DESTRUCTOR) > 0);
+    assert_true(raised(PLUGIN_DESTRUCTOR) > 0);
 }
 
 int main(int argc, char **argv)

@@ -169,12 +169,12 @@ static void hooks_and_read_sections_may_exit(void)
 
 static void use_without_closing(void)
 {
-    unsigned finis = times(FINI_HOOK);
+    unsigned finis = raised(FINI_HOOK);
     expect_ok(net->load(NET_PLUGIN(2), &why));
     write_net();
     net->send();
     expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "the process is exiting");
-    assert_int_equal(times(FINI_HOOK), finis);
+    assert_int_equal(raised(FINI_HOOK), finis);
 }
 
 static void exit_handlers_and_destructors_may_call(void)

@@ -74,7 +74,7 @@ static void parent_and_child_each_have_their_own_watch(void)
 
 static void be_a_child_that_never_reclaims(void)
 {
-    unsigned finis = times(FINI_HOOK);
+    unsigned finis = raised(FINI_HOOK);
     read_and_pin();
     if (children_may_write())
         crew_join(crew_start(2, read_and_pin));
@@ -82,7 +82,7 @@ static void be_a_child_that_never_reclaims(void)
     assert_int_equal(net->send(), net->depth());
     expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
     net->stop();
-    assert_int_equal(times(FINI_HOOK), finis);
+    assert_int_equal(raised(FINI_HOOK), finis);
     _exit(0);
 }
 
@@ -200,11 +200,11 @@ static void constructors_and_hooks_may_fork(void)
     transport_run();
     drain_net();
     for (enum event event = PLUGIN_CONSTRUCTOR; event < EVENT_COUNT; event++) {
-        unsigned before = times(event);
+        unsigned before = raised(event);
         once_on(event, spawn_helper);
         use_net_fully();
         use_net_fully();
-        assert_true(times(event) > before);
+        assert_true(raised(event) > before);
     }
 }
 

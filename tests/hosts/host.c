@@ -92,11 +92,11 @@ void drain_net(void)
 void use_net_fully(void)
 {
     read_and_pin();
-    unsigned finis = times(FINI_HOOK);
+    unsigned finis = raised(FINI_HOOK);
     write_net();
     assert_int_equal(net->send(), net->depth());
     drain_net();
-    assert_true(times(FINI_HOOK) > finis);
+    assert_true(raised(FINI_HOOK) > finis);
 }
 
 void name_settings_file(void)

@@ -24,11 +24,11 @@ static void a_stuck_reader_bounds_plugins_and_all_recovers(void)
         assert_int_equal(count_descriptors(), descriptors + PLUGREG_BACKLOG_MAX);
         assert_in_range(mallinfo2().uordblks, 0, memory + (64 << 10));
     } while (time(NULL) < end);
-    assert_int_equal(times(FINI_HOOK), 0);
+    assert_int_equal(raised(FINI_HOOK), 0);
 
     resume();
     crew_join(reader);
-    assert_eventually(times(FINI_HOOK) == PLUGREG_BACKLOG_MAX);
+    assert_eventually(raised(FINI_HOOK) == PLUGREG_BACKLOG_MAX);
     assert_eventually(count_descriptors() == descriptors);
     use_net_fully();
 }
@@ -59,11 +59,11 @@ static void a_leaked_pin_is_reported_and_never_freed(void)
     void *pinned = net->pin();
     for (int i = 0; i < 2 * PLUGREG_BACKLOG_MAX; i++)
         expect_ok(net->load(NET_PLUGIN(2), &why));
-    assert_eventually(times(FINI_HOOK) == 2 * PLUGREG_BACKLOG_MAX - 1);
+    assert_eventually(raised(FINI_HOOK) == 2 * PLUGREG_BACKLOG_MAX - 1);
     expect_failure(net->drain(50, &why), PLUGREG_TIMEOUT, NET_PLUGIN(1) ": it is still pinned");
-    unsigned records = times(LOG_CALLBACK);
+    unsigned records = raised(LOG_CALLBACK);
     net->stop();
-    assert_true(times(LOG_CALLBACK) > records);
+    assert_true(raised(LOG_CALLBACK) > records);
     assert_int_equal(net->call(pinned), 1);
 }
 
@@ -81,7 +81,7 @@ static void a_reader_that_outlasts_its_transport_runs_no_hook_of_it(void)
     crew_join(reader);
     use_net_fully();
     net->stop();
-    assert_int_equal(times(FINI_HOOK), times(INIT_HOOK) - 1);
+    assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK) - 1);
 }
 
 int main(int argc, char **argv)

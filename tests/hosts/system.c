@@ -47,7 +47,7 @@ static void membarrier_denied_after_load_stops_only_reclaiming(void)
                    "membarrier(2) has been denied");
     crew_join(crew_start(2, read_and_pin));
     net->stop();
-    assert_int_equal(times(FINI_HOOK), 0);
+    assert_int_equal(raised(FINI_HOOK), 0);
 }
 
 static cpu_set_t process_cores;

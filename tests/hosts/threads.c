@@ -32,7 +32,7 @@ static void four_thousand_threads_read_and_pin(void)
     pthread_barrier_wait(&barrier);
     crew_join(crew);
     drain_net();
-    assert_int_equal(times(FINI_HOOK), 1);
+    assert_int_equal(raised(FINI_HOOK), 1);
 }
 
 static void *handed_over;
@@ -55,7 +55,7 @@ static void threads_come_and_go_and_pass_their_pins_on(void)
     }
     net->unpin(handed_over);
     drain_net();
-    assert_int_equal(times(FINI_HOOK), times(INIT_HOOK) - 1);
+    assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK) - 1);
 }
 
 static pthread_key_t late_key;
@@ -90,7 +90,7 @@ static void a_late_thread_exit_destructor_is_a_reader_like_any(void)
         await_stall();
         write_net();
         expect_failure(net->drain(50, &why), PLUGREG_TIMEOUT, "read section");
-        assert_int_equal(times(FINI_HOOK), finis);
+        assert_int_equal(raised(FINI_HOOK), finis);
         resume();
         crew_join(leaver);
         drain_net();
@@ -182,7 +182,7 @@ static void a_signal_handler_reads_on_a_thread_that_has_read(void)
     }
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     drain_net();
-    assert_int_equal(times(FINI_HOOK), times(INIT_HOOK) - 1);
+    assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK) - 1);
 }
 
 int main(int argc, char **argv)

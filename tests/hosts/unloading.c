@@ -9,17 +9,17 @@
 /* plugreg's thread may hold the last reference for a moment, and then runs the destructor. */
 static void transport_close(void *handle)
 {
-    unsigned destructors = times(TRANSPORT_DESTRUCTOR);
+    unsigned destructors = raised(TRANSPORT_DESTRUCTOR);
     assert_int_equal(dlclose(handle), 0);
-    assert_eventually(times(TRANSPORT_DESTRUCTOR) > destructors);
+    assert_eventually(raised(TRANSPORT_DESTRUCTOR) > destructors);
 }
 
 static void assert_all_closed(void)
 {
     assert_eventually(!count_mappings("hosts-transport") && !count_mappings("hosts-plugin") &&
                       !count_mappings("memfd:"));
-    assert_int_equal(times(FINI_HOOK), times(INIT_HOOK));
-    assert_int_equal(times(RELEASE_HOOK), times(ADMIT_HOOK));
+    assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK));
+    assert_int_equal(raised(RELEASE_HOOK), raised(ADMIT_HOOK));
 }
 
 static void start_and_read(void)
@@ -90,7 +90,7 @@ static void threads_that_read_outlive_hundreds_of_transports(void)
         transport_close(handle);
     }
     assert_all_closed();
-    assert_int_equal(times(INIT_HOOK), ROUNDS);
+    assert_int_equal(raised(INIT_HOOK), ROUNDS);
     pthread_barrier_wait(&turn);
     crew_join(readers);
 }
@@ -121,10 +121,10 @@ static void unload_during(enum event hook, void (*cause)(void))
     cause();
     await_stall();
     dlclose(handle);
-    assert_int_equal(times(TRANSPORT_DESTRUCTOR), 0);
+    assert_int_equal(raised(TRANSPORT_DESTRUCTOR), 0);
     resume();
     assert_all_closed();
-    assert_int_equal(times(TRANSPORT_DESTRUCTOR), 1);
+    assert_int_equal(raised(TRANSPORT_DESTRUCTOR), 1);
 }
 
 static void a_transport_stays_until_the_reclaimer_leaves_its_hook(void)
@@ -198,7 +198,7 @@ static void two_transports_share_the_process_and_nothing_else(void)
     crew_join(users);
     assert_int_equal(first->send(), 2);
     first->stop();
-    assert_int_equal(times(FINI_HOOK), times(INIT_HOOK));
+    assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK));
 }
 
 int main(int argc, char **argv)

@@ -19,6 +19,8 @@ foreach(name at_exit destroy first_use gate hook_libraries isolation misuse pass
         rollback)
     lifecycle_test(${name})
 endforeach()
+lifecycle_test(before_commit INTERNAL)
+target_link_options(lifecycle.before_commit PRIVATE LINKER:--wrap=params_join)
 lifecycle_test(loader_lock INTERNAL)
 lifecycle_test(reloaded_host INTERNAL)
 target_link_options(lifecycle.reloaded_host PRIVATE LINKER:--wrap=dlopen)

@@ -10,7 +10,7 @@ static void assert_alone_on_the_destroyers_thread(void)
     static unsigned ended;
     assert_true(pthread_equal(pthread_self(), destroyer));
     await_others_blocked();
-    assert_int_equal(times(FINI_HOOK) + times(RELEASE_HOOK), ++ended);
+    assert_int_equal(raised(FINI_HOOK) + raised(RELEASE_HOOK), ++ended);
 }
 
 #define NEWEST_FIRST "fini d;release c;fini b;release a;"
@@ -107,10 +107,10 @@ static void no_hook_follows_a_destroy_during_a_reloads_constructor(void)
     await_reclaimer_at_rest();
     resume();
     crew_join(crew);
-    assert_eventually(times(PLUGIN_DESTRUCTOR) == 2);
-    assert_int_equal(times(ADAPT_HOOK), 1);
+    assert_eventually(raised(PLUGIN_DESTRUCTOR) == 2);
+    assert_int_equal(raised(ADAPT_HOOK), 1);
     assert_string_equal(diary(), "init a;fini a;");
-    assert_int_equal(times(LOG_CALLBACK), 0);
+    assert_int_equal(raised(LOG_CALLBACK), 0);
 }
 
 static void spoil_watched_file(void)
@@ -124,12 +124,12 @@ static void a_destroy_waits_for_a_log_callback(void)
     watch_slot();
     crew_join(stall_in(LOG_CALLBACK, spoil_watched_file));
     struct crew *crew = crew_start(1, destroy_registry);
-    assert_eventually(times(PLUGIN_DESTRUCTOR) == 1);
+    assert_eventually(raised(PLUGIN_DESTRUCTOR) == 1);
     await_reclaimer_at_rest();
     assert_still_waiting(crew);
     resume();
     crew_join(crew);
-    assert_int_equal(times(LOG_CALLBACK), 1);
+    assert_int_equal(raised(LOG_CALLBACK), 1);
 }
 
 static void destroy_in_vain(void)
@@ -147,7 +147,7 @@ static void inside_a_section_it_would_deadlock_and_no_fini_follows(void)
     plugreg_read_end(guard);
     await_reclaimer_at_rest();
     assert_string_equal(diary(), "");
-    assert_int_equal(times(PLUGIN_DESTRUCTOR), 0);
+    assert_int_equal(raised(PLUGIN_DESTRUCTOR), 0);
 }
 
 static void destroy_in_vain_and_stall(void)

@@ -32,7 +32,7 @@ static void threads_wait_for_the_one_copy_of_a_live_slot(void)
 {
     slot = SLOT(.live = true, .candidates = NAMES("./kept.so"));
     crowd_behind(PLUGIN_CONSTRUCTOR, ensure_slot);
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 1);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 1);
     assert_string_equal(diary(), "init kept;");
 }
 

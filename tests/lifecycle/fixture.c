@@ -251,11 +251,11 @@ void close_hooks(void)
 
 static void in_library(enum event event, void (*body)(void))
 {
-    unsigned before = times(event);
+    unsigned before = raised(event);
     once_on(event, body);
     open_hooks();
     close_hooks();
-    assert_int_equal(times(event), before + 1);
+    assert_int_equal(raised(event), before + 1);
 }
 
 void in_constructor(void (*body)(void))

@@ -12,7 +12,7 @@ static void close_the_library_during(enum event hook, void (*cause)(void))
 {
     struct crew *crew = stall_in(hook, cause);
     close_hooks();
-    assert_int_equal(times(LIBRARY_DESTRUCTOR), 0);
+    assert_int_equal(raised(LIBRARY_DESTRUCTOR), 0);
     resume();
     crew_join(crew);
     assert_eventually(!count_mappings("life-hooks"));
@@ -94,7 +94,7 @@ static void it_stays_during_the_fini_of_a_drain(void)
 
     struct crew *drainer = stall_in(FINI_HOOK, unload_and_drain);
     close_hooks();
-    assert_int_equal(times(LIBRARY_DESTRUCTOR), 0);
+    assert_int_equal(raised(LIBRARY_DESTRUCTOR), 0);
     resume();
     resume();
     crew_join(drainer);
@@ -112,7 +112,7 @@ static void a_fini_whose_library_is_gone_is_not_called_and_its_plugin_stays(void
     remove_the_vendor();
     await_reclaimer_at_rest();
     assert_string_equal(diary(), "init a;admit b;");
-    assert_int_equal(times(PLUGIN_DESTRUCTOR), 0);
+    assert_int_equal(raised(PLUGIN_DESTRUCTOR), 0);
 }
 
 static void a_destroy_says_that_it_could_not_call_a_fini(void)
@@ -131,7 +131,7 @@ static void a_list_is_not_filled_with_hooks_that_are_gone(void)
     use_hooks_of_a_library();
     close_hooks();
     assert_fails(plugreg_vendors_ensure(list, &last_why), PLUGREG_INVALID, "has been unloaded");
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 0);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 0);
 }
 
 static void a_library_may_close_its_plugins_in_its_destructor(void)

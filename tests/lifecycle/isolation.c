@@ -14,13 +14,13 @@ static void destroy_one_of_two(bool the_first)
 {
     struct plugreg *owners[] = {registry, make_registry()};
     struct plugreg_slot *slots[] = {serve_kept(owners[0], "net"), serve_kept(owners[1], "net")};
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 2);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 2);
     assert_ok(plugreg_destroy(owners[!the_first]));
     assert_serves(slots[the_first], "kept");
 
     other = make_registry();
     assert_serves(serve_kept(other, "net"), "kept");
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 2); /* the copy that was finalised serves again */
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 2); /* the copy that was finalised serves again */
     assert_ok(plugreg_destroy(other));
     assert_serves(slots[the_first], "kept");
     registry = owners[the_first];
@@ -44,7 +44,7 @@ static void two_slots_share_a_kept_copy_only_one_after_the_other(void)
     assert_ok(plugreg_slot_close(first, DRAIN_MS, &last_why));
     assert_serves(second, "kept");
     assert_serves(serve_kept(registry, "third"), "kept");
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 2);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 2);
     assert_string_equal(diary(), "init kept;init kept;fini kept;init kept;");
 }
 
@@ -55,18 +55,18 @@ static void a_kept_copy_is_in_use_until_its_fini_has_returned(void)
     struct plugreg_plugin *pinned = plugreg_slot_pin(slot);
     unload_slot();
     serve_kept(other, "while it is pinned");
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 2);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 2);
 
     once_on(FINI_HOOK, stall);
     plugreg_plugin_unpin(pinned);
     await_stall();
     serve_kept(other, "during its fini");
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 3);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 3);
 
     resume();
     drain_registry();
     serve_kept(other, "after it");
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 3);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 3);
 }
 
 static void another_registrys_copy_cannot_be_prepared(void)
@@ -83,17 +83,17 @@ static void another_registrys_copy_cannot_be_prepared(void)
         assert_null(prepared);
         plugreg_plugin_unpin(lender);
     }
-    assert_int_equal(times(INIT_HOOK), 2);
+    assert_int_equal(raised(INIT_HOOK), 2);
 }
 
 static void swap_and_see_the_old_one_closed(struct plugreg_slot *free_slot)
 {
-    unsigned finis = times(FINI_HOOK);
+    unsigned finis = raised(FINI_HOOK);
     assert_loads(free_slot, "./b.so");
     assert_loads(free_slot, "./c.so");
-    assert_eventually(times(FINI_HOOK) == finis + 1);
+    assert_eventually(raised(FINI_HOOK) == finis + 1);
     assert_ok(plugreg_slot_close(free_slot, DRAIN_MS, &last_why));
-    assert_int_equal(times(FINI_HOOK), finis + 2);
+    assert_int_equal(raised(FINI_HOOK), finis + 2);
 }
 
 static void fill_the_backlog_with_pins(void)
@@ -121,7 +121,7 @@ static void pins_do_not_hold_up_another_slot_or_a_list(void)
     swap_and_see_the_old_one_closed(SLOT(.name = "tuner", .live = true));
     list = make_list("./d.so", &fixture_hooks);
     assert_ok(plugreg_vendors_remove(list, "d", &last_why));
-    assert_eventually(times(RELEASE_HOOK) == 1);
+    assert_eventually(raised(RELEASE_HOOK) == 1);
 }
 
 static void a_stalled_fini_and_all_behind_it_hold_up_no_other_registry(void)

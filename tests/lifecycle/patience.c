@@ -1,5 +1,5 @@
 /*
- * Every scenario that has to outlast PLUGREG_WAIT_MS or PLUGREG_HOOK_WAIT_MS. They run side by
+ * The scenarios that have to outlast PLUGREG_WAIT_MS or PLUGREG_HOOK_WAIT_MS. They run side by
  * side, so that all of them take as long as one.
  */
 #include "tests/lifecycle/fixture.h"
@@ -62,7 +62,7 @@ static void wait_long_behind(enum event event, void (*use)(void))
 static void ordinary_threads_wait_for_a_slow_turn(void)
 {
     wait_long_behind(TURN_WORK, take_turn);
-    assert_int_equal(times(TURN_WORK), 4);
+    assert_int_equal(raised(TURN_WORK), 4);
 }
 
 static void ordinary_threads_wait_for_a_slow_init(void)
@@ -77,7 +77,7 @@ static void ordinary_threads_wait_for_a_slow_constructor(void)
 {
     slot = SLOT(.live = true, .candidates = NAMES("./kept.so"));
     wait_long_behind(PLUGIN_CONSTRUCTOR, ensure_slot);
-    assert_int_equal(times(PLUGIN_CONSTRUCTOR), 1);
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 1);
     assert_string_equal(diary(), "init kept;");
 }
 
@@ -106,7 +106,7 @@ static void ordinary_threads_wait_for_a_slow_listener(void)
 {
     listen_to_depth();
     wait_long_behind(PARAM_LISTENER, update_depth);
-    assert_int_equal(times(PARAM_LISTENER), 4);
+    assert_int_equal(raised(PARAM_LISTENER), 4);
 }
 
 /* A thread that holds the loader's lock gives up, and does none of the work. */
@@ -122,7 +122,7 @@ static void give_up_behind(enum event event, void (*use)(void), void (*place)(vo
 {
     struct crew *first = stall_in(event, use);
     place(time_out);
-    assert_int_equal(times(event), 1);
+    assert_int_equal(raised(event), 1);
     resume();
     crew_join(first);
     assert_ok(attempt());
@@ -177,7 +177,7 @@ static void a_constructor_gives_up_on_an_update(void)
     listen_to_depth();
     attempt = try_update;
     give_up_behind(PARAM_LISTENER, update_depth, in_constructor);
-    assert_int_equal(times(PARAM_LISTENER), 2);
+    assert_int_equal(raised(PARAM_LISTENER), 2);
 }
 
 /* A teardown gives up too, and says so. */
@@ -221,7 +221,7 @@ static void an_unlisten_gives_up_on_a_listener_and_a_second_waits_again(void)
     crew_join(again);
     crew_join(updater);
     update_depth();
-    assert_int_equal(times(PARAM_LISTENER), 1);
+    assert_int_equal(raised(PARAM_LISTENER), 1);
 }
 
 static void a_detach_gives_up_on_a_listener(void)
@@ -237,11 +237,11 @@ static void a_detach_gives_up_on_a_listener(void)
 static void assert_no_hook_follows(void (*let_go)(void))
 {
     diary();
-    unsigned records = times(LOG_CALLBACK);
+    unsigned records = raised(LOG_CALLBACK);
     let_go();
     await_reclaimer_at_rest();
     assert_string_equal(diary(), "");
-    assert_int_equal(times(LOG_CALLBACK), records);
+    assert_int_equal(raised(LOG_CALLBACK), records);
 }
 
 static void a_destroy_gives_up_on_an_init(void)
@@ -315,7 +315,7 @@ static void a_destroy_gives_up_on_a_pin_and_no_reload_goes_on(void)
     crew_join(stall_in(PLUGIN_CONSTRUCTOR, renew_watched_file));
     assert_gives_up(plugreg_destroy(registry), "it is still pinned");
     assert_no_hook_follows(resume_and_unpin);
-    assert_int_equal(times(ADAPT_HOOK), 1);
+    assert_int_equal(raised(ADAPT_HOOK), 1);
 }
 
 static void a_destroy_gives_up_on_a_prepared_plugin(void)
@@ -338,7 +338,7 @@ static void a_slow_fini_does_not_use_up_a_destroys_wait_for_pins(void)
     struct crew *destroyer = stall_in(FINI_HOOK, destroy_registry);
     sleep_ms(PLUGREG_WAIT_MS + 200);
     resume();
-    assert_eventually(times(PLUGIN_DESTRUCTOR) == 1);
+    assert_eventually(raised(PLUGIN_DESTRUCTOR) == 1);
     assert_still_waiting(destroyer);
     unpin();
     crew_join(destroyer);

@@ -43,7 +43,7 @@ static void a_host_that_was_loaded_again_is_not_taken_for_gone(void)
     unload_slot();
     await_reclaimer_at_rest();
     resume();
-    assert_eventually(times(PLUGIN_DESTRUCTOR) == 2);
+    assert_eventually(raised(PLUGIN_DESTRUCTOR) == 2);
     assert_string_equal(diary(), "init a;fini a;init b;fini b;");
 }
 

@@ -45,7 +45,7 @@ static void a_load_that_was_queued_behind_an_init_runs_no_hook(void)
     crew_join(first);
     crew_join(second);
     crew_join(remover);
-    assert_int_equal(times(ADAPT_HOOK), 1);
+    assert_int_equal(raised(ADAPT_HOOK), 1);
     assert_string_equal(diary(), "init a;fini a;");
 }
 
@@ -56,8 +56,8 @@ static void no_hook_follows_a_remove_during_a_reloads_constructor(void)
     crew_join(stall_in(PLUGIN_CONSTRUCTOR, renew_watched_file));
     remove_slot();
     resume();
-    assert_eventually(times(PLUGIN_DESTRUCTOR) == 2);
-    assert_int_equal(times(ADAPT_HOOK), 1);
+    assert_eventually(raised(PLUGIN_DESTRUCTOR) == 2);
+    assert_int_equal(raised(ADAPT_HOOK), 1);
     assert_string_equal(diary(), "init a;fini a;");
 }
 
@@ -83,9 +83,9 @@ static void a_remove_inside_a_section_succeeds_and_the_fini_follows_it(void)
     struct plugreg_guard guard = plugreg_read_begin();
     remove_slot();
     await_others_blocked();
-    assert_int_equal(times(FINI_HOOK), 0);
+    assert_int_equal(raised(FINI_HOOK), 0);
     plugreg_read_end(guard);
-    assert_eventually(times(FINI_HOOK) == 1);
+    assert_eventually(raised(FINI_HOOK) == 1);
     remove_slot();
     assert_ok(plugreg_slot_remove(NULL));
 }

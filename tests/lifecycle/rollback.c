@@ -42,7 +42,7 @@ static void two_pinned_plugins_can_take_turns(void)
     plugreg_plugin_unpin(old);
     plugreg_plugin_unpin(newer);
     destroy_registry();
-    assert_int_equal(times(FINI_HOOK), 2);
+    assert_int_equal(raised(FINI_HOOK), 2);
 }
 
 static void a_rollback_needs_a_new_grace_period_before_the_fini(void)

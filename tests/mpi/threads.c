@@ -40,8 +40,8 @@ static void threads_that_init_and_finalize_together_call_mpi_once_for_each(void)
     resume();
     crew_join(first);
     crew_join(others);
-    assert_int_equal(times(MOCK_INIT), 1);
-    assert_int_equal(times(MOCK_FINALIZE), 1);
+    assert_int_equal(raised(MOCK_INIT), 1);
+    assert_int_equal(raised(MOCK_FINALIZE), 1);
 }
 
 static void init_and_finalize(void)
@@ -64,13 +64,13 @@ static void come_too_late_behind(enum mock_event event, void (*body)(void))
     resume();
     crew_join(first);
     crew_join(others);
-    assert_int_equal(times(MOCK_INIT), 1);
+    assert_int_equal(raised(MOCK_INIT), 1);
 }
 
 static void an_init_during_the_finalize_waits_for_it_and_fails(void)
 {
     come_too_late_behind(MOCK_FINALIZE, init_and_finalize);
-    assert_int_equal(times(MOCK_FINALIZE), 1);
+    assert_int_equal(raised(MOCK_FINALIZE), 1);
 }
 
 static void fail_to_init(void)
@@ -84,7 +84,7 @@ static void threads_behind_an_init_that_fails_do_not_call_it_again(void)
 {
     setenv("MOCK_FAIL", "init", 1);
     come_too_late_behind(MOCK_INIT, fail_to_init);
-    assert_int_equal(times(MOCK_FINALIZE), 0);
+    assert_int_equal(raised(MOCK_FINALIZE), 0);
 }
 
 int main(int argc, char **argv)

@@ -64,7 +64,7 @@ static void a_scope_or_a_view_of_an_unloaded_set_that_had_the_same_address(void)
     assert_int_equal(library->depth_in(view), 9);
     await_others_blocked(); /* a new thread's own mappings could take the library's place */
     close_listening();
-    assert_int_equal(times(DESTRUCTOR), 1);
+    assert_int_equal(raised(DESTRUCTOR), 1);
 
     put("T_V_DEPTH", "6");
     library = open_listening();

@@ -107,7 +107,7 @@ static void an_unlisten_waits_for_the_running_listener_which_then_hears_no_more(
     start_listening();
     end_during_the_listener(set_to_1, unlisten);
     set_to_2();
-    assert_int_equal(times(LISTENER), 1);
+    assert_int_equal(raised(LISTENER), 1);
     assert_fails(plugreg_params_unlisten(&t_params, remember, &heard), PLUGREG_NOT_FOUND, "");
 }
 
@@ -191,7 +191,7 @@ static void close_the_library_during(enum event event, void (*change)(void))
 {
     struct crew *changer = stall_in(event, change);
     close_listening();
-    assert_int_equal(times(DESTRUCTOR), 0);
+    assert_int_equal(raised(DESTRUCTOR), 0);
     resume();
     crew_join(changer);
     assert_eventually(!count_mappings("params_listening"));
@@ -233,7 +233,7 @@ static void a_listener_whose_library_is_gone_is_not_called(void)
     close_listening();
     assert_int_equal(count_mappings("params_listening"), 0);
     set_to_1();
-    assert_int_equal(times(LISTENER), 0);
+    assert_int_equal(raised(LISTENER), 0);
 }
 
 static void a_library_stays_though_its_listener_came_during_the_update(void)
@@ -250,11 +250,11 @@ static void a_plugin_that_is_unloaded_stays_until_its_listener_returns(void)
     struct plugreg_slot *slot = serve(PLUGIN("params_listening"));
     struct crew *updater = stall_in(LISTENER, set_depth);
     assert_fails(plugreg_slot_close(slot, 20, &last_why), PLUGREG_TIMEOUT, "read section");
-    assert_int_equal(times(DESTRUCTOR), 0);
+    assert_int_equal(raised(DESTRUCTOR), 0);
     resume();
     crew_join(updater);
     assert_ok(plugreg_drain(registry, DRAIN_MS, &last_why));
-    assert_int_equal(times(DESTRUCTOR), 1);
+    assert_int_equal(raised(DESTRUCTOR), 1);
 }
 
 int main(int argc, char **argv)

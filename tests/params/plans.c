@@ -66,7 +66,7 @@ static void one_plan_will_do_while_scopes_are_destroyed(void)
 {
     start_with_scopes(8);
     update_while(destroy_a_scope);
-    assert_int_equal(times(CHECK), 1);
+    assert_int_equal(raised(CHECK), 1);
     assert_all_have_the_update();
 }
 
@@ -83,7 +83,7 @@ static void one_plan_will_do_while_scopes_are_made(void)
     on(CHECK, ask_for_a_scope);
     assert_updates("P_DEPTH", "2");
     crew_join(maker);
-    assert_int_equal(times(CHECK), 1);
+    assert_int_equal(raised(CHECK), 1);
     assert_int_equal(scope_count, 3);
     assert_all_have_the_update();
 }
@@ -97,13 +97,13 @@ static void one_plan_will_do_while_other_parameters_are_first_read(void)
 {
     start_with_scopes(0);
     update_while(read_the_others);
-    assert_int_equal(times(CHECK), 1);
+    assert_int_equal(raised(CHECK), 1);
     assert_all_have_the_update();
 }
 
 static void read_one_more_new_value(void)
 {
-    if (times(CHECK) == 1)
+    if (raised(CHECK) == 1)
         assert_int_equal(p_first(), 11);
     else
         assert_int_equal(p_second(), 21);
@@ -115,7 +115,7 @@ static void a_first_read_that_finds_a_new_value_costs_one_more_plan_at_most(void
     put("P_FIRST", "11");
     put("P_SECOND", "21");
     update_while(read_one_more_new_value);
-    assert_in_range(times(CHECK), 1, 3);
+    assert_in_range(raised(CHECK), 1, 3);
     assert_all_have_the_update();
 }
 
@@ -135,7 +135,7 @@ static void a_prepared_update_is_committed_after_scopes_have_come_and_gone(void)
 
 static void update_another(void)
 {
-    assert_updates("P_SECOND", format_text("%u", 100 + times(CHECK)));
+    assert_updates("P_SECOND", format_text("%u", 100 + raised(CHECK)));
 }
 
 static void a_check_that_always_updates_fails_instead_of_looping(void)

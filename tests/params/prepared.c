@@ -48,13 +48,13 @@ static void a_prepared_plugin_has_no_say_in_an_update_and_does_not_hear_of_it(vo
 {
     slot = serve(PLUGIN("params_v1"));
     prepare_successor();
-    unsigned checks = times(CHECK);
+    unsigned checks = raised(CHECK);
     assert_updates("T_V_DEPTH", "50");
     assert_int_equal(depth_of(prepared), 3);
-    assert_int_equal(times(CHECK), checks);
+    assert_int_equal(raised(CHECK), checks);
     assert_ok(plugreg_slot_discard(prepared));
-    assert_int_equal(times(DESTRUCTOR), 1);
-    assert_int_equal(times(LISTENER), 0);
+    assert_int_equal(raised(DESTRUCTOR), 1);
+    assert_int_equal(raised(LISTENER), 0);
     assert_string_equal(text_of("T_V_DEPTH"), "50");
 }
 
@@ -65,7 +65,7 @@ static void an_update_after_the_prepare_reaches_it_and_its_listener(void)
     assert_int_equal(depth_of(prepared), 3);
     assert_updates("T_V_DEPTH", "7");
     commit_and_expect(prepared, 7);
-    assert_int_equal(times(LISTENER), 1);
+    assert_int_equal(raised(LISTENER), 1);
 }
 
 static void an_update_that_is_outside_its_range_is_logged_at_the_commit(void)

@@ -33,7 +33,7 @@ void once_on(unsigned event, void (*handler)(void))
     __atomic_store_n(&events[event].once, handler, __ATOMIC_RELEASE);
 }
 
-unsigned times(unsigned event)
+unsigned raised(unsigned event)
 {
     return __atomic_load_n(&events[event].times, __ATOMIC_ACQUIRE);
 }

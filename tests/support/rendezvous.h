@@ -10,7 +10,7 @@ void raise_event(unsigned event);
 /* Runs `handler`, or nothing, each time; or only the next time. */
 void on(unsigned event, void (*handler)(void));
 void once_on(unsigned event, void (*handler)(void));
-unsigned times(unsigned event);
+unsigned raised(unsigned event);
 
 /* Threads with small stacks, which each run `body` once, or over and over until they are joined. */
 struct crew;

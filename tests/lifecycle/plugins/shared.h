@@ -17,6 +17,7 @@ enum event {
     LOG_CALLBACK,
     PARAM_LISTENER,
     TURN_WORK,
+    COMMIT,
 };
 
 struct life_table {
