@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static __typeof__(RLIMIT_AS) lowered;
+static unsigned lowered;
 static struct rlimit usual;
 
-static void lower(__typeof__(RLIMIT_AS) resource, rlim_t limit)
+static void lower(unsigned resource, rlim_t limit)
 {
     assert_int_equal(getrlimit(lowered = resource, &usual), 0);
     assert_int_equal(setrlimit(resource, &(struct rlimit){limit, usual.rlim_max}), 0);
