@@ -61,6 +61,9 @@ if(PLUGREG_COVERAGE)
 endif()
 add_subdirectory(atomics)
 add_subdirectory(registry)
+# glibc's sys/platform/x86.h shifts an int by 31 for AVX512VL, which gcc and clang both define.
+set_source_files_properties(registry/loading/hwcaps.c PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=shift-base)
 
 # Shared only: a second copy in a process would install liburcu's fork handlers twice.
 add_library(plugreg SHARED)

@@ -130,6 +130,7 @@ enum plugreg_status plugreg_destroy(struct plugreg *registry)
                     "the registry was destroyed while in use, and will run no more fini hooks: %s",
                     message_or_text(why, status));
     free(why);
+    why = NULL;
     params_sweep();
 
     writer_lock();
@@ -137,9 +138,13 @@ enum plugreg_status plugreg_destroy(struct plugreg *registry)
     gate_leave_locked(&closing);
     reclaimer_wake_locked();
     enum plugreg_status logged = gate_pass_locked(
-        &registry->logger, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP, "a log callback", NULL);
+        &registry->logger, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP, "a log callback", &why);
     registry_release_locked(registry);
     grace_memory_flush_locked(deadline);
     writer_unlock();
+    if (logged)
+        plugreg_log(NULL, PLUGREG_LOG_WARNING, NULL, "a registry was destroyed while in use: %s",
+                    message_or_text(why, logged));
+    free(why);
     return status ? status : logged;
 }

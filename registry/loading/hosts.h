@@ -34,7 +34,7 @@ struct holds {
     size_t count;
 };
 
-/* The same for two groups, of which `more` may be NULL. With nothing to hold, they keep the lock.
+/* The same for two groups, which may be NULL. With nothing to hold, they keep the lock.
  */
 bool hosts_hold_unlocking(struct holds *holds, const struct hosts *hosts, const struct hosts *more);
 void hosts_release_unlocking(const struct holds *holds);

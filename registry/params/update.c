@@ -1,6 +1,8 @@
 /* Updates at run time, in one step or two. */
 #include "registry/params/members.h"
 
+#define DESTROYED "the registry has been destroyed"
+
 /* An update that the registry keeps for sets that are attached later. */
 struct remembered {
     struct name name;
@@ -51,7 +53,7 @@ static bool reserve_locked(struct change *change, void *user)
 {
     const struct plugreg_update *update = user;
     if (update->registry->destroying)
-        report_add(&change->report, PLUGREG_INVALID, "the registry has been destroyed");
+        report_add(&change->report, PLUGREG_INVALID, DESTROYED);
     else if (!name_table_reserve(&update->registry->updates, update->remembered_count,
                                  grace_free_locked))
         report_no_memory(&change->report);
@@ -161,6 +163,10 @@ static void plan(struct change *change, void *user)
     update->remembered = NULL;
     update->remembered_count = 0;
     update->last_remembered = &update->remembered;
+    writer_lock();
+    if (update->registry->destroying)
+        report_add(&change->report, PLUGREG_INVALID, DESTROYED);
+    writer_unlock();
     for (size_t i = 0; i < update->count; i++)
         plan_assignment(update, update->assignments[i]);
     FOR_EACH (draft, change->drafts)

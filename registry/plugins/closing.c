@@ -35,7 +35,7 @@ static void claim_unlocking(struct instance *instance, const bool *hosts_present
     gate_join_locked(&claim, retired);
 
     bool present =
-        hosts_present ? *hosts_present : hosts_hold_unlocking(&holds, &instance->hosts, NULL);
+        hosts_present ? *hosts_present : hosts_hold_unlocking(&holds, instance->hosts, NULL);
     while (may_close_locked(instance) && !retired_is_unreachable_locked(retired) &&
            retired_wait_locked(retired, deadline))
         continue;
@@ -55,8 +55,7 @@ void instance_reclaim_unlocking(struct retired *retired)
     struct instance *instance = instance_of(retired);
     struct holds holds;
     instance->references++;
-    bool present =
-        hosts_hold_unlocking(&holds, &instance->owner->registry->hosts, &instance->hosts);
+    bool present = hosts_hold_unlocking(&holds, &instance->owner->registry->hosts, instance->hosts);
     if (may_claim_locked(instance))
         claim_unlocking(instance, &present, 0);
     instance_unreference_locked(instance);

@@ -50,7 +50,7 @@ struct instance {
     void *spec;                      /* the owner's, when the load began */
     uintptr_t key;                   /* the same for the same code and data; 0 is never shared */
     struct plugreg_library *library; /* closed after the finish; may be NULL */
-    struct hosts hosts;              /* where its hooks are */
+    const struct hosts *hosts;       /* where its hooks are; may be NULL */
     bool needs_finish;               /* it has a finish hook, and that has not run */
     struct retired retired;
 

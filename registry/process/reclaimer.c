@@ -86,7 +86,8 @@ void reclaimer_wake_locked(void)
 {
     const struct backlog *backlog;
     cds_list_for_each_entry (backlog, &backlogs, link) {
-        if (!process_exiting_locked() && is_unattended_locked(backlog)) {
+        if (!process_exiting_locked() && !grace_abandoned_locked() &&
+            is_unattended_locked(backlog)) {
             poll_ms = POLL_MIN_MS;
             worker_interrupt_locked(&worker);
             worker_start_locked(&worker);

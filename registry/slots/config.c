@@ -54,6 +54,8 @@ static void pack_config(struct packer *packer, void *record)
         const void *copy = pack_bytes(packer, &extras, sizeof extras, _Alignof(void *));
         config->extras = packer->block ? copy : config->extras;
     }
+    if (config->hosts)
+        config->hosts = pack_bytes(packer, config->hosts, sizeof *config->hosts, _Alignof(void *));
     spec->symbols = pack_list(packer, spec->symbols, sizeof *spec->symbols);
     spec->versions = pack_list(packer, spec->versions, sizeof *spec->versions);
     spec->prefixes = pack_list(packer, spec->prefixes, sizeof *spec->prefixes);
@@ -63,15 +65,23 @@ static void pack_config(struct packer *packer, void *record)
     spec->name = NULL; /* the slot has it */
 }
 
-enum plugreg_status config_create(const void *caller, const struct plugreg_slot_spec *spec,
+enum plugreg_status config_create(const struct plugreg *registry, const void *caller,
+                                  const struct plugreg_slot_spec *spec,
                                   const struct plugreg_slot_extras *extras,
                                   struct slot_config **result, char **why)
 {
     const char *problem = spec_problem(spec);
     if (problem)
         return plugreg_fail(why, PLUGREG_INVALID, "%s: the slot's spec %s", spec->name, problem);
+    const void *hooks[HOSTS_MAX] = {CODE_ADDRESS(spec->init), CODE_ADDRESS(spec->fini),
+                                    CODE_ADDRESS(spec->adapt)};
+    if (extras)
+        memcpy(hooks, extras->host_hooks, sizeof extras->host_hooks);
+    struct hosts hosts = hosts_of(hooks, &registry->hosts);
     struct slot_config config = {
         .caller = caller, .spec = *spec, .extras = extras, .references = 1};
+    for (size_t i = 0; i < HOSTS_MAX; i++)
+        config.hosts = hosts.at[i].identity ? &hosts : config.hosts;
     *result = pack(&config, sizeof config, pack_config);
     return *result ? PLUGREG_OK : fail_no_memory(why);
 }

@@ -2,6 +2,8 @@
 #ifndef REGISTRY_SLOTS_CONFIG_H
 #define REGISTRY_SLOTS_CONFIG_H
 
+#include "registry/loading/hosts.h"
+
 #include <plugreg/adapter.h>
 
 /* A slot remembers this many of the names that it has served, the latest first. */
@@ -11,6 +13,7 @@ struct slot_config {
     const void *caller;
     struct plugreg_slot_spec spec;
     const struct plugreg_slot_extras *extras; /* NULL unless an adapter made the slot */
+    const struct hosts *hosts;                /* of its hooks; NULL if none needs holding */
 
     /* Under the writer lock. */
     size_t references;
@@ -20,7 +23,8 @@ struct slot_config {
 };
 
 /* Checks the spec and copies it, with one reference. */
-enum plugreg_status config_create(const void *caller, const struct plugreg_slot_spec *spec,
+enum plugreg_status config_create(const struct plugreg *registry, const void *caller,
+                                  const struct plugreg_slot_spec *spec,
                                   const struct plugreg_slot_extras *extras,
                                   struct slot_config **result, char **why);
 

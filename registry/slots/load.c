@@ -18,16 +18,6 @@ enum plugreg_status slot_check_locked(const struct plugreg_slot *slot,
     return PLUGREG_OK;
 }
 
-static struct hosts hosts_of_hooks(const struct plugreg *registry, const struct slot_config *config)
-{
-    const struct plugreg_slot_spec *spec = &config->spec;
-    const void *hooks[HOSTS_MAX] = {CODE_ADDRESS(spec->init), CODE_ADDRESS(spec->fini),
-                                    CODE_ADDRESS(spec->adapt)};
-    if (config->extras)
-        memcpy(hooks, config->extras->host_hooks, sizeof config->extras->host_hooks);
-    return hosts_of(hooks, &registry->hosts);
-}
-
 /* True if there is work, and *status is PLUGREG_OK. Call load_end either way. */
 static bool load_begin(struct load *load, enum plugreg_status *status, char **why)
 {
@@ -43,18 +33,12 @@ static bool load_begin(struct load *load, enum plugreg_status *status, char **wh
     bool is_wanted =
         !load->condition.holds_locked || load->condition.holds_locked(load->condition.user);
     *status = is_wanted ? slot_check_locked(slot, load->config, why) : PLUGREG_OK;
-    writer_unlock();
-    if (*status || !is_wanted)
-        return false;
-
-    load->hosts = hosts_of_hooks(registry, load->config);
-    writer_lock();
-    if (hosts_hold_unlocking(&load->holds, &load->hosts, NULL))
-        *status = backlog_wait_for_room_locked(&registry->backlog, &slot->owner, why);
-    else
+    if (is_wanted && !*status && !hosts_hold_unlocking(&load->holds, load->config->hosts, NULL))
         *status = plugreg_fail(why, PLUGREG_INVALID, "the library of its hooks has been unloaded");
+    if (is_wanted && !*status)
+        *status = backlog_wait_for_room_locked(&registry->backlog, &slot->owner, why);
     writer_unlock();
-    return !*status;
+    return is_wanted && !*status;
 }
 
 /* Returns whether a failure is only for the debug log. */

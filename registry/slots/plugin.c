@@ -150,7 +150,7 @@ static struct plugreg_plugin *plugin_make(const struct load *load, struct plugre
         .spec = load->config,
         .key = spec->init || spec->fini ? key : 0, /* without them, nothing must happen only once */
         .library = library,
-        .hosts = load->hosts,
+        .hosts = load->config->hosts,
         .needs_finish = spec->fini,
         .retired = {.pins = &plugin->head.pins, .name = load->slot->text, .path = texts->path},
     };

@@ -84,7 +84,7 @@ enum plugreg_status plugreg_slot_create_extra(const void *caller, struct plugreg
     if (!status)
         status = grace_wait_for_room(why);
     if (!status)
-        status = config_create(caller, &spec, extras, &config, why);
+        status = config_create(registry, caller, &spec, extras, &config, why);
     if (status)
         return status;
     writer_lock();

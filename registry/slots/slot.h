@@ -43,7 +43,7 @@ struct load {
 
     struct slot_config *config;
     bool occupied; /* at that time */
-    struct hosts hosts;
+
     struct holds holds;
 };
 

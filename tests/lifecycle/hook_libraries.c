@@ -134,6 +134,14 @@ static void a_list_is_not_filled_with_hooks_that_are_gone(void)
     assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 0);
 }
 
+static void a_slot_is_not_filled_with_hooks_that_are_gone(void)
+{
+    use_hooks_of_a_library();
+    close_hooks();
+    assert_fails(plugreg_slot_ensure(slot, &last_why), PLUGREG_INVALID, "has been unloaded");
+    assert_int_equal(raised(PLUGIN_CONSTRUCTOR), 0);
+}
+
 static void a_library_may_close_its_plugins_in_its_destructor(void)
 {
     use_hooks_of_a_library();
@@ -158,6 +166,7 @@ int main(int argc, char **argv)
         SCENARIO(a_fini_whose_library_is_gone_is_not_called_and_its_plugin_stays),
         SCENARIO(a_destroy_says_that_it_could_not_call_a_fini),
         SCENARIO(a_list_is_not_filled_with_hooks_that_are_gone),
+        SCENARIO(a_slot_is_not_filled_with_hooks_that_are_gone),
         SCENARIO(a_library_may_close_its_plugins_in_its_destructor),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);

@@ -290,7 +290,7 @@ static void a_destroy_gives_up_on_a_log_callback(void)
     slot = SLOT(.live = true);
     watch_slot();
     crew_join(stall_in(LOG_CALLBACK, spoil_watched_file));
-    assert_fails(plugreg_destroy(registry), PLUGREG_TIMEOUT, "");
+    assert_gives_up(plugreg_destroy(registry), "a log callback");
     assert_no_hook_follows(resume);
 }
 

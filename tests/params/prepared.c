@@ -160,6 +160,19 @@ static void a_rollback_brings_back_the_old_parameters_with_what_they_missed(void
     assert_ok(plugreg_destroy(registry));
 }
 
+static void an_update_that_was_prepared_cannot_be_committed_after_the_destroy(void)
+{
+    attach();
+    struct plugreg_assignment assignment = {"T_NUMBER", "5"};
+    struct plugreg_update *first, *second;
+    assert_ok(plugreg_params_prepare(registry, &assignment, 1, &first, &last_why));
+    assert_ok(plugreg_params_prepare(registry, &assignment, 1, &second, &last_why));
+    assert_ok(plugreg_destroy(registry));
+    assert_fails(plugreg_params_commit(first, &last_why), PLUGREG_INVALID, "has been destroyed");
+    plugreg_params_discard(second);
+    assert_int_equal(t_number(), -1);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -174,6 +187,7 @@ int main(int argc, char **argv)
         SCENARIO(a_file_that_is_broken_by_the_commit_leaves_its_values),
         SCENARIO(a_reload_of_the_environment_after_the_prepare_reaches_it),
         SCENARIO(a_rollback_brings_back_the_old_parameters_with_what_they_missed),
+        SCENARIO(an_update_that_was_prepared_cannot_be_committed_after_the_destroy),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
