@@ -30,7 +30,9 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
     if (!registry)
         return fail_no_memory(why);
     *registry = (struct plugreg){
-        .hosts = hosts_of((const void *[HOSTS_MAX]){caller, CODE_ADDRESS(own.logger.write)}, NULL),
+        .hosts = hosts_of(
+            (const void *[PLUGREG_HOSTS_MAX]){caller, PLUGREG_CODE_ADDRESS(own.logger.write)},
+            NULL),
         .logger = own.logger,
         .memory.release = registry_free,
         .references = 1,
@@ -97,8 +99,16 @@ static enum plugreg_status empty_unlocking(struct plugreg *registry, int64_t *de
     if (!status)
         status = params_wait_for_changes_locked(registry, why);
 
-    *deadline = clock_after_ms(cannot_wait(registry) ? 0 : PLUGREG_WAIT_MS);
-    enum plugreg_status ended = instances_end_unlocking(registry, deadline, status ? NULL : why);
+    struct closing closing = {.registry = registry,
+                              .gate_rules = PLUGREG_GATE_GIVES_UP,
+                              .deadline =
+                                  clock_after_ms(cannot_wait(registry) ? 0 : PLUGREG_WAIT_MS)};
+    enum plugreg_status ended = instances_close_unlocking(&closing, status ? NULL : why);
+    if (status || ended)
+        backlog_describe_locked(&registry->backlog, why);
+    else
+        ended = instances_check_finished_locked(registry, &(size_t){0}, why);
+    *deadline = closing.deadline;
     watch_settle_locked(registry, *deadline);
     if (ended == PLUGREG_TIMEOUT && cannot_wait(registry))
         ended = PLUGREG_WOULD_DEADLOCK;
@@ -121,9 +131,6 @@ enum plugreg_status plugreg_destroy(struct plugreg *registry)
     char *why = NULL;
     gate_join_locked(&closing, &registry->backlog);
     enum plugreg_status status = empty_unlocking(registry, &deadline, &why);
-    /* One whose init is running, here or on a thread that we gave up on, will get no fini. */
-    if (!status && instances_remain_locked(registry))
-        status = plugreg_fail(&why, PLUGREG_WOULD_DEADLOCK, "an init hook has not returned");
     writer_unlock();
     if (status)
         plugreg_log(registry, PLUGREG_LOG_WARNING, NULL,

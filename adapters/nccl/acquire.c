@@ -1,6 +1,7 @@
 /* Chooses a plugin for one communicator. */
 #include "adapters/nccl/adapter.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static const struct loaded *loaded_of(const struct plugreg_nccl_hold *hold)
@@ -11,6 +12,7 @@ static const struct loaded *loaded_of(const struct plugreg_nccl_hold *hold)
 static enum plugreg_status admit(void *user, char **why)
 {
     const struct plugreg_nccl_kind *spec = &loaded_of(user)->candidate->kind->spec;
+    errno = 0;
     enum plugreg_status status = spec->admit(spec->user, user, why);
     return plugreg_status_of_hook(status, status == PLUGREG_REFUSED ? status : PLUGREG_INIT_FAILED);
 }
@@ -205,6 +207,27 @@ static enum plugreg_status choose(void *user, char **why)
     return status;
 }
 
+static enum plugreg_status acquire(void *user, char **why)
+{
+    struct choice *choice = user;
+    struct kind *kind = choice->kind;
+    char *value = NULL;
+    enum plugreg_status status = kind_plan(kind, why);
+    /* Each time, as NCCL does: programs change it between communicators. */
+    if (!status)
+        status = kind_read_variable(kind, kind->spec.choice_variable, &value, why);
+    char *rest = value;
+    const char *forced = plugreg_text_next(&rest, '\0');
+    choice->wanted = forced ? forced : choice->wanted;
+    if (!status && FOLLOW(kind->plan)->is_exclusive)
+        status = plugreg_gate_run(FOLLOW(kind->plan), PLUGREG_GATE_NESTS | PLUGREG_GATE_OPENS,
+                                  "choosing a plugin", choose, choice, why);
+    else if (!status)
+        status = choose(choice, why);
+    free(value);
+    return status;
+}
+
 enum plugreg_status plugreg_nccl_acquire(struct plugreg_nccl *nccl, const char *kind_name,
                                          const char *name, void *communicator,
                                          struct plugreg_nccl_hold *hold, char **why)
@@ -212,23 +235,27 @@ enum plugreg_status plugreg_nccl_acquire(struct plugreg_nccl *nccl, const char *
     if (!hold)
         return plugreg_fail(why, PLUGREG_INVALID, "plugreg_nccl_acquire: the hold is NULL");
     *hold = (struct plugreg_nccl_hold){.communicator = communicator};
-    struct kind *kind = NULL;
-    char *value = NULL;
-    enum plugreg_status status = kind_use(nccl, kind_name, &kind, why);
-    /* Each time, as NCCL does: programs change it between communicators. */
+    struct choice choice = {.wanted = name && *name ? name : NULL, .hold = hold};
+    enum plugreg_status status = kind_named(nccl, kind_name, &choice.kind, why);
     if (!status)
-        status = kind_read_variable(kind, kind->spec.choice_variable, &value, why);
-    char *rest = value;
-    const char *forced = plugreg_text_next(&rest, '\0');
-    struct choice choice = {kind, forced ? forced : name && *name ? name : NULL, hold};
-    if (!status && FOLLOW(kind->plan)->is_exclusive)
-        status = plugreg_gate_run(FOLLOW(kind->plan), PLUGREG_GATE_NESTS | PLUGREG_GATE_OPENS,
-                                  "choosing a plugin", choose, &choice, why);
-    else if (!status)
-        status = choose(&choice, why);
+        status = plugreg_hosts_run(choice.kind->hosts, __builtin_return_address(0), acquire,
+                                   &choice, why);
     if (status)
         *hold = (struct plugreg_nccl_hold){0};
-    free(value);
+    return status;
+}
+
+struct dismissal {
+    struct plugreg_nccl_hold *hold;
+    bool has_no_turn;
+};
+
+/* A serial hook may itself release a hold. */
+static enum plugreg_status dismiss_in_turn(void *user, char **why)
+{
+    struct dismissal *dismissal = user;
+    enum plugreg_status status = run_hook(dismiss, PLUGREG_GATE_NESTS, dismissal->hold, why);
+    dismissal->has_no_turn = status;
     return status;
 }
 
@@ -237,17 +264,25 @@ enum plugreg_status plugreg_nccl_release(struct plugreg_nccl_hold *hold, char **
     if (!hold)
         return PLUGREG_OK;
     const struct loaded *loaded = loaded_of(hold);
-    /* A serial hook may itself release a hold. */
-    enum plugreg_status status = loaded && loaded->candidate->kind->spec.dismiss
-                                     ? run_hook(dismiss, PLUGREG_GATE_NESTS, hold, why)
+    const struct kind *kind = loaded ? loaded->candidate->kind : NULL;
+    struct dismissal dismissal = {hold, false};
+    enum plugreg_status status = kind && kind->spec.dismiss
+                                     ? plugreg_hosts_run(kind->hosts, __builtin_return_address(0),
+                                                         dismiss_in_turn, &dismissal, why)
                                      : PLUGREG_OK;
-    if (status)
+    if (dismissal.has_no_turn)
         return status;
     *hold = (struct plugreg_nccl_hold){0};
     if (!loaded)
         return PLUGREG_OK;
     exclusive_count(loaded->candidate, -1);
-    return plugreg_slot_release(loaded->plugin, why);
+    enum plugreg_status released = plugreg_slot_release(loaded->plugin, status ? NULL : why);
+    return status ? status : released;
+}
+
+static enum plugreg_status plan_kind(void *kind, char **why)
+{
+    return kind_plan(kind, why);
 }
 
 enum plugreg_status plugreg_nccl_slot(struct plugreg_nccl *nccl, const char *kind_name,
@@ -257,6 +292,8 @@ enum plugreg_status plugreg_nccl_slot(struct plugreg_nccl *nccl, const char *kin
         return plugreg_fail(why, PLUGREG_INVALID, "plugreg_nccl_slot: the result is NULL");
     *slot = NULL;
     struct kind *kind;
-    enum plugreg_status status = kind_use(nccl, kind_name, &kind, why);
+    enum plugreg_status status = kind_named(nccl, kind_name, &kind, why);
+    if (!status)
+        status = plugreg_hosts_run(kind->hosts, __builtin_return_address(0), plan_kind, kind, why);
     return status ? status : candidate_slot(FOLLOW(kind->plan)->candidates, slot, why);
 }

@@ -41,8 +41,12 @@ static enum plugreg_status add_kind(struct plugreg_nccl *nccl,
         (status = check_symbols(spec.name, &spec.other_symbols, why)) ||
         (status = check_symbols(spec.name, &spec.companion_symbols, why)))
         return status;
-    nccl->kinds[nccl->kind_count++] = (struct kind){.nccl = nccl, .spec = spec};
-    return PLUGREG_OK;
+    struct kind *kind = &nccl->kinds[nccl->kind_count++];
+    *kind = (struct kind){.nccl = nccl, .spec = spec};
+    const void *hooks[] = {PLUGREG_CODE_ADDRESS(spec.admit), PLUGREG_CODE_ADDRESS(spec.dismiss),
+                           PLUGREG_CODE_ADDRESS(nccl->options.trace),
+                           PLUGREG_CODE_ADDRESS(nccl->options.get_variable)};
+    return plugreg_hosts_find(nccl->registry, hooks, &kind->hosts, why);
 }
 
 static enum plugreg_status add_kinds(struct plugreg_nccl *nccl,
@@ -99,7 +103,7 @@ enum plugreg_status plugreg_nccl_create_from(const void *caller, struct plugreg 
 
     status = add_kinds(nccl, options.kinds, why);
     if (status)
-        free(nccl);
+        adapter_unreference(nccl);
     else
         *result = nccl;
     return status;
@@ -112,39 +116,73 @@ void adapter_unreference(struct plugreg_nccl *nccl)
     plugreg_unlock();
     if (!is_last)
         return;
-    for (size_t i = 0; i < nccl->kind_count; i++)
+    for (size_t i = 0; i < nccl->kind_count; i++) {
         plan_free(nccl->kinds[i].plan);
+        free(nccl->kinds[i].hosts);
+    }
     free(nccl);
 }
 
-/* A plugin that no communicator holds is closed here, since its host may be about to be unloaded.
- */
-static enum plugreg_status end_candidate(const struct candidate *candidate, bool *may_be_in_use)
+#define CANDIDATES_EACH(item, nccl)                                                            \
+    for (const struct kind *kind_ = (nccl)->kinds; kind_ < (nccl)->kinds + (nccl)->kind_count; \
+         kind_++)                                                                              \
+        for (struct candidate * (item) = kind_->plan ? kind_->plan->candidates : NULL;         \
+             (item) && (item) < kind_->plan->candidates + kind_->plan->count; (item)++)
+
+static bool is_own_slot_locked(const struct plugreg_slot *slot, const void *user)
 {
-    struct plugreg_slot *slot = FOLLOW(candidate->slot);
-    struct plugreg_plugin *last = plugreg_slot_hold(slot);
-    enum plugreg_status removed = plugreg_slot_remove(slot);
-    enum plugreg_status kept = plugreg_slot_release(FOLLOW(candidate->kept), NULL);
-    enum plugreg_status closed = plugreg_slot_release(last, NULL);
-    *may_be_in_use |= removed != PLUGREG_OK;
-    return removed ? removed : kept ? kept : closed;
+    const struct plugreg_nccl *nccl = user;
+    CANDIDATES_EACH (candidate, nccl)
+        if (candidate->slot == slot)
+            return true;
+    return false;
 }
 
+static uint64_t serial_of(const struct plugreg_plugin *plugin)
+{
+    return plugin ? ((const struct loaded *)plugreg_plugin_context(plugin))->serial : 0;
+}
+
+/* Takes the newest of the adapter's own holds; NULL when none is left. */
+static struct plugreg_plugin *take_newest_hold(struct plugreg_nccl *nccl)
+{
+    struct plugreg_plugin *none = NULL, **newest = &none;
+    plugreg_lock();
+    CANDIDATES_EACH (candidate, nccl) {
+        newest = serial_of(candidate->kept) > serial_of(*newest) ? &candidate->kept : newest;
+        newest = serial_of(candidate->last) > serial_of(*newest) ? &candidate->last : newest;
+    }
+    struct plugreg_plugin *hold = *newest;
+    *newest = NULL;
+    plugreg_unlock();
+    return hold;
+}
+
+/* The finis run here and not in the background, since the host may be about to be unloaded. */
 enum plugreg_status plugreg_nccl_destroy(struct plugreg_nccl *nccl)
 {
     if (!nccl)
         return PLUGREG_OK;
     enum plugreg_status status = PLUGREG_OK;
-    bool may_be_in_use = false;
-    /* Borrowers come after their lenders, so the last go first. */
-    for (size_t i = nccl->kind_count; i--;) {
-        const struct plan *plan = FOLLOW(nccl->kinds[i].plan);
-        for (size_t j = 0; plan && j < plan->count; j++) {
-            enum plugreg_status ended = end_candidate(&plan->candidates[j], &may_be_in_use);
-            status = status ? status : ended;
-        }
+    CANDIDATES_EACH (candidate, nccl) {
+        candidate->last = plugreg_slot_hold(candidate->slot);
+        enum plugreg_status removed = plugreg_slot_remove(candidate->slot);
+        status = status ? status : removed;
     }
-    if (!may_be_in_use)
+    /* An init hook that is still running uses the adapter, which must then never be freed. */
+    bool is_in_use = status;
+    /* After any other failure the plugin is still retired, and is tried again below. */
+    for (struct plugreg_plugin *hold; (hold = take_newest_hold(nccl));)
+        if (plugreg_slot_release(hold, NULL) == PLUGREG_UNAVAILABLE && !status)
+            status = PLUGREG_UNAVAILABLE;
+    char *why = NULL;
+    enum plugreg_status finished =
+        plugreg_slots_finish(nccl->registry, is_own_slot_locked, nccl, PLUGREG_GATE_GIVES_UP, &why);
+    if (finished && finished != PLUGREG_UNAVAILABLE)
+        plugreg_log(nccl->registry, PLUGREG_LOG_WARNING, nccl->options.name,
+                    "the adapter was destroyed while in use: %s", message_or_text(why, finished));
+    free(why);
+    if (!is_in_use)
         adapter_unreference(nccl);
-    return status;
+    return status ? status : finished;
 }

@@ -50,10 +50,10 @@ struct candidate {
     /* Under the lock. The first three are also read without it. */
     struct plugreg_slot *slot;   /* made when it is first needed */
     struct plugreg_plugin *kept; /* a hold of our own, for PLUGREG_NCCL_KEEP */
+    struct plugreg_plugin *last; /* another, so that a destroy decides the order of the finis */
     bool failed_admit;           /* which the next admit that succeeds takes back */
     struct note *notes;
     struct findings findings;
-    size_t initialised; /* its plugins from their init to their fini, and loads about to init one */
     size_t communicators; /* counted only in an exclusive plan */
 };
 
@@ -71,6 +71,7 @@ struct plan {
 struct kind {
     struct plugreg_nccl *nccl;
     struct plugreg_nccl_kind spec;
+    struct plugreg_hosts *hosts; /* of the hooks that an acquire and a release call */
 
     /* Written under the lock. */
     struct plan *plan;     /* made at first use */
@@ -109,9 +110,12 @@ void adapter_unreference(struct plugreg_nccl *nccl);
 enum plugreg_status kind_read_variable(const struct kind *kind, const char *variable, char **value,
                                        char **why);
 
-/* Finds a kind by the name that the host gave, and makes its plan if this is the first use. */
-enum plugreg_status kind_use(struct plugreg_nccl *nccl, const char *name, struct kind **kind,
-                             char **why);
+/* Makes its plan, if this is its first use. */
+enum plugreg_status kind_plan(struct kind *kind, char **why);
+
+/* Finds a kind by the name that the host gave. */
+enum plugreg_status kind_named(struct plugreg_nccl *nccl, const char *name, struct kind **kind,
+                               char **why);
 void plan_free(struct plan *plan);
 
 /* candidate.c */
@@ -150,10 +154,10 @@ enum plugreg_status candidate_hold(struct candidate *candidate, const char *want
 /* The other external candidate that is held, and so keeps this one from being loaded; or NULL. */
 const struct candidate *exclusive_rival_locked(const struct candidate *candidate);
 
-/* Bracket a load that may run an init. The first waits for the fini of one that is no longer held.
- */
-enum plugreg_status exclusive_begin(struct candidate *candidate, char **why);
-void exclusive_end(struct candidate *candidate);
+/* Runs a load that may initialise the candidate, once the others have been finalised. */
+enum plugreg_status exclusive_run(struct candidate *candidate,
+                                  enum plugreg_status (*load)(void *user, char **why), void *user,
+                                  char **why);
 
 void exclusive_count(struct candidate *candidate, int communicators);
 

@@ -16,8 +16,7 @@ static const struct plugreg_nccl_kind default_kinds[] = {
         .keep_variable = "NCCL_NET_PLUGIN_REF_COUNT",
         .symbols = {"ncclNetPlugin", 12, 6},
         .companion_symbols = {"ncclCollNetPlugin", 12, 6},
-        /* NCCL converts a net plugin's table into static storage, which a second would overwrite.
-         */
+        /* NCCL converts a net plugin's table into static storage, which has room for one. */
         .rules = TRANSPORT | PLUGREG_NCCL_REQUIRED | PLUGREG_NCCL_ONE_EXTERNAL,
     },
     {

@@ -11,15 +11,16 @@ static bool is_held(const struct candidate *candidate)
 
 static bool is_initialised(const struct candidate *candidate)
 {
-    return candidate->initialised;
+    return candidate->slot && plugreg_slot_is_initialised_locked(candidate->slot);
 }
 
-/* What the host put into a slot stays its choice, as after any other swap. */
+/* What the host put into a live slot may serve beside the old communicators' plugins. */
 static struct candidate *find_rival_locked(const struct candidate *candidate,
                                            bool (*test)(const struct candidate *other))
 {
     struct plan *plan = candidate->kind->plan;
-    if (!plan->is_exclusive || candidate->builtin || candidate->findings.chosen)
+    if (!plan->is_exclusive || candidate->builtin ||
+        (candidate->findings.chosen && candidate->kind->spec.live))
         return NULL;
     for (struct candidate *other = plan->candidates; other < plan->candidates + plan->count;
          other++)
@@ -33,35 +34,52 @@ const struct candidate *exclusive_rival_locked(const struct candidate *candidate
     return find_rival_locked(candidate, is_held);
 }
 
-/* Returns the candidate that is in the way, or NULL. */
-static const struct candidate *try_begin(struct candidate *candidate)
+static const struct candidate *find_initialised_rival(const struct candidate *candidate)
 {
     plugreg_lock();
     const struct candidate *rival = find_rival_locked(candidate, is_initialised);
-    candidate->initialised += !rival;
     plugreg_unlock();
     return rival;
 }
 
-enum plugreg_status exclusive_begin(struct candidate *candidate, char **why)
+static bool is_same_slot(const struct plugreg_slot *slot, const void *other)
 {
-    const struct candidate *rival = try_begin(candidate);
+    return slot == other;
+}
+
+struct exclusive_load {
+    const struct candidate *candidate;
+    enum plugreg_status (*load)(void *user, char **why);
+    void *user;
+};
+
+static enum plugreg_status load_alone(void *user, char **why)
+{
+    const struct exclusive_load *work = user;
+    const struct candidate *candidate = work->candidate, *rival, *tried = NULL;
+    while ((rival = find_initialised_rival(candidate)) && rival != tried) {
+        struct plugreg_slot *slot = FOLLOW(rival->slot);
+        plugreg_slot_release(plugreg_slot_hold(slot), NULL);
+        plugreg_slots_finish(candidate->kind->nccl->registry, is_same_slot, slot, 0, NULL);
+        tried = rival;
+    }
     if (!rival)
-        return PLUGREG_OK;
-    plugreg_slot_release(plugreg_slot_hold(FOLLOW(rival->slot)), NULL);
-    plugreg_drain(candidate->kind->nccl->registry, PLUGREG_WAIT_MS, NULL);
-    if (!(rival = try_begin(candidate)))
-        return PLUGREG_OK;
+        return work->load(work->user, why);
     return plugreg_fail(why, PLUGREG_IN_USE,
                         "%s: '%s' cannot be initialised yet, since '%s' has not been finalised",
                         candidate->kind->spec.name, candidate->name, rival->name);
 }
 
-void exclusive_end(struct candidate *candidate)
+/* A constructor passes the gate of the choices, so the inits have one of their own. */
+enum plugreg_status exclusive_run(struct candidate *candidate,
+                                  enum plugreg_status (*load)(void *user, char **why), void *user,
+                                  char **why)
 {
-    plugreg_lock();
-    candidate->initialised--;
-    plugreg_unlock();
+    const struct plan *plan = FOLLOW(candidate->kind->plan);
+    if (!plan->is_exclusive)
+        return load(user, why);
+    return plugreg_gate_run(&plan->is_exclusive, PLUGREG_GATE_NESTS, "initialising a plugin",
+                            load_alone, &(struct exclusive_load){candidate, load, user}, why);
 }
 
 void exclusive_count(struct candidate *candidate, int communicators)

@@ -73,8 +73,7 @@ struct request {
     struct opened opened;
 };
 
-/* A slow load must not undo what the host has put into the slot since, even if that has gone again.
- */
+/* A slow load must not undo a choice that the host has made since, even one that has gone. */
 static bool is_wanted_locked(const void *user)
 {
     const struct request *request = user;
@@ -96,7 +95,22 @@ static const char *name_on_offer(const struct candidate *candidate,
     return table ? table_name(table) : NULL;
 }
 
-static enum plugreg_status publish(const struct request *request, char **text)
+static enum plugreg_status offer(void *user, char **why)
+{
+    const struct request *request = user;
+    struct candidate *candidate = request->candidate;
+    struct note *file = candidate->lender ? NULL : request->opened.name;
+    enum plugreg_status status =
+        plugreg_slot_offer(FOLLOW(candidate->slot), request->opened.library,
+                           file ? file->text : NULL, is_wanted_locked, request, why);
+    plugreg_lock();
+    if (file && !status && candidate->findings.choices == request->choices)
+        file->has_served = true;
+    plugreg_unlock();
+    return status;
+}
+
+static enum plugreg_status publish(struct request *request, char **text)
 {
     struct candidate *candidate = request->candidate;
     struct plugreg_library *library = request->opened.library;
@@ -109,16 +123,9 @@ static enum plugreg_status publish(const struct request *request, char **text)
     }
     struct plugreg_slot *slot;
     enum plugreg_status status = candidate_slot(candidate, &slot, text);
-    if (status || (status = exclusive_begin(candidate, text)))
+    if (status)
         return status;
-    struct note *file = candidate->lender ? NULL : request->opened.name;
-    status = plugreg_slot_offer(slot, library, file ? file->text : NULL, is_wanted_locked, request,
-                                text);
-    exclusive_end(candidate);
-    plugreg_lock();
-    if (file && !status && candidate->findings.choices == request->choices)
-        file->has_served = true;
-    plugreg_unlock();
+    status = exclusive_run(candidate, offer, request, text);
     if (status && library)
         kind_trace(candidate->kind,
                    (struct plugreg_nccl_step){PLUGREG_NCCL_FAILED, NULL, candidate->name, library,

@@ -53,8 +53,7 @@ static bool is_short_name(const char *name)
     return !strchr(name, '/') && !(!strncmp(name, "lib", 3) && dot && !strcmp(dot, ".so"));
 }
 
-/* The name as it is, then PREFIX-NAME.so for each prefix. As in NCCL, a broken file ends nothing.
- */
+/* The name as it is, then PREFIX-NAME.so for each prefix. NCCL goes on after a broken file. */
 static void try_names(struct plugreg_search *search, const struct candidate *candidate)
 {
     const char *name = candidate->name;

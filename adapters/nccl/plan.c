@@ -115,8 +115,10 @@ static enum plugreg_status read_keep(const struct kind *kind, bool *keep, char *
     return PLUGREG_OK;
 }
 
-static enum plugreg_status make_plan(struct kind *kind, char **why)
+enum plugreg_status kind_plan(struct kind *kind, char **why)
 {
+    if (FOLLOW(kind->plan))
+        return PLUGREG_OK;
     struct plan *plan = NULL;
     char *value = NULL;
     bool keep;
@@ -139,14 +141,14 @@ static enum plugreg_status make_plan(struct kind *kind, char **why)
     return PLUGREG_OK;
 }
 
-enum plugreg_status kind_use(struct plugreg_nccl *nccl, const char *name, struct kind **kind,
-                             char **why)
+enum plugreg_status kind_named(struct plugreg_nccl *nccl, const char *name, struct kind **kind,
+                               char **why)
 {
     if (!nccl || !name)
         return plugreg_fail(why, PLUGREG_INVALID, "the adapter or the kind's name is NULL");
     *kind = kind_find(nccl, name);
     if (*kind)
-        return FOLLOW((*kind)->plan) ? PLUGREG_OK : make_plan(*kind, why);
+        return PLUGREG_OK;
     plugreg_fail(why, PLUGREG_INVALID, "there is no kind '%s'; the kinds are", name);
     for (size_t i = 0; i < nccl->kind_count; i++)
         plugreg_why_append(why, "%s %s", i ? "," : "", nccl->kinds[i].spec.name);

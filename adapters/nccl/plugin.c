@@ -14,7 +14,6 @@ static void loaded_free(struct loaded *loaded)
 {
     struct candidate *candidate = loaded->candidate;
     free(loaded);
-    exclusive_end(candidate);
     adapter_unreference(candidate->kind->nccl);
 }
 
@@ -46,7 +45,6 @@ static enum plugreg_status on_init(void *user, const struct plugreg_plugin *plug
     plugreg_lock();
     loaded->serial = ++kind->nccl->serials;
     kind->nccl->references++;
-    candidate->initialised++;
     plugreg_unlock();
 
     enum plugreg_status status =
@@ -135,7 +133,7 @@ static enum plugreg_status make_slot(void *user, char **why)
         .quiet = true,
     };
     struct plugreg_slot_extras extras = {
-        {__extension__(const void *) kind->spec.init, __extension__(const void *) kind->spec.fini},
+        {PLUGREG_CODE_ADDRESS(kind->spec.init), PLUGREG_CODE_ADDRESS(kind->spec.fini)},
         FOLLOW(kind->plan)->companion_versions,
         on_published_locked};
     struct plugreg_slot *slot;

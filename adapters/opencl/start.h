@@ -21,8 +21,7 @@ struct loader {
 extern struct loader *the_loader;
 extern bool loader_started;
 
-/* Fills the lists. After a shortage, or if this thread is filling them, a later call tries again.
- */
+/* Fills the lists. After a shortage, or a call from inside the fill, the next tries again. */
 void loader_start(void);
 
 plugreg_opencl_lists_fn loader_lists;

@@ -70,6 +70,28 @@ PLUGREG_API enum plugreg_status
 plugreg_gate_run(const void *object, unsigned rules, const char *what,
                  enum plugreg_status (*work)(void *user, char **why), void *user, char **why);
 
+/* The libraries that an adapter's hooks are in. */
+
+#define PLUGREG_HOSTS_MAX 4
+
+/* ISO C has no cast from a function pointer to void *; POSIX requires it to work. */
+#define PLUGREG_CODE_ADDRESS(function) (__extension__(const void *)(function))
+
+struct plugreg_hosts;
+
+/* *hosts, which the caller frees, is NULL if none of them can be unloaded under the registry. */
+PLUGREG_API enum plugreg_status plugreg_hosts_find(const struct plugreg *registry,
+                                                   const void *const hooks[PLUGREG_HOSTS_MAX],
+                                                   struct plugreg_hosts **hosts, char **why);
+
+/*
+ * Runs `work` while they stay mapped, or gives PLUGREG_UNAVAILABLE if one is gone. The library at
+ * `caller` is running already, and so needs no holding.
+ */
+PLUGREG_API enum plugreg_status
+plugreg_hosts_run(const struct plugreg_hosts *hosts, const void *caller,
+                  enum plugreg_status (*work)(void *user, char **why), void *user, char **why);
+
 /* An instance that no reader sees, such as the bound MPI. */
 
 struct plugreg_instance;
@@ -100,8 +122,7 @@ struct plugreg_search {
 
     bool found;
     bool may_pass; /* a failure that may pass has ended the search */
-    /* That failure; else the first of a file that is there; else PLUGREG_NOT_FOUND, or OK at first.
-     */
+    /* That failure; else the first of a file that is there; else NOT_FOUND, or OK at first. */
     enum plugreg_status status;
     char *tried;    /* the messages of all failures */
     char *failures; /* the same, without the files that were never there */
@@ -112,7 +133,7 @@ PLUGREG_API bool plugreg_search_try(struct plugreg_search *search, const char *f
     PLUGREG_PRINTF(2, 3);
 PLUGREG_API void plugreg_search_end(struct plugreg_search *search);
 
-/* What a hook's failure means: the shortage that it names, or else `refusal`. */
+/* What a hook's failure means: a shortage, or else `refusal`. Clear errno before the hook. */
 PLUGREG_API enum plugreg_status plugreg_status_of_hook(enum plugreg_status status,
                                                        enum plugreg_status refusal);
 
@@ -158,6 +179,19 @@ PLUGREG_API enum plugreg_status plugreg_slot_open(struct plugreg_slot *slot, con
 PLUGREG_API enum plugreg_status
 plugreg_slot_offer(struct plugreg_slot *slot, struct plugreg_library *library, const char *name,
                    bool (*wanted_locked)(const void *user), const void *user, char **why);
+
+/*
+ * Finalises the retired plugins of some slots on this thread, newest first, but for those that have
+ * holds. It waits up to PLUGREG_WAIT_MS for readers and pins, and by `gate_rules` for a running
+ * fini.
+ */
+PLUGREG_API enum plugreg_status
+plugreg_slots_finish(struct plugreg *registry,
+                     bool (*includes_locked)(const struct plugreg_slot *slot, const void *user),
+                     const void *user, unsigned gate_rules, char **why);
+
+/* Whether an init hook of the slot has begun whose fini has not ended. */
+PLUGREG_API bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot);
 
 PLUGREG_END_DECLS
 

@@ -76,9 +76,9 @@ PLUGREG_INLINE enum plugreg_status plugreg_nccl_create(struct plugreg *registry,
 }
 
 /*
- * Call it before plugreg_destroy, with no acquire under way. It removes the slots; holds that are
- * left stay valid until their release. It fails as plugreg_slot_remove and plugreg_slot_release do,
- * and the adapter is gone either way. NULL is ignored.
+ * Call it before plugreg_destroy, with no acquire under way. It removes the slots, and finalises
+ * their plugins, newest first; but holds that are left stay valid, and their release does that. It
+ * fails as plugreg_destroy does, and the adapter is gone either way. NULL is ignored.
  */
 PLUGREG_API enum plugreg_status plugreg_nccl_destroy(struct plugreg_nccl *nccl);
 

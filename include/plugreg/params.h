@@ -282,8 +282,9 @@ PLUGREG_API void plugreg_setting_print(const char *name, const char *text, FILE 
 /*
  * Attaches the set, applies the registry's updates to it, checks every setting and warns of likely
  * typos. It is not a first read. PLUGREG_BAD_VALUE names every refused setting, unreadable file
- * and failed check; the set is attached all the same. Attaching it again only checks it again.
- * It stays until it is detached, the registry is destroyed or its library is unloaded.
+ * and failed check, or PLUGREG_SYSTEM if a file may be readable next time; the set is attached all
+ * the same. Attaching it again only checks it again. It stays until it is detached, the registry is
+ * destroyed or its library is unloaded.
  */
 PLUGREG_API enum plugreg_status plugreg_params_attach(struct plugreg *registry,
                                                       struct plugreg_params *set, char **why);
@@ -293,8 +294,7 @@ PLUGREG_API enum plugreg_status plugreg_params_attach_library(struct plugreg *re
                                                               const struct plugreg_library *library,
                                                               char **why);
 
-/* The set keeps its values. It waits for a change that is under way, and fails as an unlisten does.
- */
+/* The set keeps its values. It waits for a running change, and fails as an unlisten does. */
 PLUGREG_API enum plugreg_status plugreg_params_detach(struct plugreg *registry,
                                                       struct plugreg_params *set);
 

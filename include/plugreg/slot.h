@@ -23,7 +23,7 @@ struct plugreg_slot_head_ {
 
 #define PLUGREG_SLOT_HEAD_(slot) PLUGREG_CAST_(const struct plugreg_slot_head_ *, slot)
 
-/* Reading. Each acquire pairs with the release in slot_publish_locked. */
+/* Reading. Each acquire pairs with the release in registry/slots/commit.c. */
 
 /* The table, valid until the section ends; NULL if the slot is empty. */
 PLUGREG_INLINE const void *plugreg_slot_table(const struct plugreg_slot *slot,
@@ -145,7 +145,8 @@ PLUGREG_API enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot,
 
 /*
  * Gives up a prepared plugin. If nothing else uses it, its fini runs here. PLUGREG_INVALID, which
- * is logged, if it is not prepared. NULL is ignored.
+ * is logged, if it is not prepared; PLUGREG_UNAVAILABLE if the fini cannot run, as at exit. NULL is
+ * ignored.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_discard(struct plugreg_plugin *plugin);
 
@@ -154,7 +155,8 @@ PLUGREG_API void plugreg_slot_unload(struct plugreg_slot *slot);
 
 /*
  * Empties the slot, waits for the plugin's readers and pins, then runs its fini and closes it on
- * this thread. After a failure the effect is that of an unload: PLUGREG_TIMEOUT,
+ * this thread. In an empty slot, that is the plugin that served last, if it is not closed yet.
+ * After a failure the effect is that of an unload: PLUGREG_TIMEOUT,
  * PLUGREG_WOULD_DEADLOCK inside a read section, PLUGREG_UNAVAILABLE at exit, or PLUGREG_IN_USE if
  * the plugin is also prepared, or serves again.
  */

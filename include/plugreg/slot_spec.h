@@ -56,8 +56,7 @@ struct plugreg_slot_spec {
     const char *const *candidates; /* the defaults, tried in order; an absent one is quiet */
     const struct plugreg_builtin *builtins; /* the fallbacks, tried in order; loadable by name */
 
-    /* Init runs before a plugin is published. Fini follows its last reader and pin, on any thread.
-     */
+    /* Init runs before publishing. Fini follows the last reader and pin, on any thread. */
     enum plugreg_status (*init)(void *user, const struct plugreg_plugin *plugin, void **context,
                                 char **why);
     void (*fini)(void *user, const struct plugreg_plugin *plugin);

@@ -15,7 +15,7 @@ PLUGREG_BEGIN_DECLS
  * not remembered, and never leads to a fallback.
  *
  *   ALWAYS       a shortage
- *   UNLESS_HOOK  a shortage, an I/O error or a wait; but a hook returns it to refuse its plugin
+ *   UNLESS_HOOK  a shortage, an I/O error or a wait; from a hook, only if errno shows a shortage
  *   ONCE_SERVED  a file that is absent or incomplete, which may be an upgrade if it served before
  *
  * The order is part of the ABI: add to the end.

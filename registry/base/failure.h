@@ -9,6 +9,9 @@
 /* Reads the table of statuses, for a candidate that has or has not served before. */
 bool status_may_pass(enum plugreg_status status, bool served);
 
+/* The errors that show a shortage or a failing file system beyond doubt. It ends with 0. */
+extern const int shortage_errors[];
+
 /* What an errno from opening or reading a file means. */
 enum plugreg_status status_of_errno(int error);
 

@@ -53,9 +53,20 @@ bool plugreg_status_may_pass(enum plugreg_status status)
     return status_may_pass(status, false);
 }
 
+const int shortage_errors[] = {ENOMEM, EMFILE, ENFILE, EIO, ESTALE, ENOTCONN, 0};
+
+static bool errno_is_shortage(int error)
+{
+    const int *known = shortage_errors;
+    while (*known && *known != error)
+        known++;
+    return *known;
+}
+
 enum plugreg_status plugreg_status_of_hook(enum plugreg_status status, enum plugreg_status refusal)
 {
-    return !status || when_passing(status) == ALWAYS ? status : refusal;
+    bool met_shortage = when_passing(status) == UNLESS_HOOK && errno_is_shortage(errno);
+    return !status || when_passing(status) == ALWAYS || met_shortage ? status : refusal;
 }
 
 enum plugreg_status status_of_errno(int error)

@@ -8,8 +8,7 @@
 
 #define BLANKS " \t\r\n\v\f"
 
-/* Adds to a malloc text of *length bytes, which may be NULL. False, changing nothing, for memory.
- */
+/* Adds to a malloc text of *length bytes, which may be NULL. False if memory is short. */
 bool text_append(char **text, size_t *length, const char *format, va_list arguments)
     PLUGREG_PRINTF(3, 0);
 

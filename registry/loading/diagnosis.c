@@ -137,10 +137,9 @@ static enum plugreg_status blame_symbol(const struct suspect *suspect)
 /* The loader's text ends with what strerror gives, in the same language. */
 static enum plugreg_status status_in_text(const char *error)
 {
-    static const int errors[] = {ENOMEM, EMFILE, ENFILE, EIO, ESTALE, ETIMEDOUT, EAGAIN, ENOTCONN};
-    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
-        if (strstr(error, strerror(errors[i])))
-            return status_of_errno(errors[i]);
+    for (const int *known = shortage_errors; *known; known++)
+        if (strstr(error, strerror(*known)))
+            return status_of_errno(*known);
     return PLUGREG_OK;
 }
 

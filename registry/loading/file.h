@@ -24,8 +24,7 @@ struct file {
 enum plugreg_status file_open(struct file *file, const char *path, enum file_use use, char **why);
 void file_close(struct file *file);
 
-/* Reads and checks what `elf` has the descriptor and size of. Its bytes are the caller's to free.
- */
+/* Reads and checks the file whose descriptor and size `elf` has. The caller frees its bytes. */
 enum plugreg_status file_read_elf(struct elf *elf, const char *path, enum file_use use, char **why);
 
 /* The status and message for an errno from reading `path`, or from making a copy of it. */

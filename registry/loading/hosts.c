@@ -2,6 +2,8 @@
 #include "registry/loading/image.h"
 #include "registry/process/process.h"
 
+#include <stdlib.h>
+
 /* The first objects on the loader's list came with the program, and are never unloaded. */
 static size_t permanent_objects;
 
@@ -14,22 +16,22 @@ static int find_host(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
     struct host_search *search = user;
-    bool is_permanent = search->index++ < permanent_objects || !*object->dlpi_name;
+    bool is_permanent = search->index++ < permanent_objects;
     if (!object_contains(object, search->host.address))
         return 0;
     search->host.identity = is_permanent ? 0 : object_identity(object);
     return 1;
 }
 
-bool hosts_include(const struct hosts *hosts, struct host host)
+bool hosts_include(const struct plugreg_hosts *hosts, struct host host)
 {
-    for (size_t i = 0; hosts && i < HOSTS_MAX; i++)
+    for (size_t i = 0; hosts && i < PLUGREG_HOSTS_MAX; i++)
         if (hosts->at[i].identity == host.identity)
             return true;
     return false;
 }
 
-struct host host_of(const void *address, const struct hosts *besides)
+struct host host_of(const void *address, const struct plugreg_hosts *besides)
 {
     struct host_search search = {{address, 0}, 0};
     if (address)
@@ -38,10 +40,11 @@ struct host host_of(const void *address, const struct hosts *besides)
                                                                         : (struct host){0};
 }
 
-struct hosts hosts_of(const void *const addresses[HOSTS_MAX], const struct hosts *besides)
+struct plugreg_hosts hosts_of(const void *const addresses[PLUGREG_HOSTS_MAX],
+                              const struct plugreg_hosts *besides)
 {
-    struct hosts hosts = {0};
-    for (size_t i = 0; i < HOSTS_MAX; i++) {
+    struct plugreg_hosts hosts = {0};
+    for (size_t i = 0; i < PLUGREG_HOSTS_MAX; i++) {
         struct host host = host_of(addresses[i], besides);
         if (!hosts_include(&hosts, host))
             hosts.at[i] = host;
@@ -71,8 +74,7 @@ bool host_hold(struct hold *hold, struct host host)
     struct loaded_object object;
     if (!is_present(host, &object))
         return false;
-    /* No other thread can unload it now, and a dlopen in the middle of its own dlclose is unsafe.
-     */
+    /* No other thread can unload it now, and a dlopen during its own dlclose is unsafe. */
     if (loader_lock_is_own())
         return true;
     hold->handle = loader_open(object.name, RTLD_LAZY | RTLD_NOLOAD, NULL);
@@ -89,13 +91,14 @@ void host_release(const struct hold *hold)
         loader_close(hold->handle);
 }
 
-bool hosts_hold_unlocking(struct holds *holds, const struct hosts *hosts, const struct hosts *more)
+bool hosts_hold_unlocking(struct holds *holds, const struct plugreg_hosts *hosts,
+                          const struct plugreg_hosts *more)
 {
     holds->count = 0;
-    for (size_t i = 0; i < 2 * HOSTS_MAX; i++) {
-        const struct hosts *group = i < HOSTS_MAX ? hosts : more;
-        if (group && group->at[i % HOSTS_MAX].identity)
-            holds->at[holds->count++] = (struct hold){.host = group->at[i % HOSTS_MAX]};
+    for (size_t i = 0; i < 2 * PLUGREG_HOSTS_MAX; i++) {
+        const struct plugreg_hosts *group = i < PLUGREG_HOSTS_MAX ? hosts : more;
+        if (group && group->at[i % PLUGREG_HOSTS_MAX].identity)
+            holds->at[holds->count++] = (struct hold){.host = group->at[i % PLUGREG_HOSTS_MAX]};
     }
     if (!holds->count)
         return true;
@@ -121,11 +124,78 @@ void hosts_release_unlocking(const struct holds *holds)
     process_work_end_locked();
 }
 
-/* Unless dlopen is loading us, all that is loaded so far came with the program. */
+static bool holds_any(const struct plugreg_hosts *hosts)
+{
+    for (size_t i = 0; i < PLUGREG_HOSTS_MAX; i++)
+        if (hosts->at[i].identity)
+            return true;
+    return false;
+}
+
+enum plugreg_status plugreg_hosts_find(const struct plugreg *registry,
+                                       const void *const hooks[PLUGREG_HOSTS_MAX],
+                                       struct plugreg_hosts **result, char **why)
+{
+    struct plugreg_hosts hosts = hosts_of(hooks, &registry->hosts);
+    *result = holds_any(&hosts) ? malloc(sizeof hosts) : NULL;
+    if (*result)
+        **result = hosts;
+    return *result || !holds_any(&hosts) ? PLUGREG_OK : fail_no_memory(why);
+}
+
+enum plugreg_status plugreg_hosts_run(const struct plugreg_hosts *hosts, const void *caller,
+                                      enum plugreg_status (*work)(void *user, char **why),
+                                      void *user, char **why)
+{
+    if (!hosts)
+        return work(user, why);
+    struct plugreg_hosts others = *hosts;
+    uint64_t running = host_of(caller, NULL).identity;
+    for (size_t i = 0; i < PLUGREG_HOSTS_MAX; i++)
+        if (others.at[i].identity == running)
+            others.at[i] = (struct host){0};
+    struct holds holds;
+    writer_lock();
+    bool present = hosts_hold_unlocking(&holds, &others, NULL);
+    writer_unlock();
+    enum plugreg_status status =
+        present
+            ? work(user, why)
+            : plugreg_fail(why, PLUGREG_UNAVAILABLE, "the library of the hooks has been unloaded");
+    writer_lock();
+    hosts_release_unlocking(&holds);
+    writer_unlock();
+    return status;
+}
+
+/* Walks up to `wanted`, and gives 1 if an object before it needs it. */
+static int needs_object(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    const struct dl_phdr_info *wanted = user;
+    if (object->dlpi_phdr == wanted->dlpi_phdr)
+        return -1;
+    struct elf elf = elf_of_object(object);
+    size_t cursor = 0;
+    for (const char *name; (name = elf_next_needed(&elf, &cursor));)
+        if (!strcmp(basename(name), basename(wanted->dlpi_name)))
+            return 1;
+    return 0;
+}
+
+/* All up to ld.so came with the program. After it, the first that nothing needs was dlopened. */
+static int count_permanent(struct dl_phdr_info *object, size_t size, void *user)
+{
+    (void)size;
+    bool *is_past_loader = user;
+    if (*is_past_loader && loader_visit_objects(needs_object, object) != 1)
+        return 1;
+    *is_past_loader |= object->dlpi_addr == _r_debug.r_ldbase;
+    permanent_objects++;
+    return 0;
+}
+
 __attribute__((constructor)) static void count_permanent_objects(void)
 {
-    struct host_search search = {0};
-    if (!loader_lock_is_own())
-        loader_visit_objects(find_host, &search);
-    permanent_objects = search.index;
+    loader_visit_objects(count_permanent, &(bool){false});
 }

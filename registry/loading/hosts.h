@@ -12,12 +12,13 @@
  * The library that holds `address`. Nothing if that is NULL, in no library, in one that cannot be
  * unloaded, or in one of `besides`, which may be NULL. Call it without the lock.
  */
-struct host host_of(const void *address, const struct hosts *besides);
+struct host host_of(const void *address, const struct plugreg_hosts *besides);
 
 /* The same for several. Each library is there once. */
-struct hosts hosts_of(const void *const addresses[HOSTS_MAX], const struct hosts *besides);
+struct plugreg_hosts hosts_of(const void *const addresses[PLUGREG_HOSTS_MAX],
+                              const struct plugreg_hosts *besides);
 
-bool hosts_include(const struct hosts *hosts, struct host host);
+bool hosts_include(const struct plugreg_hosts *hosts, struct host host);
 
 struct hold {
     struct host host;
@@ -30,13 +31,13 @@ bool host_hold(struct hold *hold, struct host host);
 void host_release(const struct hold *hold);
 
 struct holds {
-    struct hold at[2 * HOSTS_MAX];
+    struct hold at[2 * PLUGREG_HOSTS_MAX];
     size_t count;
 };
 
-/* The same for two groups, which may be NULL. With nothing to hold, they keep the lock.
- */
-bool hosts_hold_unlocking(struct holds *holds, const struct hosts *hosts, const struct hosts *more);
+/* The same for two groups, which may be NULL. With nothing to hold, they keep the lock. */
+bool hosts_hold_unlocking(struct holds *holds, const struct plugreg_hosts *hosts,
+                          const struct plugreg_hosts *more);
 void hosts_release_unlocking(const struct holds *holds);
 
 #endif

@@ -8,9 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* ISO C has no cast from a function pointer to void *; POSIX requires it to work. */
-#define CODE_ADDRESS(function) (__extension__(const void *)(function))
-
 /* As dlopen. On failure *error, unless `error` is NULL, gets a copy of dlerror's text or NULL. */
 void *loader_open(const char *name, int mode, char **error);
 void loader_close(void *handle);

@@ -77,7 +77,9 @@ static void plan_remembered(struct change *change, const struct attachment *atta
 static struct newcomer *plan_newcomer(struct change *change, const struct attachment *attachment,
                                       struct set *set)
 {
-    bool is_new = !membership_find(attachment->registry, set);
+    /* A set that another registry has too must not show this one's values before the commit. */
+    bool is_new = !membership_find(attachment->registry, set) &&
+                  !(attachment->mode == PRESET && FOLLOW(set->logging));
     if (is_new && attachment->library)
         plan_missed_reloads(change, attachment->registry, set);
     struct newcomer *newcomer =

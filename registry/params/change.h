@@ -54,8 +54,7 @@ struct change {
 struct planner {
     struct plugreg *registry; /* NULL for a change of one set by itself */
 
-    /* Its sets: this one, or this library's, or else the registry's that have one of these names.
-     */
+    /* Its sets: this one, or this library's, or else those that have one of these names. */
     struct set *set;
     const struct plugreg_library *library;
     const struct plugreg_assignment *assignments; /* NULL for any name */

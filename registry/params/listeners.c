@@ -10,8 +10,7 @@ void listeners_queue(struct edit *edit)
     set->last_news = edit;
 }
 
-/* The thread that is telling is in the gate of the queue. Only the set's gate lets one get there.
- */
+/* The thread that tells is in the gate of the queue. It gets there through the set's gate. */
 void listeners_tell(struct change *change, struct set *set)
 {
     if (!set->news)
@@ -41,8 +40,8 @@ enum plugreg_status plugreg_params_listen(struct plugreg_params *handle,
     struct listener *listener = set ? malloc(sizeof *listener) : NULL;
     if (!listener)
         return fail_no_memory(why);
-    *listener =
-        (struct listener){.call = call, .user = user, .host = host_of(CODE_ADDRESS(call), NULL)};
+    *listener = (struct listener){
+        .call = call, .user = user, .host = host_of(PLUGREG_CODE_ADDRESS(call), NULL)};
     writer_lock();
     list_append(&set->listeners, &listener->link);
     writer_unlock();

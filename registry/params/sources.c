@@ -163,7 +163,8 @@ void files_report_errors(const struct files *files, struct report *report)
     for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++)
         FOR_EACH (problem, file->problems)
             if (problem->is_error)
-                report_add(report, PLUGREG_BAD_VALUE, "%s", problem->message);
+                report_add(report, files->may_pass ? PLUGREG_SYSTEM : PLUGREG_BAD_VALUE, "%s",
+                           problem->message);
 }
 
 enum plugreg_status plugreg_params_set_sources(struct plugreg_params *handle,
@@ -188,7 +189,8 @@ enum plugreg_status plugreg_params_set_sources(struct plugreg_params *handle,
         pool_free(pool);
         return fail_no_memory(why);
     }
-    *sources = (struct sources){given, host_of(CODE_ADDRESS(given.environment), NULL), pool};
+    *sources =
+        (struct sources){given, host_of(PLUGREG_CODE_ADDRESS(given.environment), NULL), pool};
     struct visit visit;
     status = gate_enter(&visit, set, PLUGREG_GATE_NESTS, "a change of the same parameters", why);
     if (status) {

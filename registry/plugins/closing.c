@@ -134,67 +134,98 @@ enum plugreg_status instances_drain_unlocking(struct plugreg *registry, unsigned
             return status;
         }
     }
-    return PLUGREG_OK;
+    return instances_check_finished_locked(registry, &registry->unfinished_drained, why);
 }
 
-/* Those that only wait to close something leave by themselves, once they see the destroy. */
-static enum plugreg_status wait_for_claims_locked(const struct backlog *backlog, char **why)
+enum plugreg_status instances_check_finished_locked(const struct plugreg *registry, size_t *known,
+                                                    char **why)
 {
-    for (;;) {
-        const struct retired *retired, *claimed = NULL;
-        cds_list_for_each_entry (retired, &backlog->retired, link)
-            claimed = gate_is_taken_locked(retired) ? retired : claimed;
-        enum plugreg_status status =
-            claimed ? gate_pass_locked(claimed, PLUGREG_GATE_GIVES_UP, "a fini hook", why)
-                    : PLUGREG_OK;
-        if (status || !claimed)
-            return status;
-    }
+    size_t count = registry->unfinished - *known;
+    *known = registry->unfinished;
+    return count ? plugreg_fail(
+                       why, PLUGREG_UNAVAILABLE,
+                       "%zu plugin%s got no fini, since the hook's library had been unloaded",
+                       count, count > 1 ? "s" : "")
+                 : PLUGREG_OK;
 }
 
-static struct instance *newest_before_locked(const struct plugreg *registry, uint64_t age)
+static struct instance *newest_before_locked(const struct closing *closing, uint64_t age)
 {
     struct instance *instance;
     cds_list_for_each_entry_reverse (instance, &all_instances, in_process)
-        if (instance->owner->registry == registry && instance->age && instance->age < age)
+        if (instance->owner->registry == closing->registry && instance->age < age &&
+            (!closing->includes_locked || closing->includes_locked(instance, closing->user)))
             return instance;
     return NULL;
 }
 
-enum plugreg_status instances_end_unlocking(struct plugreg *registry, int64_t *deadline, char **why)
+/* Only hooks are waited for. A thread that has merely claimed one gives it up at a destroy. */
+static enum plugreg_status wait_for_finis_locked(const struct closing *closing, char **why)
 {
-    enum plugreg_status status = wait_for_claims_locked(&registry->backlog, why);
-    if (status)
-        return status;
-    uint64_t age = UINT64_MAX;
-    for (struct instance *instance; (instance = newest_before_locked(registry, age));) {
-        age = instance->age;
-        instance->references++;
-        /* One that is still ready is prepared; a load that this destroy overtook soon drops it. */
-        while (!is_closable_locked(instance) && !process_exiting_locked() &&
-               retired_wait_locked(&instance->retired, *deadline))
-            continue;
-        int64_t began = clock_now();
-        char *reason = NULL;
-        enum plugreg_status closed = instance_close_unlocking(instance, 0, &reason);
-        *deadline += clock_now() - began;
-        if (closed && !status)
-            status = closed == PLUGREG_TIMEOUT
-                         ? reclaimer_fail_locked(NULL, PLUGREG_WAIT_MS, why)
-                         : plugreg_fail(why, closed, "%s", message_or_text(reason, closed));
-        free(reason);
-        instance_unreference_locked(instance);
+    for (;;) {
+        const struct instance *running = NULL;
+        struct retired *retired;
+        cds_list_for_each_entry (retired, &closing->registry->backlog.retired, link) {
+            const struct instance *instance = instance_of(retired);
+            if (gate_is_taken_locked(instance) &&
+                (!closing->includes_locked || closing->includes_locked(instance, closing->user)))
+                running = instance;
+        }
+        enum plugreg_status status =
+            running ? gate_pass_locked(running, closing->gate_rules, "a fini hook", why)
+                    : PLUGREG_OK;
+        if (status || !running)
+            return status;
     }
-    if (status)
-        backlog_describe_locked(&registry->backlog, why);
+}
+
+/* One that is ready is waited for too, since a load that a destroy has overtaken soon drops it. */
+static enum plugreg_status close_one_unlocking(struct closing *closing, struct instance *instance,
+                                               char **why)
+{
+    if (instance->state == INSTANCE_STARTING)
+        return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK, "%s: the init hook of %s has not returned",
+                            instance->retired.name, instance->retired.path);
+    instance->references++;
+    /* Another thread's dlclose may be waiting for the loader's lock. */
+    while (!is_closable_locked(instance) && !instance->is_gone && !process_exiting_locked() &&
+           !(instance->state == INSTANCE_CLOSING && loader_lock_is_own()) &&
+           retired_wait_locked(&instance->retired, closing->deadline))
+        continue;
+    int64_t began = clock_now();
+    enum plugreg_status status = PLUGREG_OK;
+    if (instance->state == INSTANCE_CLOSING)
+        status = wait_for_finis_locked(closing, why);
+    else if (instance_close_unlocking(instance, 0, NULL))
+        status = explain_locked(instance, PLUGREG_WAIT_MS, why);
+    closing->deadline += clock_now() - began;
+    closing->has_closed |= instance->is_gone;
+    instance_unreference_locked(instance);
     return status;
 }
 
-bool instances_remain_locked(const struct plugreg *registry)
+enum plugreg_status instances_close_unlocking(struct closing *closing, char **why)
 {
-    const struct instance *instance;
-    cds_list_for_each_entry (instance, &all_instances, in_process)
-        if (instance->owner->registry == registry && gate_is_taken_locked(instance))
-            return true;
-    return false;
+    enum plugreg_status status = wait_for_finis_locked(closing, why);
+    if (status)
+        return status;
+    /* Another pass follows while there is hope, since a fini may drop the pin on a newer plugin. */
+    char *reason = NULL;
+    do {
+        free(reason);
+        reason = NULL;
+        status = PLUGREG_OK;
+        closing->has_closed = false;
+        uint64_t age = UINT64_MAX;
+        for (struct instance *instance; (instance = newest_before_locked(closing, age));) {
+            age = instance->age;
+            enum plugreg_status closed =
+                close_one_unlocking(closing, instance, status ? NULL : &reason);
+            status = status ? status : closed;
+        }
+    } while (status && closing->has_closed);
+    if (status)
+        plugreg_fail(why, status, "%s", message_or_text(reason, status));
+    free(reason);
+    return status;
 }

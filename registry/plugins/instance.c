@@ -68,6 +68,7 @@ static enum plugreg_status start_unlocking(struct instance *instance, const void
     static uint64_t starts;
     struct visit visit;
     enlist_locked(instance);
+    instance->age = ++starts;
     gate_join_locked(&visit, instance);
     writer_unlock();
     enum plugreg_status status = instance->kind->start(instance, user, why);
@@ -160,6 +161,15 @@ enum plugreg_status instance_get_unlocking(struct instance *fresh, const void *u
     return status;
 }
 
+bool instance_exists_locked(const struct instance *instance)
+{
+    const struct instance *other;
+    cds_list_for_each_entry_reverse (other, &all_instances, in_process)
+        if (other == instance)
+            return true;
+    return false;
+}
+
 void instance_use_locked(struct instance *instance)
 {
     if (instance->state == INSTANCE_RETIRED && instance->retired.backlog)
@@ -185,7 +195,7 @@ bool instance_drop_locked(struct instance *instance)
 enum plugreg_status instance_finish_unlocking(struct instance *instance, bool hosts_present,
                                               char **why)
 {
-    const struct plugreg *registry = instance->owner->registry;
+    struct plugreg *registry = instance->owner->registry;
     bool is_destroyed = registry && registry->gone;
     bool calls_hook = instance->needs_finish && hosts_present && !is_destroyed;
     struct finishing frame = {instance, finishing};
@@ -200,6 +210,8 @@ enum plugreg_status instance_finish_unlocking(struct instance *instance, bool ho
     /* A get need not wait for the library too, and one in a constructor could not. */
     writer_lock();
     instance->needs_finish &= !calls_hook;
+    if (instance->needs_finish && registry)
+        registry->unfinished++;
     instance->key = 0;
     gate_leave_locked(&visit);
     writer_wake_locked();

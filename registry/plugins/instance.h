@@ -47,11 +47,11 @@ struct instance {
     /* Fill these before the get, and the name and the path in `retired`. */
     const struct instance_kind *kind;
     struct owner *owner;
-    void *spec;                      /* the owner's, when the load began */
-    uintptr_t key;                   /* the same for the same code and data; 0 is never shared */
-    struct plugreg_library *library; /* closed after the finish; may be NULL */
-    const struct hosts *hosts;       /* where its hooks are; may be NULL */
-    bool needs_finish;               /* it has a finish hook, and that has not run */
+    void *spec;                        /* the owner's, when the load began */
+    uintptr_t key;                     /* the same for the same code and data; 0 is never shared */
+    struct plugreg_library *library;   /* closed after the finish; may be NULL */
+    const struct plugreg_hosts *hosts; /* where its hooks are; may be NULL */
+    bool needs_finish;                 /* it has a finish hook, and that has not run */
     struct retired retired;
 
     enum instance_state state;
@@ -59,7 +59,7 @@ struct instance {
     bool is_gone;
     size_t uses;
     size_t references; /* to its memory: its own until it is gone, and one for each who waits */
-    uint64_t age;      /* grows with each start that ends */
+    uint64_t age;      /* grows with each start, and again when that ends */
     struct cds_list_head in_owner, in_process;
 };
 
@@ -75,6 +75,9 @@ extern struct cds_list_head all_instances;
  */
 enum plugreg_status instance_get_unlocking(struct instance *fresh, const void *user,
                                            struct instance **result, char **why);
+
+/* Whether `instance` is one that has not been freed. It is not looked at. */
+bool instance_exists_locked(const struct instance *instance);
 
 /* One more use of an instance that is ready or retired. */
 void instance_use_locked(struct instance *instance);
@@ -107,14 +110,20 @@ enum plugreg_status instance_close_unlocking(struct instance *instance, unsigned
 enum plugreg_status instances_drain_unlocking(struct plugreg *registry, unsigned timeout_ms,
                                               char **why);
 
-/*
- * For a destroy, which is in the gate of the backlog: finishes all, newest first. The time that
- * finishing takes is added to *deadline, which is for readers and pins.
- */
-enum plugreg_status instances_end_unlocking(struct plugreg *registry, int64_t *deadline,
-                                            char **why);
+/* Fails if more finis have been left out than *known, which it brings up to date. */
+enum plugreg_status instances_check_finished_locked(const struct plugreg *registry, size_t *known,
+                                                    char **why);
 
-/* Whether a hook of one of the registry's is still running. */
-bool instances_remain_locked(const struct plugreg *registry);
+struct closing {
+    struct plugreg *registry;
+    bool (*includes_locked)(const struct instance *instance, const void *user); /* NULL for all */
+    const void *user;
+    unsigned gate_rules; /* for a fini that is running on another thread */
+    int64_t deadline;    /* for readers and pins; the time that finis take is added to it */
+    bool has_closed;
+};
+
+/* Finishes those instances on this thread, newest first. One that is held stops no other. */
+enum plugreg_status instances_close_unlocking(struct closing *closing, char **why);
 
 #endif

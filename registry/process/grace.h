@@ -38,8 +38,7 @@ void grace_retire_locked(struct retired_memory *memory, size_t size,
 void grace_free_locked(struct retired_memory *block, size_t size);
 void pool_retire_locked(struct pool *pool);
 
-/* Before a write that retires memory: waits up to PLUGREG_WAIT_MS for room, or says what holds it.
- */
+/* Before a write that retires memory: waits PLUGREG_WAIT_MS for room, or says what holds it. */
 enum plugreg_status grace_wait_for_room(char **why);
 
 /* Waits, releasing the lock, until what is retired is freed. False if the deadline came first. */

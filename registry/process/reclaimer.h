@@ -53,8 +53,7 @@ const char *retired_reason_locked(const struct retired *retired, unsigned long *
 void retired_describe_locked(const struct retired *retired, char **why);
 void backlog_describe_locked(const struct backlog *backlog, char **why);
 
-/* For a wait that ended early: PLUGREG_TIMEOUT, unless more time would not have helped `retired`.
- */
+/* For a wait that ended early: PLUGREG_TIMEOUT, unless more time would not help `retired`. */
 enum plugreg_status reclaimer_fail_locked(const struct retired *retired, unsigned timeout_ms,
                                           char **why);
 

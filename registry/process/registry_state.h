@@ -14,10 +14,8 @@ struct host {
     uint64_t identity; /* tells it from a later library at the same address */
 };
 
-#define HOSTS_MAX 3
-
-struct hosts {
-    struct host at[HOSTS_MAX];
+struct plugreg_hosts {
+    struct host at[PLUGREG_HOSTS_MAX];
 };
 
 struct plugreg {
@@ -26,7 +24,7 @@ struct plugreg {
     struct name_table params; /* of struct entry */
 
     /* These never change. */
-    _Alignas(64) struct hosts hosts; /* its maker and its logger */
+    _Alignas(64) struct plugreg_hosts hosts; /* its maker and its logger */
     struct plugreg_logger logger;
     uint64_t serial;
 
@@ -36,6 +34,8 @@ struct plugreg {
     bool destroying;   /* nothing more may be published */
     bool gone;         /* no hook and no log callback may start */
     struct backlog backlog;
+    size_t unfinished;         /* finis that could not be called */
+    size_t unfinished_drained; /* those of them that a drain has told of */
 
     struct name_table all_slots;     /* every slot that was ever made */
     struct plugreg_slot **slot_list; /* the same, oldest first */

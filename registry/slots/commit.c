@@ -12,6 +12,7 @@ static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plu
     PUBLISH(slot->head.plugin, plugin);
     PUBLISH(slot->settled, false);
     if (old) {
+        old->served_last = !plugin;
         params_leave_locked(slot->owner.registry, old->instance.library);
         instance_drop_locked(&old->instance);
     }
@@ -54,7 +55,7 @@ static void publish_locked(void *user)
     struct slot_config *config = plugin_config(plugin);
     struct instance *other;
     OWNER_EACH (other, &plugin->slot->owner)
-        plugin_of(other)->is_pending = false;
+        plugin_of(other)->is_pending = plugin_of(other)->served_last = false;
     instance_use_locked(&plugin->instance);
     plugin->instance.was_published = true;
     replace_locked(plugin->slot, plugin);
@@ -76,15 +77,18 @@ static struct attachment *exchange_join(struct plugreg_plugin *plugin, struct at
 }
 
 /* Ends the use that a load, a prepare or a rollback took. */
-static void end_prepare(struct plugreg_plugin *plugin)
+static enum plugreg_status end_prepare(struct plugreg_plugin *plugin)
 {
+    enum plugreg_status status = PLUGREG_OK;
     params_discard_join(exchange_join(plugin, NULL));
     writer_lock();
     if (instance_drop_locked(&plugin->instance)) {
         plugin->is_pending = false;
-        instance_close_unlocking(&plugin->instance, 0, NULL);
+        status = instance_close_unlocking(&plugin->instance, 0, NULL);
     }
     writer_unlock();
+    /* One that readers or pins may still reach is rightly left to the reclaimer. */
+    return status == PLUGREG_UNAVAILABLE ? status : PLUGREG_OK;
 }
 
 static enum plugreg_status publish(struct commit commit)
@@ -153,11 +157,22 @@ static bool revive(struct plugreg_plugin *plugin)
     return revives;
 }
 
+/* A second discard, or a commit after one, comes with a pointer to what has been freed. */
+static bool exists(const struct plugreg_plugin *plugin)
+{
+    writer_lock();
+    bool found = instance_exists_locked(&plugin->instance);
+    writer_unlock();
+    return found;
+}
+
 static enum plugreg_status commit_for_host(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
                                            struct condition condition, char **why)
 {
     if (!plugin)
         return PLUGREG_OK;
+    if (!exists(plugin))
+        return plugreg_fail(why, PLUGREG_INVALID, "the plugin to commit has been closed");
     if (plugin->slot != slot) {
         plugreg_fail(why, PLUGREG_INVALID, "%s was prepared for another slot, %s",
                      plugin->texts->path, plugin->slot->text);
@@ -190,12 +205,10 @@ enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot, struct plugreg_
 
 enum plugreg_status plugreg_slot_discard(struct plugreg_plugin *plugin)
 {
-    if (plugin && !take_prepare(plugin)) {
-        plugreg_log(plugin->slot->owner.registry, PLUGREG_LOG_ERROR, plugin->slot->text,
-                    "%s cannot be discarded, since it is not prepared", plugin->texts->path);
-        return PLUGREG_INVALID;
-    }
-    if (plugin)
-        end_prepare(plugin);
-    return PLUGREG_OK;
+    if (!plugin)
+        return PLUGREG_OK;
+    if (exists(plugin) && take_prepare(plugin))
+        return end_prepare(plugin);
+    plugreg_log(NULL, PLUGREG_LOG_ERROR, NULL, "a plugin that is not prepared cannot be discarded");
+    return PLUGREG_INVALID;
 }

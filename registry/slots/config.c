@@ -54,8 +54,6 @@ static void pack_config(struct packer *packer, void *record)
         const void *copy = pack_bytes(packer, &extras, sizeof extras, _Alignof(void *));
         config->extras = packer->block ? copy : config->extras;
     }
-    if (config->hosts)
-        config->hosts = pack_bytes(packer, config->hosts, sizeof *config->hosts, _Alignof(void *));
     spec->symbols = pack_list(packer, spec->symbols, sizeof *spec->symbols);
     spec->versions = pack_list(packer, spec->versions, sizeof *spec->versions);
     spec->prefixes = pack_list(packer, spec->prefixes, sizeof *spec->prefixes);
@@ -73,22 +71,25 @@ enum plugreg_status config_create(const struct plugreg *registry, const void *ca
     const char *problem = spec_problem(spec);
     if (problem)
         return plugreg_fail(why, PLUGREG_INVALID, "%s: the slot's spec %s", spec->name, problem);
-    const void *hooks[HOSTS_MAX] = {CODE_ADDRESS(spec->init), CODE_ADDRESS(spec->fini),
-                                    CODE_ADDRESS(spec->adapt)};
+    const void *hooks[PLUGREG_HOSTS_MAX] = {PLUGREG_CODE_ADDRESS(spec->init),
+                                            PLUGREG_CODE_ADDRESS(spec->fini),
+                                            PLUGREG_CODE_ADDRESS(spec->adapt)};
     if (extras)
         memcpy(hooks, extras->host_hooks, sizeof extras->host_hooks);
-    struct hosts hosts = hosts_of(hooks, &registry->hosts);
     struct slot_config config = {
         .caller = caller, .spec = *spec, .extras = extras, .references = 1};
-    for (size_t i = 0; i < HOSTS_MAX; i++)
-        config.hosts = hosts.at[i].identity ? &hosts : config.hosts;
-    *result = pack(&config, sizeof config, pack_config);
-    return *result ? PLUGREG_OK : fail_no_memory(why);
+    enum plugreg_status status = plugreg_hosts_find(registry, hooks, &config.hosts, why);
+    if (!status && !(*result = pack(&config, sizeof config, pack_config))) {
+        free(config.hosts);
+        status = fail_no_memory(why);
+    }
+    return status;
 }
 
 void config_release_locked(struct slot_config *config)
 {
     if (config && !--config->references) {
+        free(config->hosts);
         free(config->served);
         free(config);
     }

@@ -13,7 +13,7 @@ struct slot_config {
     const void *caller;
     struct plugreg_slot_spec spec;
     const struct plugreg_slot_extras *extras; /* NULL unless an adapter made the slot */
-    const struct hosts *hosts;                /* of its hooks; NULL if none needs holding */
+    struct plugreg_hosts *hosts;              /* of its hooks; NULL if none needs holding */
 
     /* Under the writer lock. */
     size_t references;

@@ -4,6 +4,8 @@
 #include "registry/loading/library.h"
 #include "registry/params/params.h"
 
+#include <errno.h>
+
 const char *plugreg_plugin_path(const struct plugreg_plugin *plugin)
 {
     return plugin->texts->path;
@@ -44,6 +46,7 @@ static enum plugreg_status start(struct instance *instance, const void *unused, 
     char *reason = NULL;
     if (spec->adapt && found->version && found->version != spec->versions) {
         plugin->head.table = plugin->own_table;
+        errno = 0;
         status = spec->adapt(spec->user, found->version->number, found->table, plugin->own_table,
                              &reason);
         /* The hook itself may have removed the slot, and been told that no other hook follows. */
@@ -54,6 +57,7 @@ static enum plugreg_status start(struct instance *instance, const void *unused, 
     }
     if (!status && spec->init) {
         refusal = PLUGREG_INIT_FAILED;
+        errno = 0;
         status = spec->init(spec->user, plugin, &plugin->head.context, &reason);
     }
     if (status)
@@ -82,6 +86,11 @@ static void free_locked(struct instance *instance)
 }
 
 static const struct instance_kind kind = {start, finish, params_sweep, free_locked, true};
+
+bool is_plugin(const struct instance *instance)
+{
+    return instance->kind == &kind;
+}
 
 static void pack_texts(struct packer *packer, void *record)
 {

@@ -15,13 +15,13 @@ struct plugreg_plugin {
         const char *name; /* what to load to get its file again; may be NULL */
     } * texts;
 
-    /* Under the writer lock. Its uses are the slot's, and one for each load or prepare under way.
-     */
+    /* Under the writer lock. The slot has a use of it, and so has each load or prepare. */
     _Alignas(64) struct instance instance;
     size_t prepares;         /* those of them that a host has, and may commit or discard */
     struct attachment *join; /* of its parameters, as a host's last prepare planned it */
     size_t holds;
     uint64_t asked_as; /* the served_hash of the name that it was last prepared by, or 0 */
+    bool served_last;  /* the slot has been empty since */
     bool is_pending;   /* a conditional load has started it, and is about to commit */
     _Alignas(64) char own_table[];
 };
@@ -45,6 +45,8 @@ static inline struct slot_config *plugin_config(const struct plugreg_plugin *plu
 enum plugreg_status plugin_prepare(const struct load *load, struct plugreg_library *library,
                                    const char *name, const struct plugreg_builtin *builtin,
                                    struct plugreg_plugin **result, char **why);
+
+bool is_plugin(const struct instance *instance);
 
 /* Opens a file for the slot: as a private copy of its own, if the slot is live. */
 enum plugreg_status plugin_open(const struct plugreg *registry, const struct slot_config *config,

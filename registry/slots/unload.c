@@ -31,8 +31,12 @@ enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, unsigned timeo
     if (!slot)
         return fail_null(why, __func__);
     writer_lock();
-    struct plugreg_plugin *plugin = slot->head.plugin;
     slot_empty_locked(slot);
+    /* An unload, or a close that failed, may have emptied it before. */
+    struct plugreg_plugin *plugin = NULL;
+    const struct instance *instance;
+    OWNER_EACH (instance, &slot->owner)
+        plugin = plugin_of(instance)->served_last ? plugin_of(instance) : plugin;
     enum plugreg_status status = plugin ? close_unlocking(plugin, timeout_ms, why) : PLUGREG_OK;
     writer_unlock();
     if (status)
@@ -61,9 +65,8 @@ struct plugreg_plugin *plugreg_slot_hold(struct plugreg_slot *slot)
 
 static enum plugreg_status release_unlocking(struct plugreg_plugin *plugin, char **why)
 {
-    if (!FOLLOW(plugin->holds))
-        return plugreg_fail(why, PLUGREG_INVALID, "%s: %s has no hold to release",
-                            plugin->slot->text, plugin->texts->path);
+    if (!instance_exists_locked(&plugin->instance) || !FOLLOW(plugin->holds))
+        return plugreg_fail(why, PLUGREG_INVALID, "the plugin has no hold to release");
     if (!holds_drop_locked(&plugin->holds, &plugin->head.pins))
         return PLUGREG_OK;
     if (plugin->slot->head.plugin == plugin)
@@ -88,4 +91,42 @@ enum plugreg_status plugreg_slot_release(struct plugreg_plugin *plugin, char **w
     if (status)
         process_renew_exit_hook();
     return status;
+}
+
+struct slot_choice {
+    bool (*includes_locked)(const struct plugreg_slot *slot, const void *user);
+    const void *user;
+};
+
+static bool is_unused_in_locked(const struct instance *instance, const void *user)
+{
+    const struct slot_choice *choice = user;
+    return is_plugin(instance) && instance->state >= INSTANCE_RETIRED &&
+           !FOLLOW(plugin_of(instance)->holds) &&
+           choice->includes_locked(plugin_of(instance)->slot, choice->user);
+}
+
+enum plugreg_status plugreg_slots_finish(struct plugreg *registry,
+                                         bool (*includes_locked)(const struct plugreg_slot *slot,
+                                                                 const void *user),
+                                         const void *user, unsigned gate_rules, char **why)
+{
+    struct closing closing = {.registry = registry,
+                              .includes_locked = is_unused_in_locked,
+                              .user = &(struct slot_choice){includes_locked, user},
+                              .gate_rules = gate_rules,
+                              .deadline = clock_after_ms(sections_inside() ? 0 : PLUGREG_WAIT_MS)};
+    writer_lock();
+    enum plugreg_status status = instances_close_unlocking(&closing, why);
+    writer_unlock();
+    return status == PLUGREG_TIMEOUT && sections_inside() ? PLUGREG_WOULD_DEADLOCK : status;
+}
+
+bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot)
+{
+    const struct instance *instance;
+    OWNER_EACH (instance, &slot->owner)
+        if (instance->key)
+            return true;
+    return false;
 }

@@ -12,7 +12,7 @@
 
 struct watch {
     struct plugreg *registry;
-    struct hosts hosts;
+    struct plugreg_hosts hosts;
     void (*changed)(void *user);
     void *user;
     char *path;

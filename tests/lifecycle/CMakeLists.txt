@@ -2,21 +2,23 @@ plugreg_test_plugin(life-plain SOURCES plugins/plugin.c)
 plugreg_test_plugin(life-kept SOURCES plugins/plugin.c DEFINES STAYS_MAPPED)
 plugreg_test_plugin(life-big SOURCES plugins/plugin.c DEFINES BIG)
 target_compile_options(life-big PRIVATE -fno-sanitize=all)
+plugreg_test_plugin(life-tls SOURCES plugins/plugin.c DEFINES STATIC_TLS)
 plugreg_test_plugin(life-hooks SOURCES plugins/hooks.c)
+
 
 # It does not link the library, since some of the tests have the core's objects instead.
 add_library(lifecycle_fixture STATIC fixture.c)
 plugreg_target_defaults(lifecycle_fixture)
 target_link_libraries(lifecycle_fixture PUBLIC test_support)
-add_dependencies(lifecycle_fixture life-plain life-kept life-big life-hooks)
+add_dependencies(lifecycle_fixture life-plain life-kept life-big life-tls life-hooks )
 
 function(lifecycle_test name)
     plugreg_test(${name} LIBRARIES lifecycle_fixture ${ARGN} TIMEOUT 600)
     set_target_properties(lifecycle.${name} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
 
-foreach(name at_exit destroy first_use gate hook_libraries isolation misuse passing_failures remove
-        rollback)
+foreach(name at_exit destroy first_use gate hook_libraries isolation misuse opened_early
+        passing_failures remove rollback)
     lifecycle_test(${name})
 endforeach()
 lifecycle_test(before_commit INTERNAL)

@@ -76,6 +76,20 @@ static void a_handler_that_was_registered_after_the_load_still_closes(void)
     assert_int_equal(atexit(close_early), 0);
 }
 
+static struct plugreg_plugin *prepared;
+
+static void discard_late(void)
+{
+    assert_fails(plugreg_slot_discard(prepared), PLUGREG_UNAVAILABLE, "");
+    assert_string_equal(diary(), "init a;init b;");
+}
+
+static void a_discard_is_unavailable(void)
+{
+    load_and_then(discard_late);
+    assert_ok(plugreg_slot_prepare(SLOT(.name = "tuner"), "./b.so", &prepared, &last_why));
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -85,6 +99,7 @@ int main(int argc, char **argv)
         SCENARIO(a_remove_succeeds_and_a_drain_is_unavailable),
         SCENARIO(a_destroy_is_unavailable_and_leaves_the_plugin_serving),
         SCENARIO(a_handler_that_was_registered_after_the_load_still_closes),
+        SCENARIO(a_discard_is_unavailable),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

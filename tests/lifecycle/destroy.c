@@ -205,6 +205,20 @@ static void a_destructor_may_destroy(void)
     assert_string_equal(diary(), NEWEST_FIRST);
 }
 
+static void destroy_while_a_fini_ends(void)
+{
+    resume();
+    destroy_registry();
+}
+
+static void a_destructor_may_destroy_while_plugregs_thread_waits_to_close_a_library(void)
+{
+    start_four();
+    crew_join(stall_in(FINI_HOOK, unload_the_tuner));
+    in_destructor(destroy_while_a_fini_ends);
+    assert_string_equal(diary(), "fini b;fini d;release c;release a;");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -221,6 +235,7 @@ int main(int argc, char **argv)
         SCENARIO(inside_a_reloads_init_it_would_deadlock_and_no_hook_follows),
         SCENARIO(a_fini_may_destroy_another_registry),
         SCENARIO(a_destructor_may_destroy),
+        SCENARIO(a_destructor_may_destroy_while_plugregs_thread_waits_to_close_a_library),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

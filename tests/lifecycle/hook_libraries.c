@@ -151,6 +151,19 @@ static void a_library_may_close_its_plugins_in_its_destructor(void)
     assert_string_equal(diary(), "init a;fini a;");
 }
 
+static void a_drain_and_a_destroy_tell_of_a_fini_that_plugregs_thread_left_out(void)
+{
+    use_hooks_of_a_library();
+    ensure_slot();
+    close_hooks();
+    unload_slot();
+    await_reclaimer_at_rest();
+    assert_fails(plugreg_drain(registry, DRAIN_MS, &last_why), PLUGREG_UNAVAILABLE, "got no fini");
+    drain_registry(); /* it has been told */
+    assert_fails(plugreg_destroy(registry), PLUGREG_UNAVAILABLE, "");
+    assert_string_equal(diary(), "init a;");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -168,6 +181,7 @@ int main(int argc, char **argv)
         SCENARIO(a_list_is_not_filled_with_hooks_that_are_gone),
         SCENARIO(a_slot_is_not_filled_with_hooks_that_are_gone),
         SCENARIO(a_library_may_close_its_plugins_in_its_destructor),
+        SCENARIO(a_drain_and_a_destroy_tell_of_a_fini_that_plugregs_thread_left_out),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

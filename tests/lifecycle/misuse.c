@@ -153,6 +153,16 @@ static void a_destroy_or_a_load_from_a_fini_of_the_destroy(void)
     assert_ends_as("a", "init a;fini a;");
 }
 
+static void a_discard_or_a_commit_of_a_plugin_that_a_discard_has_closed(void)
+{
+    slot = SLOT(0);
+    struct plugreg_plugin *plugin = prepare("./a.so");
+    assert_ok(plugreg_slot_discard(plugin));
+    assert_no_discard(plugin);
+    assert_fails(plugreg_slot_commit(slot, plugin, &last_why), PLUGREG_INVALID, "has been closed");
+    assert_ends_as("", "init a;fini a;");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -166,6 +176,7 @@ int main(int argc, char **argv)
         SCENARIO(a_release_without_a_hold),
         SCENARIO(a_second_unpin),
         SCENARIO(a_destroy_or_a_load_from_a_fini_of_the_destroy),
+        SCENARIO(a_discard_or_a_commit_of_a_plugin_that_a_discard_has_closed),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -2,6 +2,8 @@
 #include "tests/lifecycle/fixture.h"
 #include "tests/support/shortage.h"
 
+#include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct plugreg_slot *make_slot_with_fallbacks(const char *first, bool live)
@@ -216,6 +218,75 @@ static void a_hook_without_memory_says_nothing_against_its_plugin(void)
     assert_string_equal(listed(list), "c;d;");
 }
 
+static void fail_to_open_a_device(void)
+{
+    run_short_of_descriptors(0);
+    assert_null(fopen("/dev/null", "re"));
+    int error = errno;
+    end_shortage();
+    fail_next_start(PLUGREG_SYSTEM);
+    errno = error;
+}
+
+static void a_hook_without_descriptors_says_nothing_against_its_plugin(void)
+{
+    slot = make_slot_with_fallbacks("./a.so", false);
+    once_on(INIT_HOOK, fail_to_open_a_device);
+    assert_fails(try_slot(), PLUGREG_SYSTEM, "the hook says no");
+    ensure_slot();
+    assert_serves(slot, "a");
+
+    list = make_list("./c.so:./d.so", &fixture_hooks);
+    once_on(ADMIT_HOOK, fail_to_open_a_device);
+    assert_fails(try_list(), PLUGREG_SYSTEM, "the hook says no");
+    assert_string_equal(listed(list), "c;d;");
+}
+
+static void without_static_tls_a_slot_stays_empty_and_a_list_unfilled(void)
+{
+    copy_over(PLUGIN("life-tls"), "tls.so");
+    slot = make_slot_with_fallbacks("./tls.so", false);
+    list = make_list("./c.so:./tls.so", &fixture_hooks);
+    assert_fails(try_slot(), PLUGREG_LIMIT, "static TLS");
+    assert_fails(try_list(), PLUGREG_LIMIT, "static TLS");
+    assert_serves(slot, "");
+    rename_over(PLUGIN("life-plain"), "tls.so");
+    assert_string_equal(listed(list), "c;tls;");
+}
+
+static void assert_rescan_outlasts(struct plugreg_vendor_source source, const char *absent)
+{
+    struct plugreg_vendors_spec spec = {.size = sizeof spec,
+                                        .name = "drivers",
+                                        .sources = (struct plugreg_vendor_source[]){source, {0}},
+                                        .manifest_suffix = ".icd",
+                                        .admit = fixture_hooks.admit,
+                                        .release = fixture_hooks.release};
+    registry = make_registry();
+    assert_ok(plugreg_vendors_create(registry, &spec, &list, &last_why));
+    assert_string_equal(listed(list), "liba;");
+    assert_int_equal(rename(absent, "aside"), 0);
+    assert_fails(plugreg_vendors_rescan(list, &last_why), PLUGREG_NOT_FOUND, "stays listed");
+    assert_string_equal(listed(list), "liba;");
+    assert_int_equal(rename("aside", absent), 0);
+    assert_ok(plugreg_vendors_rescan(list, &last_why));
+    destroy_registry();
+}
+
+static void a_rescan_keeps_a_vendor_whose_folder_or_named_manifest_is_absent(void)
+{
+    destroy_registry();
+    assert_int_equal(mkdir("drivers", 0700), 0);
+    copy_over("a.so", "drivers/liba.so");
+    write_text("drivers/a.icd", "./drivers/liba.so\n");
+    const struct plugreg_vendor_source sources[] = {
+        {PLUGREG_VENDOR_FOLDERS, "./drivers", NULL},
+        {PLUGREG_VENDOR_MANIFESTS, "./drivers", NULL},
+        {PLUGREG_VENDOR_MANIFESTS, "./drivers/a.icd", NULL}};
+    for (size_t i = 0; i < COUNT(sources); i++)
+        assert_rescan_outlasts(sources[i], i < 2 ? "drivers" : "drivers/a.icd");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -232,6 +303,9 @@ int main(int argc, char **argv)
         SCENARIO(a_file_that_has_served_and_is_now_no_library_is_passed_over),
         SCENARIO(a_hooks_own_system_error_counts_against_its_plugin),
         SCENARIO(a_hook_without_memory_says_nothing_against_its_plugin),
+        SCENARIO(a_hook_without_descriptors_says_nothing_against_its_plugin),
+        SCENARIO(without_static_tls_a_slot_stays_empty_and_a_list_unfilled),
+        SCENARIO(a_rescan_keeps_a_vendor_whose_folder_or_named_manifest_is_absent),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -323,7 +323,7 @@ static void a_destroy_gives_up_on_a_prepared_plugin(void)
     assert_ok(plugreg_slot_prepare(SLOT(0), NULL, &pinned, &last_why));
     assert_fails(plugreg_destroy(registry), PLUGREG_IN_USE, "");
     assert_contains(log_take(), "prepared");
-    assert_ok(plugreg_slot_discard(pinned));
+    assert_fails(plugreg_slot_discard(pinned), PLUGREG_UNAVAILABLE, "");
     assert_string_equal(diary(), "init a;");
 }
 
@@ -343,6 +343,18 @@ static void a_slow_fini_does_not_use_up_a_destroys_wait_for_pins(void)
     unpin();
     crew_join(destroyer);
     assert_string_equal(diary(), "init a;init b;fini b;fini a;");
+}
+
+static void a_destroy_finalises_a_plugin_that_an_older_one_had_pinned(void)
+{
+    slot = SLOT(0);
+    ensure_slot();
+    struct plugreg_slot *newer = SLOT(.name = "newer");
+    assert_loads(newer, "./b.so");
+    pinned = plugreg_slot_pin(newer);
+    once_on(FINI_HOOK, unpin);
+    destroy_registry();
+    assert_string_equal(diary(), "init a;init b;fini a;fini b;");
 }
 
 static void a_full_backlog_fails_a_load_and_leads_to_no_fallback(void)
@@ -404,6 +416,7 @@ int main(int argc, char **argv)
         SCENARIO(a_destroy_gives_up_on_a_pin_and_no_reload_goes_on),
         SCENARIO(a_destroy_gives_up_on_a_prepared_plugin),
         SCENARIO(a_slow_fini_does_not_use_up_a_destroys_wait_for_pins),
+        SCENARIO(a_destroy_finalises_a_plugin_that_an_older_one_had_pinned),
         SCENARIO(a_full_backlog_fails_a_load_and_leads_to_no_fallback),
         SCENARIO(a_load_does_not_wait_for_ever_on_a_close_that_waits_for_its_pin),
 #ifdef WITH_NCCL
@@ -412,7 +425,7 @@ int main(int argc, char **argv)
         SCENARIO(nccl_constructor_gives_up_on_an_admit_and_holds_nothing_against_it),
         SCENARIO(nccl_release_that_gives_up_on_its_turn_keeps_its_hold),
         SCENARIO(nccl_adapter_outlives_an_init_hook_that_outlasts_its_destroy),
-        SCENARIO(nccl_candidate_does_not_start_beside_a_fini_that_outlasts_the_wait),
+        SCENARIO(nccl_candidate_waits_for_the_slow_fini_of_another),
 #endif
     };
     return scenarios_run_side_by_side(scenarios, COUNT(scenarios), argv);

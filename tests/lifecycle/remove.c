@@ -109,6 +109,20 @@ static void a_slots_own_hooks_may_remove_it(void)
     assert_null(plugreg_slot_find(registry, "net"));
 }
 
+static void a_close_of_an_empty_slot_succeeds_only_once_its_last_plugin_is_closed(void)
+{
+    slot = SLOT(0);
+    ensure_slot();
+    struct plugreg_plugin *pinned = plugreg_slot_pin(slot);
+    unload_slot();
+    for (int i = 0; i < 2; i++)
+        assert_fails(plugreg_slot_close(slot, 1, &last_why), PLUGREG_TIMEOUT, "a.so");
+    plugreg_plugin_unpin(pinned);
+    assert_ok(plugreg_slot_close(slot, DRAIN_MS, &last_why));
+    assert_string_equal(diary(), "init a;fini a;");
+    assert_int_equal(raised(PLUGIN_DESTRUCTOR), 1);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -120,6 +134,7 @@ int main(int argc, char **argv)
         SCENARIO(a_remove_waits_for_neither_a_pin_nor_a_fini),
         SCENARIO(a_remove_inside_a_section_succeeds_and_the_fini_follows_it),
         SCENARIO(a_slots_own_hooks_may_remove_it),
+        SCENARIO(a_close_of_an_empty_slot_succeeds_only_once_its_last_plugin_is_closed),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

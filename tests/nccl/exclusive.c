@@ -167,8 +167,9 @@ static void swap_in(const char *path)
     assert_ok(plugreg_slot_load(slot, path, &last_why));
 }
 
-static void what_the_host_puts_into_the_slot_is_exempt(void)
+static void what_the_host_puts_into_a_live_slot_is_exempt(void)
 {
+    host_kind("net")->live = true;
     struct plugreg_nccl_hold old = acquire_named("net", "all");
     swap_in(PLUGIN("nccl_next"));
     for (int i = 0; i < 2; i++) { /* the second has to load it again */
@@ -193,6 +194,42 @@ static void a_live_kind_swaps_under_its_old_communicators(void)
     acquire_all();
 }
 
+static void what_the_host_put_into_a_fixed_slot_is_not_loaded_again_beside_another(void)
+{
+    swap_in(PLUGIN("nccl_next"));
+    assert_ok(try_acquire("net", "next"));
+    struct plugreg_nccl_hold hold = acquire_named("net", "all");
+    events();
+    assert_kept_out("next");
+    assert_string_equal(events(), "");
+    release(&hold);
+    assert_ok(try_acquire("net", "next"));
+}
+
+static void a_pin_on_another_kinds_plugin_does_not_hold_up_the_next(void)
+{
+    setenv("NCCL_TUNER_PLUGIN", PLUGIN("nccl_tuner"), 1);
+    host_kind("tuner")->live = true;
+    struct plugreg_nccl_hold tuner = acquire("tuner");
+    plugreg_slot_unload(tuner.plugin->slot);
+    the_next_waits_for_the_fini_of_one_that_was_released_in_a_section();
+    release(&tuner);
+}
+
+static void a_child_does_not_wait_for_an_init_in_its_parent(void)
+{
+#ifdef UNDER_TSAN
+    scenario_skip("ThreadSanitizer does not follow a fork with threads");
+#endif
+    adapter();
+    stall_at("alpha init");
+    struct crew *first = crew_start(1, acquire_alpha);
+    await_stall();
+    in_child(acquire_all);
+    resume();
+    crew_join(first);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -205,8 +242,11 @@ int main(int argc, char **argv)
         SCENARIO(the_next_waits_for_the_fini_of_one_that_was_released_in_a_section),
         SCENARIO(the_next_cannot_start_inside_the_section_that_released_the_last),
         SCENARIO(threads_that_want_different_ones_never_have_both_initialised),
-        SCENARIO(what_the_host_puts_into_the_slot_is_exempt),
+        SCENARIO(what_the_host_puts_into_a_live_slot_is_exempt),
         SCENARIO(a_live_kind_swaps_under_its_old_communicators),
+        SCENARIO(what_the_host_put_into_a_fixed_slot_is_not_loaded_again_beside_another),
+        SCENARIO(a_pin_on_another_kinds_plugin_does_not_hold_up_the_next),
+        SCENARIO(a_child_does_not_wait_for_an_init_in_its_parent),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -103,7 +103,12 @@ void nccl_adapter_outlives_an_init_hook_that_outlasts_its_destroy(void)
     assert_contains(events_until("next unloaded"), "next fini");
 }
 
-void nccl_candidate_does_not_start_beside_a_fini_that_outlasts_the_wait(void)
+static void acquire_all(void)
+{
+    assert_ok(try_acquire("net", "all"));
+}
+
+void nccl_candidate_waits_for_the_slow_fini_of_another(void)
 {
     set_up();
     setenv("NCCL_NET_PLUGIN", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"), 1);
@@ -111,8 +116,6 @@ void nccl_candidate_does_not_start_beside_a_fini_that_outlasts_the_wait(void)
     stall_at("alpha fini");
     release_in_a_section(&hold);
     await_stall();
-    assert_fails(try_acquire("net", "all"), PLUGREG_IN_USE, "has not been finalised");
-    assert_int_equal(count_in(events(), "all init"), 0);
-    resume();
-    assert_ok(try_acquire("net", "all"));
+    outlast_and_resume(crew_start_waiting(1, acquire_all), PLUGREG_HOOK_WAIT_MS);
+    assert_int_equal(count_in(events(), "all init"), 1);
 }

@@ -195,14 +195,23 @@ static void the_hosts_choice_survives_a_slow_lazy_load(void)
     assert_int_equal(count_in(events(), "alpha init"), 0);
 }
 
-static void close_the_library_during_its_fini(void (*cause)(void))
+static void *hooks_library;
+
+static void use_hooks_of_a_library(void)
 {
-    void *library = dlopen(PLUGIN("nccl_hooks"), RTLD_NOW);
-    assert_non_null(library);
-    *(void **)&host_kind("net")->fini = dlsym(library, "hooks_fini");
+    hooks_library = dlopen(PLUGIN("nccl_hooks"), RTLD_NOW);
+    assert_non_null(hooks_library);
+    *(void **)&host_kind("net")->fini = dlsym(hooks_library, "hooks_fini");
+    *(void **)&host_kind("net")->admit = dlsym(hooks_library, "hooks_admit");
+    *(void **)&host_kind("net")->dismiss = dlsym(hooks_library, "hooks_dismiss");
     held = acquire("net");
-    struct crew *crew = stall_a_thread("alpha fini", cause);
-    dlclose(library);
+}
+
+static void close_the_library_during(const char *event, void (*cause)(void))
+{
+    use_hooks_of_a_library();
+    struct crew *crew = stall_a_thread(event, cause);
+    dlclose(hooks_library);
     assert_true(count_mappings("nccl_hooks"));
     resume();
     crew_join(crew);
@@ -215,9 +224,9 @@ static void release_for_later_and_destroy(void)
     destroy_adapter();
 }
 
-static void a_fini_hooks_library_stays_on_plugregs_thread_after_the_destroy(void)
+static void a_fini_hooks_library_stays_after_a_release_in_a_section(void)
 {
-    close_the_library_during_its_fini(release_for_later_and_destroy);
+    close_the_library_during("alpha fini", release_for_later_and_destroy);
 }
 
 static void release_and_destroy(void)
@@ -229,7 +238,39 @@ static void release_and_destroy(void)
 static void a_fini_hooks_library_stays_during_the_destroy_of_a_kept_plugin(void)
 {
     host_kind("net")->rules |= PLUGREG_NCCL_KEEP;
-    close_the_library_during_its_fini(release_and_destroy);
+    close_the_library_during("alpha fini", release_and_destroy);
+}
+
+static void acquire_again(void)
+{
+    acquire("net");
+}
+
+static void an_admit_hooks_library_stays_while_it_runs(void)
+{
+    close_the_library_during("alpha admit", acquire_again);
+}
+
+static void release_one_of_two(void)
+{
+    acquire_again();
+    release_held();
+}
+
+static void a_dismiss_hooks_library_stays_while_it_runs(void)
+{
+    close_the_library_during("alpha dismiss", release_one_of_two);
+}
+
+static void no_hook_is_called_once_its_library_is_gone(void)
+{
+    use_hooks_of_a_library();
+    dlclose(hooks_library);
+    events();
+    assert_fails(try_acquire("net", NULL), PLUGREG_UNAVAILABLE, "has been unloaded");
+    assert_fails(plugreg_nccl_release(&held, &last_why), PLUGREG_UNAVAILABLE, "has been unloaded");
+    assert_null(held.table);
+    assert_string_equal(events(), "");
 }
 
 int main(int argc, char **argv)
@@ -243,8 +284,11 @@ int main(int argc, char **argv)
         SCENARIO(a_constructor_acquires_while_a_thread_is_in_dlopen),
         SCENARIO(a_constructor_waits_for_another_threads_init),
         SCENARIO(the_hosts_choice_survives_a_slow_lazy_load),
-        SCENARIO(a_fini_hooks_library_stays_on_plugregs_thread_after_the_destroy),
+        SCENARIO(a_fini_hooks_library_stays_after_a_release_in_a_section),
         SCENARIO(a_fini_hooks_library_stays_during_the_destroy_of_a_kept_plugin),
+        SCENARIO(an_admit_hooks_library_stays_while_it_runs),
+        SCENARIO(a_dismiss_hooks_library_stays_while_it_runs),
+        SCENARIO(no_hook_is_called_once_its_library_is_gone),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

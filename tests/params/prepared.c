@@ -1,5 +1,4 @@
-/* A plugin's parameters join the registry at its commit, and then catch up with what they missed.
- */
+/* A plugin's parameters join the registry at its commit, and catch up with what they missed. */
 #include "tests/params/scenarios.h"
 
 static struct plugreg_slot *slot;
@@ -173,6 +172,23 @@ static void an_update_that_was_prepared_cannot_be_committed_after_the_destroy(vo
     assert_int_equal(t_number(), -1);
 }
 
+static void a_prepare_in_another_registry_does_not_show_in_a_library_that_they_share(void)
+{
+    struct plugreg *first = registry, *second;
+    assert_ok(plugreg_create(NULL, &second, &last_why));
+    registry = second;
+    struct plugreg_slot *other = serve_as(PLUGIN("params_listening"), false);
+    assert_updates("T_V_DEPTH", "7");
+    assert_ok(plugreg_slot_close(other, DRAIN_MS, &last_why));
+
+    registry = first;
+    slot = serve_as(PLUGIN("params_v1"), false);
+    assert_ok(plugreg_slot_prepare(other, PLUGIN("params_v1"), &prepared, &last_why));
+    assert_string_equal(text_of("T_V_DEPTH"), "1");
+    assert_ok(plugreg_slot_commit(other, prepared, &last_why));
+    assert_string_equal(text_of("T_V_DEPTH"), "7");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -188,6 +204,7 @@ int main(int argc, char **argv)
         SCENARIO(a_reload_of_the_environment_after_the_prepare_reaches_it),
         SCENARIO(a_rollback_brings_back_the_old_parameters_with_what_they_missed),
         SCENARIO(an_update_that_was_prepared_cannot_be_committed_after_the_destroy),
+        SCENARIO(a_prepare_in_another_registry_does_not_show_in_a_library_that_they_share),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -11,7 +11,7 @@ void scenario_set_up(void)
     assert_int_equal(sample_set_up(NULL), 0);
 }
 
-struct plugreg_slot *serve(const char *path)
+struct plugreg_slot *serve_as(const char *path, bool live)
 {
     static const struct plugreg_symbol symbols[] = {
         PLUGREG_SYMBOL(struct versioned, depth, "versioned_depth"), PLUGREG_SYMBOLS_END};
@@ -19,7 +19,7 @@ struct plugreg_slot *serve(const char *path)
                                      .name = "net",
                                      .symbols = symbols,
                                      .table_size = sizeof(struct versioned),
-                                     .live = true};
+                                     .live = live};
     struct plugreg_slot *slot;
     assert_ok(plugreg_slot_create(registry, &spec, &slot, &last_why));
     assert_ok(plugreg_slot_load(slot, path, &last_why));

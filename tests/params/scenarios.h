@@ -10,8 +10,9 @@
 #define DRAIN_MS 30000
 #define assert_updates(name, text) assert_ok(plugreg_param_update(registry, name, text, &last_why))
 
-/* A live slot that serves `path`, one of the plugins that export versioned_depth. */
-struct plugreg_slot *serve(const char *path);
+/* A slot that serves `path`, one of the plugins that export versioned_depth. */
+struct plugreg_slot *serve_as(const char *path, bool live);
+#define serve(path) serve_as(path, true)
 int64_t depth_of(const struct plugreg_plugin *plugin);
 
 /* The listening plugin, as a library that the host opens itself. */

@@ -6,7 +6,7 @@ static void attach_without_descriptors(const char *settings)
 {
     conf(settings);
     run_short_of_descriptors(0);
-    assert_fails(plugreg_params_attach(registry, &t_params, &last_why), PLUGREG_BAD_VALUE,
+    assert_fails(plugreg_params_attach(registry, &t_params, &last_why), PLUGREG_SYSTEM,
                  "Too many open files");
 }
 
