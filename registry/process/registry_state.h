@@ -37,9 +37,8 @@ struct plugreg {
     size_t unfinished;         /* finis that could not be called */
     size_t unfinished_drained; /* those of them that a drain has told of */
 
-    struct name_table all_slots;     /* every slot that was ever made */
-    struct plugreg_slot **slot_list; /* the same, oldest first */
-    size_t slot_count;
+    struct name_table all_slots;                 /* every slot that was ever made */
+    struct plugreg_slot *first_slot, *last_slot; /* the same, oldest first */
     struct plugreg_vendors *vendor_lists;
 
     /* Parameters. The first two are also read inside sections. `sets` is the gate of changes. */

@@ -73,8 +73,7 @@ enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_
     const struct instance *instance;
     library_forget_unmapped();
     writer_lock();
-    for (size_t i = 0; i < registry->slot_count; i++) {
-        const struct plugreg_slot *slot = registry->slot_list[i];
+    for (const struct plugreg_slot *slot = registry->first_slot; slot; slot = slot->next) {
         if (slot->head.plugin)
             add_plugin_locked(&listing, slot->head.plugin);
         else if (slot->owner.spec)

@@ -1,7 +1,6 @@
 /* Making, finding and removing slots. */
 #include "registry/slots/slot.h"
 
-#include "registry/base/array.h"
 #include "registry/process/process.h"
 
 #include <stdlib.h>
@@ -32,18 +31,16 @@ static struct plugreg_slot *slot_obtain_locked(struct plugreg *registry, const c
     struct plugreg_slot *slot = slot_of(name_table_find(&registry->all_slots, name, length));
     if (slot)
         return slot;
-    struct plugreg_slot **list =
-        array_with_room(registry->slot_list, registry->slot_count, sizeof *list);
-    registry->slot_list = list ? list : registry->slot_list;
     void *memory;
-    if (!list || !name_table_reserve(&registry->all_slots, 1, grace_free_locked) ||
+    if (!name_table_reserve(&registry->all_slots, 1, grace_free_locked) ||
         posix_memalign(&memory, _Alignof(struct plugreg_slot), sizeof *slot + length + 1))
         return NULL;
     slot = memset(memory, 0, sizeof *slot);
     slot->owner.registry = registry;
     slot->name = name_make(memcpy(slot->text, name, length + 1), length);
     CDS_INIT_LIST_HEAD(&slot->owner.instances);
-    list[registry->slot_count++] = slot;
+    *(registry->last_slot ? &registry->last_slot->next : &registry->first_slot) = slot;
+    registry->last_slot = slot;
     name_table_add(&registry->all_slots, &slot->name);
     return slot;
 }
@@ -135,8 +132,8 @@ enum plugreg_status plugreg_slot_remove(struct plugreg_slot *slot)
 
 void slots_remove_all_locked(struct plugreg *registry)
 {
-    for (size_t i = 0; i < registry->slot_count; i++)
-        remove_locked(registry->slot_list[i]);
+    for (struct plugreg_slot *slot = registry->first_slot; slot; slot = slot->next)
+        remove_locked(slot);
     name_table_clear(&registry->slots, grace_free_locked);
     name_table_clear(&registry->all_slots, grace_free_locked);
 }
@@ -144,14 +141,15 @@ void slots_remove_all_locked(struct plugreg *registry)
 enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
-    for (size_t i = 0; i < registry->slot_count && !status; i++)
-        status = wait_for_hooks_locked(registry->slot_list[i], why);
+    for (const struct plugreg_slot *slot = registry->first_slot; slot && !status; slot = slot->next)
+        status = wait_for_hooks_locked(slot, why);
     return status;
 }
 
 void slots_free_all(struct plugreg *registry)
 {
-    for (size_t i = 0; i < registry->slot_count; i++)
-        free(registry->slot_list[i]);
-    free(registry->slot_list);
+    for (struct plugreg_slot *slot = registry->first_slot, *next; slot; slot = next) {
+        next = slot->next;
+        free(slot);
+    }
 }

@@ -18,6 +18,7 @@ struct plugreg_slot {
 
     /* The rest is under the writer lock. */
     struct owner owner; /* its spec is a struct slot_config, and NULL once the slot is removed */
+    struct plugreg_slot *next;
     struct slot_watch *watch;
     bool watching;
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
