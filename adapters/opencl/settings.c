@@ -9,14 +9,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define VARIABLES(X)                                                             \
-    X(OCL_ICD_DEBUG)                                                             \
-    X(OCL_ICD_ENABLE_TRACE)                                                      \
-    X(OCL_ICD_DEFAULT_PLATFORM)                                                  \
-    X(OCL_ICD_PLATFORM_SORT)                                                     \
-    X(OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING)                                 \
-    X(OCL_ICD_FORCE_LEGACY_TERMINATION) X(OCL_ICD_VENDORS) X(OPENCL_VENDOR_PATH) \
-        X(PLUGREG_OPENCL_UNIQUE_NAMES)
+#define VARIABLES(X)                             \
+    X(OCL_ICD_DEBUG)                             \
+    X(OCL_ICD_ENABLE_TRACE)                      \
+    X(OCL_ICD_DEFAULT_PLATFORM)                  \
+    X(OCL_ICD_PLATFORM_SORT)                     \
+    X(OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING) \
+    X(OCL_ICD_FORCE_LEGACY_TERMINATION)          \
+    X(OCL_ICD_VENDORS)                           \
+    X(OPENCL_VENDOR_PATH)                        \
+    X(PLUGREG_OPENCL_UNIQUE_NAMES)
 #define CONSTANT(name) name,
 #define NAME(name) #name,
 

@@ -145,7 +145,7 @@ enum plugreg_status library_open_for(struct copy_owner owner, const void *caller
     if (!status)
         status = open_library(owner, caller, name, flags, library, why);
     cancellation_allow();
-    if (status)
+    if (!*library)
         return status;
     struct plugreg_library_info info = plugreg_library_describe(*library);
     plugreg_log(NULL, PLUGREG_LOG_DEBUG, name, "opened %s%s%s%s",

@@ -156,6 +156,8 @@ struct set *planner_next_set(const struct planner *planner, const struct set *af
             next = lies_between(set_if_built(handle), after, next) ? set_if_built(handle) : next;
         return next;
     }
+    if (!planner->registry)
+        return NULL;
     MEMBERSHIPS_EACH (membership, planner->registry)
         if (lies_between(membership->set, after, next) && has_a_name(membership->set, planner))
             next = membership->set;

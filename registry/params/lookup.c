@@ -176,8 +176,8 @@ enum plugreg_status plugreg_variable_text(struct plugreg *registry, const char *
     enum plugreg_status status =
         name ? plugreg_variable_read(registry, name, &setting, why) : PLUGREG_OK;
     /* The text moves to the start of its block, so that a free of it releases all. */
-    *text = setting && *setting->text ? memmove(setting, setting->text, strlen(setting->text) + 1)
-                                      : NULL;
+    const char *value = setting ? setting->text : NULL;
+    *text = value && *value ? memmove(setting, value, strlen(value) + 1) : NULL;
     if (!*text)
         free(setting);
     return status;

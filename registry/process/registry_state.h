@@ -18,6 +18,7 @@ struct plugreg_hosts {
     struct host at[PLUGREG_HOSTS_MAX];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the readers' line apart. */
 struct plugreg {
     /* What readers touch, on a line that writes to anything else leave alone. */
     _Alignas(64) struct name_table slots;

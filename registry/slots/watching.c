@@ -52,13 +52,14 @@ static void reload(void *slot)
 {
     writer_lock();
     const char *served = served_name_locked(slot);
-    struct reload reload = {slot, served ? strdup(served) : NULL};
+    char *name = served ? strdup(served) : NULL;
+    struct reload reload = {slot, name};
     writer_unlock();
     struct load load = {
         .slot = slot, .condition = {is_still_watched_locked, &reload}, .is_watch = true};
-    if (reload.name)
-        slot_load(&load, reload.name, NULL);
-    free(reload.name);
+    if (name)
+        slot_load(&load, name, NULL);
+    free(name);
 }
 
 static enum plugreg_status start(struct plugreg_slot *slot, const struct slot_config *config,
