@@ -33,7 +33,7 @@ static void each_export_is_listed_under_its_release(void **state)
     assert_contains(symbols, " plugreg_status_may_pass@@PLUGREG_1.1\n");
     const char *private =
         run_command(NM " -D --defined-only '" LIBRARY "' | sed -n "
-                       "'s/.* \\(.*\\)@@PLUGREG_PRIVATE_" PLUGREG_VERSION "$/\\1/p' | sort")
+                       "'s/.* T \\(.*\\)@@PLUGREG_PRIVATE_" PLUGREG_VERSION "$/\\1/p' | sort")
             .out;
     const char *for_adapters =
         run_command("tr '\\n' ' ' <'" SOURCE_DIR "/include/plugreg/adapter.h' | "
