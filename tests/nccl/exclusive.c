@@ -4,6 +4,7 @@
 #include "tests/support/scenario.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 void scenario_set_up(void)
 {
@@ -216,6 +217,13 @@ static void a_pin_on_another_kinds_plugin_does_not_hold_up_the_next(void)
     release(&tuner);
 }
 
+/* What the parent's other thread had allocated is lost here, which a leak check would report. */
+static void acquire_all_and_leave(void)
+{
+    acquire_all();
+    _exit(0);
+}
+
 static void a_child_does_not_wait_for_an_init_in_its_parent(void)
 {
 #ifdef UNDER_TSAN
@@ -225,7 +233,7 @@ static void a_child_does_not_wait_for_an_init_in_its_parent(void)
     stall_at("alpha init");
     struct crew *first = crew_start(1, acquire_alpha);
     await_stall();
-    in_child(acquire_all);
+    in_child(acquire_all_and_leave);
     resume();
     crew_join(first);
 }

@@ -265,12 +265,15 @@ static void a_dismiss_hooks_library_stays_while_it_runs(void)
 static void no_hook_is_called_once_its_library_is_gone(void)
 {
     use_hooks_of_a_library();
+    static const struct plugreg_nccl_plugin *volatile unfinished;
+    unfinished = held.plugin;
     dlclose(hooks_library);
     events();
     assert_fails(try_acquire("net", NULL), PLUGREG_UNAVAILABLE, "has been unloaded");
     assert_fails(plugreg_nccl_release(&held, &last_why), PLUGREG_UNAVAILABLE, "has been unloaded");
     assert_null(held.table);
     assert_string_equal(events(), "");
+    assert_string_equal(unfinished->main.name, "alpha");
 }
 
 int main(int argc, char **argv)
