@@ -1,12 +1,14 @@
 /* plugreg probe NAME, in the child. */
 #include "cli/probe.h"
 
+#include <plugreg/adapter.h>
+
 #include <stdlib.h>
 
 static void check_symbols(const char *const *symbols, const struct plugreg_library *library,
                           json_t *report)
 {
-    char *missing = NULL;
+    char *missing = NULL, *hints = NULL;
     for (; *symbols; symbols++) {
         const char *found = "missing";
         if (plugreg_library_own_symbol(library, *symbols))
@@ -15,11 +17,16 @@ static void check_symbols(const char *const *symbols, const struct plugreg_libra
             found = "in a dependency";
         else
             plugreg_why_append(&missing, "%s%s", missing ? ", " : "it loads, but lacks ", *symbols);
+        if (!plugreg_library_symbol(library, *symbols))
+            plugreg_library_explain_missing(library, *symbols, &hints);
         probe_append(report, "symbols",
                      json_pack("{s:o, s:s}", "name", cli_json_text(*symbols), "found", found));
     }
+    if (hints)
+        plugreg_why_append(&missing, "%s", hints);
     if (missing)
         probe_set_failure(report, PLUGREG_MISSING_SYMBOL, missing);
+    free(hints);
     free(missing);
 }
 

@@ -7,6 +7,7 @@ demo_packages=(zlib1g-dev liblz4-dev libzstd-dev)
 adapter_packages=(libjansson-dev opencl-c-headers)
 test_packages=(
     g++ libcmocka-dev locales
+    gdb valgrind strace linux-perf patchelf libfabric1
     libblas3 libopenblas0-serial
     clinfo ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd
     openmpi-bin libopenmpi-dev mpich libmpich-dev

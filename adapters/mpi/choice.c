@@ -26,8 +26,8 @@ static enum plugreg_status bind_named(struct request request, const char *name, 
                                       struct binding **binding, char **why)
 {
     struct plugreg_library *file;
-    enum plugreg_status status =
-        plugreg_library_open_from(request.caller, name, PLUGREG_LIBRARY_LAZY, &file, why);
+    enum plugreg_status status = plugreg_library_open_from(
+        request.caller, name, PLUGREG_LIBRARY_LAZY | PLUGREG_LIBRARY_AS_LOADED, &file, why);
     if (status)
         return status;
     status = binding_create(file, file, origin, binding, why);

@@ -48,8 +48,9 @@ struct candidate {
     const void *builtin; /* for SOURCE_BUILTIN */
 
     /* Under the lock. The first three are also read without it. */
-    struct plugreg_slot *slot;   /* made when it is first needed */
-    struct plugreg_plugin *kept; /* a hold of our own, for PLUGREG_NCCL_KEEP */
+    struct plugreg_slot *slot;          /* made when it is first needed */
+    struct plugreg_plugin *kept;        /* a hold of our own, for PLUGREG_NCCL_KEEP */
+    struct plugreg_first_choice *first; /* in a fixed kind, the build that has served */
     struct plugreg_plugin *last; /* another, so that a destroy decides the order of the finis */
     bool failed_admit;           /* which the next admit that succeeds takes back */
     struct note *notes;
@@ -93,9 +94,10 @@ struct loaded {
     struct plugreg_nccl_plugin view; /* first, so that a hold leads back here */
     struct plugreg_plugin *plugin;
     struct candidate *candidate;
-    const struct note *file; /* what to load to get it again */
-    uint64_t serial;         /* above 0 */
-    uint64_t choices;        /* under the lock: the candidate's, when it was last published */
+    const struct note *file;            /* what to load to get it again */
+    struct plugreg_first_choice *first; /* until its candidate takes it */
+    uint64_t serial;                    /* above 0 */
+    uint64_t choices; /* under the lock: the candidate's, when it was last published */
     max_align_t state[];
 };
 

@@ -16,10 +16,20 @@ void kind_trace(const struct kind *kind, struct plugreg_nccl_step step)
 }
 
 /* A private copy belongs to a slot, so a live kind needs its slot first. */
-static enum plugreg_status open_file(struct candidate *candidate, const char *name,
+static enum plugreg_status open_file(struct candidate *candidate, const char *name, bool has_served,
                                      struct plugreg_library **library, char **why)
 {
     const struct kind *kind = candidate->kind;
+    plugreg_lock();
+    struct plugreg_first_choice *first = candidate->first;
+    plugreg_unlock();
+    /* All ranks must go on with one build, whatever an upgrade does to the files. */
+    if (first && !has_served)
+        return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s is not the name that was first chosen",
+                            name);
+    if (first)
+        return plugreg_first_choice_open(first, kind->nccl->registry, kind->spec.library_flags,
+                                         library, why);
     if (!kind->spec.live)
         return plugreg_library_open_from(kind->nccl->caller, name, kind->spec.library_flags,
                                          library, why);
@@ -38,7 +48,7 @@ static enum plugreg_status attempt(void *user, const char *name, bool *served, c
     plugreg_unlock();
     struct plugreg_nccl_step step = {.event = PLUGREG_NCCL_TRYING, .name = name};
     kind_trace(candidate->kind, step);
-    step.status = open_file(candidate, name, &opened->library, why);
+    step.status = open_file(candidate, name, *served, &opened->library, why);
     step.event = step.status ? PLUGREG_NCCL_FAILED : PLUGREG_NCCL_OPENED;
     step.library = opened->library;
     step.why = step.status ? message_or_text(*why, step.status) : NULL;

@@ -160,6 +160,7 @@ void plan_free(struct plan *plan)
     if (!plan)
         return;
     for (size_t i = 0; i < plan->count; i++) {
+        plugreg_first_choice_free(plan->candidates[i].first);
         for (struct note *note = plan->candidates[i].notes, *next; note; note = next) {
             next = note->next;
             free(note);

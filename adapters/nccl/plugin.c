@@ -1,6 +1,7 @@
 /* A candidate's slot, and the hooks that wrap each plugin in it, whoever loaded it. */
 #include "adapters/nccl/adapter.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,6 +14,7 @@ struct plugreg_plugin *candidate_serving(const struct candidate *candidate)
 static void loaded_free(struct loaded *loaded)
 {
     struct candidate *candidate = loaded->candidate;
+    plugreg_first_choice_free(loaded->first);
     free(loaded);
     adapter_unreference(candidate->kind->nccl);
 }
@@ -47,8 +49,13 @@ static enum plugreg_status on_init(void *user, const struct plugreg_plugin *plug
     kind->nccl->references++;
     plugreg_unlock();
 
-    enum plugreg_status status =
-        kind->spec.init ? kind->spec.init(kind->spec.user, &loaded->view, why) : PLUGREG_OK;
+    enum plugreg_status status = PLUGREG_OK;
+    if (library && !kind->spec.live && !candidate->lender &&
+        !(loaded->first = plugreg_first_choice_make(library)))
+        status = fail_no_memory(why);
+    errno = 0;
+    if (!status && kind->spec.init)
+        status = kind->spec.init(kind->spec.user, &loaded->view, why);
     if (status)
         loaded_free(loaded);
     else
@@ -73,6 +80,10 @@ static void on_published_locked(void *user, const struct plugreg_plugin *plugin,
     struct loaded *loaded = plugreg_plugin_context(plugin);
     if (!offered && !candidate->lender && !candidate->builtin)
         *findings = (struct findings){.chosen = loaded->file, .choices = findings->choices + 1};
+    if (loaded->first && (!offered || !candidate->first)) {
+        plugreg_first_choice_replace(&candidate->first, loaded->first);
+        loaded->first = NULL;
+    }
     findings->has_served = true;
     loaded->choices = findings->choices;
 }

@@ -92,6 +92,30 @@ PLUGREG_API enum plugreg_status
 plugreg_hosts_run(const struct plugreg_hosts *hosts, const void *caller,
                   enum plugreg_status (*work)(void *user, char **why), void *user, char **why);
 
+/* Libraries. */
+
+/* A flag for an open: if the process has an older build of the file, take that, with a warning. */
+#define PLUGREG_LIBRARY_AS_LOADED (1U << 30)
+
+/* If the library has a missing symbol under a mangled name, adds that to *why and returns true. */
+PLUGREG_API bool plugreg_library_explain_missing(const struct plugreg_library *library,
+                                                 const char *name, char **why);
+
+/* What it takes to open the same build again after its file has been replaced or removed. */
+struct plugreg_first_choice;
+
+/* NULL if memory ran out. */
+PLUGREG_API struct plugreg_first_choice *plugreg_first_choice_make(struct plugreg_library *library);
+/* The earlier one, which may be NULL, stays valid until the newer is freed. */
+PLUGREG_API void plugreg_first_choice_replace(struct plugreg_first_choice **first,
+                                              struct plugreg_first_choice *newer);
+PLUGREG_API void plugreg_first_choice_free(struct plugreg_first_choice *first);
+
+/* Warns in the registry's log if the file has changed. One that was overwritten gives the new. */
+PLUGREG_API enum plugreg_status
+plugreg_first_choice_open(struct plugreg_first_choice *first, const struct plugreg *registry,
+                          unsigned flags, struct plugreg_library **library, char **why);
+
 /* An instance that no reader sees, such as the bound MPI. */
 
 struct plugreg_instance;

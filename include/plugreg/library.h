@@ -12,8 +12,8 @@ PLUGREG_BEGIN_DECLS
 
 /* In place of a name: the program itself, as dlopen(NULL) gives it. */
 #define PLUGREG_HOST_PROGRAM "(host program)"
-/* How many private copies may stay mapped for good, in the whole process. */
-#define PLUGREG_KEPT_MAX 256
+/* The most private copies that may stay mapped in a process. Large ones meet other limits first. */
+#define PLUGREG_KEPT_MAX 2048
 
 /* With no flags, a library is loaded in place, bound at once, and its symbols stay local. */
 enum plugreg_library_flag {
@@ -21,8 +21,8 @@ enum plugreg_library_flag {
     PLUGREG_LIBRARY_DEEP_BIND = 1 << 1,    /* RTLD_DEEPBIND */
     PLUGREG_LIBRARY_LAZY = 1 << 2,         /* RTLD_LAZY */
     PLUGREG_LIBRARY_RESIDENT = 1 << 3,     /* never unmap it */
-    PLUGREG_LIBRARY_CLEANS_UP = 1 << 4,    /* it leaves no thread, key, handler or string behind */
-    PLUGREG_LIBRARY_PRIVATE_COPY = 1 << 5, /* run a sealed copy of the file as it is now */
+    PLUGREG_LIBRARY_CLEANS_UP = 1 << 4,    /* it leaves no pointer into itself behind */
+    PLUGREG_LIBRARY_PRIVATE_COPY = 1 << 5, /* run a read-only copy of the file as it is now */
     PLUGREG_LIBRARY_IF_LOADED = 1 << 6,    /* PLUGREG_NOT_FOUND unless the process has it already */
 };
 

@@ -39,28 +39,35 @@ void path_put_descriptor(char *end, int descriptor)
     while (descriptor /= 10);
 }
 
-/* /proc answers with one call, and for the very file that is open; realpath takes many. */
-static ssize_t read_proc_link(const char *link, char target[PATH_MAX])
+/* /proc/self is empty once the main thread has left. Emulators know only /proc/self/exe. */
+static char *read_proc_link(const char *name)
 {
-    static const char deleted[] = " (deleted)";
-    ssize_t length = readlink(link, target, PATH_MAX);
-    if (length <= 0 || *target != '/' || memmem(target, (size_t)length, deleted, strlen(deleted)))
-        return 0;
-    return length;
+    char link[64], target[PATH_MAX];
+    stpcpy(stpcpy(link, "/proc/self/"), name);
+    ssize_t length = readlink(link, target, sizeof target);
+    if (length < 0) {
+        stpcpy(stpcpy(link, "/proc/thread-self/"), name);
+        length = readlink(link, target, sizeof target);
+    }
+    return length > 0 ? strndup(target, (size_t)length) : NULL;
 }
 
+char *path_of_program(void)
+{
+    return read_proc_link("exe");
+}
+
+/* /proc answers with one call, and for the very file that is open; realpath takes many. */
 char *path_resolve(const char *path, int descriptor)
 {
-    char link[sizeof "/proc/self/fd/" + 11], target[PATH_MAX];
-    ssize_t length = 0;
     if (descriptor >= 0) {
-        path_put_descriptor(stpcpy(link, "/proc/self/fd/"), descriptor);
-        length = read_proc_link(link, target);
-    } else if (!strcmp(path, PROGRAM_PATH)) {
-        length = read_proc_link(path, target);
+        char name[sizeof "fd/" + 11];
+        path_put_descriptor(stpcpy(name, "fd/"), descriptor);
+        char *target = read_proc_link(name);
+        if (target && *target == '/' && !strstr(target, " (deleted)"))
+            return target;
+        free(target);
     }
-    if (length)
-        return strndup(target, (size_t)length);
     char *resolved = realpath(path, NULL);
     return resolved || errno == ENOMEM ? resolved : strdup(path); /* the file may be gone */
 }
@@ -69,47 +76,4 @@ size_t path_folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return !slash ? 0 : slash == path ? 1 : (size_t)(slash - path);
-}
-
-/* The length of the token that starts at `text`, or 0. */
-static size_t match_origin(const char *text)
-{
-    static const char plain[] = "$ORIGIN", braced[] = "${ORIGIN}";
-    if (!strncmp(text, braced, strlen(braced)))
-        return strlen(braced);
-    if (strncmp(text, plain, strlen(plain)) != 0)
-        return 0;
-    char next = text[strlen(plain)];
-    bool continues = next == '_' || (next >= '0' && next <= '9') || (next >= 'a' && next <= 'z') ||
-                     (next >= 'A' && next <= 'Z');
-    return continues ? 0 : strlen(plain);
-}
-
-static size_t count_origins(const char *text)
-{
-    size_t count = 0;
-    for (; (text = strchr(text, '$')); text++)
-        count += match_origin(text) > 0;
-    return count;
-}
-
-bool path_has_origin(const char *text)
-{
-    return count_origins(text) > 0;
-}
-
-char *path_expand_origin(const char *text, const char *path)
-{
-    size_t folder_length = path_folder_length(path);
-    char *expanded = malloc(strlen(text) + count_origins(text) * folder_length + 1);
-    if (!expanded)
-        return NULL;
-    char *end = expanded;
-    while (*text) {
-        size_t token = *text == '$' ? match_origin(text) : 0;
-        end = token ? mempcpy(end, path, folder_length) : mempcpy(end, text, 1);
-        text += token ? token : 1;
-    }
-    *end = '\0';
-    return expanded;
 }

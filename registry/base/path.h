@@ -5,20 +5,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define PROGRAM_PATH "/proc/self/exe"
-
 /* These return a string to free, or NULL with errno set. */
 char *path_absolute(const char *path);
 char *path_join(const char *folder, const char *name);
 /* With links resolved. `descriptor` is the open file, or -1. */
 char *path_resolve(const char *path, int descriptor);
-/* Replaces each $ORIGIN in `text` with the folder of `path`. */
-char *path_expand_origin(const char *text, const char *path);
+char *path_of_program(void);
 
 /* Writes a descriptor's number and a NUL. */
 void path_put_descriptor(char *end, int descriptor);
 
-bool path_has_origin(const char *text);
 size_t path_folder_length(const char *path);
 
 #endif

@@ -1,23 +1,38 @@
 target_sources(plugreg_core PRIVATE
+    caller.c
     content.c
     copy.c
+    copy_folder.c
+    copy_sweep.c
+    debug_links.c
     dependencies.c
     diagnosis.c
+    edited.c
     elf.c
     elf_check.c
     elf_edit.c
     elf_symbols.c
     file.c
+    first_choice.c
+    harmless.c
     hosts.c
     hwcaps.c
     image.c
     kept_copies.c
+    kept_limits.c
     ld_cache.c
     leftovers.c
     lingering.c
+    listings.c
     load.c
+    load_copy.c
+    load_in_place.c
     loader.c
+    loader_setup.c
+    mangled.c
     needs.c
     open.c
+    own_folders.c
     search.c
-    symbols.c)
+    symbols.c
+    tokens.c)

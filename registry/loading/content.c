@@ -50,7 +50,7 @@ enum plugreg_status plugreg_library_identify(const struct plugreg_library *libra
     if (!library || !identity)
         return fail_null(why, __func__);
     uint64_t hash = library->content;
-    if (!*library->build_id && library->copy < 0) {
+    if (!*library->build_id && !library->copy) {
         enum plugreg_status status = hash_in_place(library, &hash, why);
         if (status)
             return status;

@@ -1,154 +1,314 @@
 #include "registry/loading/copy.h"
 
-#include "registry/loading/content.h"
-#include "registry/loading/elf_edit.h"
-#include "registry/loading/leftovers.h"
-
-#include <plugreg/library.h>
+#include "atomics/name_table.h"
+#include "registry/base/failure.h"
+#include "registry/loading/copy_folder.h"
+#include "registry/loading/debug_links.h"
+#include "registry/loading/loader.h"
+#include "registry/loading/spelling.h"
+#include "registry/process/writer_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #define SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
-/* A copy takes as much memory as its file, even a sparse one. */
-#define COPY_GIB_MAX 4
-#define COMPARED_BLOCK (32 * 1024)
+/* An entry can be of no use: it is being removed, it is damaged, or another plugreg here runs it.
+ */
+#define TRIES_MAX 256
+#define TRY_ANOTHER EDITED_DIFFERS
+#define SPARE_ROOM_MAX ((size_t)1 << 30)
 
-int copy_compare(int first, int second)
+static CDS_LIST_HEAD(claims); /* under the writer lock */
+
+/* Takes the lowest number from `first` that no other copy in this process has for its key. */
+static void claim(struct copy *copy, unsigned first)
 {
-    char *ours = malloc(2 * COMPARED_BLOCK);
-    if (!ours)
-        return ENOMEM;
-    char *theirs = ours + COMPARED_BLOCK;
-    int error = 0;
-    ssize_t got = COMPARED_BLOCK;
-    for (off_t offset = 0; !error && got == COMPARED_BLOCK; offset += got) {
-        got = pread(first, ours, COMPARED_BLOCK, offset);
-        ssize_t other = got < 0 ? -1 : pread(second, theirs, COMPARED_BLOCK, offset);
-        if (other < 0)
-            error = errno;
-        else if (got != other || memcmp(ours, theirs, (size_t)got) != 0)
-            error = ENODATA;
+    writer_lock();
+    cds_list_del(&copy->claim);
+    for (uint64_t taken = UINT64_MAX; taken == UINT64_MAX; first += 64) {
+        const struct copy *other;
+        taken = 0;
+        cds_list_for_each_entry (other, &claims, claim)
+            if (other->key == copy->key && other->number - first < 64)
+                taken |= UINT64_C(1) << (other->number - first);
+        copy->number = first + (unsigned)(~taken ? __builtin_ctzll(~taken) : 0);
     }
-    free(ours);
+    cds_list_add(&copy->claim, &claims);
+    writer_unlock();
+}
+
+static void unmap(struct copy *copy)
+{
+    if (copy->bytes)
+        munmap(copy->bytes, copy->size);
+    copy->bytes = NULL;
+}
+
+static int map(struct copy *copy, int descriptor)
+{
+    void *bytes = mmap(NULL, copy->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    copy->bytes = bytes == MAP_FAILED ? NULL : bytes;
+    return copy->bytes ? 0 : errno;
+}
+
+int copy_compare(const struct copy *copy, const struct edited *content)
+{
+    int error = edited_compare(content, copy->bytes, copy->size);
+    madvise(copy->bytes, copy->size, MADV_DONTNEED); /* or they would count twice as resident */
     return error;
 }
 
-static bool write_at(void *copy, size_t offset, const void *bytes, size_t size)
+/* A write in the same tick as the last leaves the times alone, so a fresh file is read twice. */
+static int fill(struct copy *copy, const struct edited *content, int descriptor)
 {
-    ssize_t written = pwrite(*(const int *)copy, bytes, size, (off_t)offset);
-    if (written >= 0 && (size_t)written < size)
-        errno = ENOSPC;
-    return written == (ssize_t)size;
-}
-
-/* Returns 0 or an errno, ENODATA if the file changed. */
-static int fill(int copy, const struct file *file)
-{
-    const struct elf *elf = &file->elf;
-    /* Passing this limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < elf->size + ELF_GROWTH_MAX)
-        return EFBIG;
-    if (elf->held == elf->size) {
-        if (!write_at(&copy, 0, elf->bytes, elf->size))
-            return errno;
-    } else {
-        for (off_t offset = 0; (size_t)offset < elf->size;) {
-            ssize_t sent = sendfile(copy, elf->descriptor, &offset, elf->size - (size_t)offset);
-            if (!sent || (sent < 0 && errno != EINTR))
-                return sent ? errno : ENODATA;
-        }
-    }
+    const struct file *file = content->file;
     struct stat now;
-    if (fstat(elf->descriptor, &now))
+    int error = edited_write(content, descriptor);
+    if (error || (error = map(copy, descriptor)) || file->elf.held == file->elf.size)
+        return error;
+    if (file->settled && !fstat(file->elf.descriptor, &now) && file_untouched(&file->info, &now))
+        return 0;
+    error = copy_compare(copy, content);
+    return error == EDITED_DIFFERS ? ENODATA : error;
+}
+
+/* It is never unlocked, since forked children share the lock. */
+static int lock(int descriptor, struct stat *info)
+{
+    if (flock(descriptor, LOCK_SH | LOCK_NB))
+        return errno == EWOULDBLOCK ? TRY_ANOTHER : errno;
+    return fstat(descriptor, info) ? errno : info->st_nlink ? 0 : TRY_ANOTHER;
+}
+
+struct place {
+    struct copy_folder folder;
+    char entry[64];
+    char file[NAME_MAX + 1];
+};
+
+static int share(struct copy *copy, const struct edited *content, const struct place *place)
+{
+    char path[sizeof place->entry + sizeof place->file];
+    stpcpy(stpcpy(stpcpy(path, place->entry), "/"), place->file);
+    int descriptor =
+        openat(place->folder.descriptor, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
         return errno;
-    if (!file_unchanged(&file->info, &now))
-        return ENODATA;
-    bool certain = file->settled && file_untouched(&file->info, &now);
-    return certain ? 0 : copy_compare(copy, elf->descriptor);
+    struct stat info = {0};
+    int error = lock(descriptor, &info);
+    if (!error)
+        error = (size_t)info.st_size == copy->size ? map(copy, descriptor) : TRY_ANOTHER;
+    if (!error && !(error = copy_compare(copy, content)))
+        utimensat(place->folder.descriptor, place->entry, NULL, 0);
+    close(descriptor);
+    return error;
 }
 
-static enum plugreg_status edit(struct elf *elf, const char *path, unsigned flags,
-                                struct copy *copy, char **why)
+static int build(struct copy *copy, const struct copy_request *request, const struct place *place,
+                 const char *path)
 {
-    copy->stays = leftovers_reason(elf, flags);
-    elf_build_id(elf, copy->build_id);
-    copy->content = 0;
-    int error = *copy->build_id ? 0 : content_hash(copy->descriptor, &copy->content);
+    int entry = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (entry < 0)
+        return errno;
+    int descriptor = openat(entry, place->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
+    int error = descriptor < 0 ? errno : lock(descriptor, &(struct stat){0});
+    if (!error)
+        error = file_may_run(descriptor) ? fill(copy, request->content, descriptor) : EACCES;
+    if (!error)
+        debug_links_make(entry, request->content->file, request->real_path);
+    if (descriptor >= 0)
+        close(descriptor);
+    close(entry);
+    return error;
+}
+
+/* EEXIST if another process has made it meanwhile. */
+static int add(struct copy *copy, const struct copy_request *request, const struct place *place)
+{
+    char path[sizeof place->folder.path + sizeof "/" COPY_UNFINISHED "XXXXXX"];
+    stpcpy(stpcpy(path, place->folder.path), "/" COPY_UNFINISHED "XXXXXX");
+    if (!mkdtemp(path))
+        return errno;
+    int folder = place->folder.descriptor, error = build(copy, request, place, path);
+    if (!error && renameat(folder, basename(path), folder, place->entry))
+        error = errno == ENOTEMPTY ? EEXIST : errno;
+    if (error) {
+        unmap(copy);
+        copy_folder_remove(&place->folder, basename(path));
+    } else {
+        copy_folder_note_addition(&place->folder, copy->size);
+    }
+    return error == ENOENT ? TRY_ANOTHER : error;
+}
+
+/* The copies must not be what fills a file system that others need too. */
+static bool has_room(const struct copy_folder *folder, size_t size)
+{
+    size_t spare = folder->capacity / 20 < SPARE_ROOM_MAX ? folder->capacity / 20 : SPARE_ROOM_MAX;
+    return folder->room > spare && size <= folder->room - spare;
+}
+
+static int share_or_add(struct copy *copy, const struct copy_request *request, struct place *place)
+{
+    int error = share(copy, request->content, place);
+    if (error != ENOENT)
+        return error;
+    error = has_room(&place->folder, copy->size) ? add(copy, request, place) : ENOSPC;
+    if (error == EEXIST)
+        error = share(copy, request->content, place);
+    return error == ENOENT ? TRY_ANOTHER : error;
+}
+
+static uint64_t next_serial(void)
+{
+    static uint64_t serials;
+    writer_lock();
+    uint64_t serial = ++serials;
+    writer_unlock();
+    return serial;
+}
+
+/* Two copies of plugreg in one process count alike, so each also spells its module's number. */
+static int name(struct copy *copy, const char *folder, const char *inner, const char *file)
+{
+    struct dl_phdr_info object = {0};
+    loader_find_object(&claims, &object);
+    char path[PATH_MAX],
+        *end = spell_number(stpcpy(stpcpy(path, folder), "/"), object.dlpi_tls_modid);
+    stpcpy(spell_number(stpcpy(stpcpy(end, inner), "/"), next_serial()), file);
+    return (copy->name = strdup(path)) ? 0 : ENOMEM;
+}
+
+static int make_named(struct copy *copy, struct copy_request *request, struct place *place)
+{
+    int error = copy_folder_open(&place->folder);
     if (error)
-        return file_fail_copy(path, error, why);
-    return elf_edit(elf, path, flags & PLUGREG_LIBRARY_GLOBAL,
-                    (struct elf_output){write_at, &copy->descriptor}, why);
-}
-
-/* What was checked of a large file was read apart from what was copied, so it is read again. */
-static enum plugreg_status check_and_edit(struct file *file, unsigned flags, struct copy *copy,
-                                          char **why)
-{
-    if (file->elf.held == file->elf.size)
-        return edit(&file->elf, file->path, flags, copy, why);
-    struct elf elf = {.descriptor = copy->descriptor, .size = file->elf.size};
-    enum plugreg_status status = file_read_elf(&elf, file->path, FILE_TO_CHECK, why);
-    if (!status)
-        status = edit(&elf, file->path, flags, copy, why);
-    elf_release(&elf);
-    free(elf.bytes);
-    return status;
-}
-
-enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why)
-{
-    if (file->elf.size > (size_t)COPY_GIB_MAX << 30)
-        return plugreg_fail(why, PLUGREG_LIMIT,
-                            "%s is larger than %d GiB, the limit for a private copy; strip it",
-                            file->path, COPY_GIB_MAX);
-    char label[250]; /* for /proc/PID/maps; the kernel takes no longer one */
-    snprintf(label, sizeof label, "%s", strrchr(file->path, '/') + 1);
-    copy->descriptor = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (copy->descriptor < 0)
-        return plugreg_fail(why, PLUGREG_SYSTEM,
-                            "%s cannot run as a private copy: memfd_create failed: %s", file->path,
-                            strerror(errno));
-    int error = fill(copy->descriptor, file);
-    enum plugreg_status status =
-        error ? file_fail_copy(file->path, error, why) : check_and_edit(file, flags, copy, why);
-    if (!status && fcntl(copy->descriptor, F_ADD_SEALS, SEALS))
-        status = file_fail_copy(file->path, errno, why);
-    if (status)
-        close(copy->descriptor);
-    return status;
-}
-
-enum plugreg_status copy_fail_without_proc(const struct file *file, int error, char **why)
-{
-    return plugreg_fail(why, PLUGREG_SYSTEM,
-                        "%s cannot run as a private copy, which is opened through /proc: %s; mount "
-                        "/proc, or load it in place",
-                        file->path, strerror(error));
+        return error;
+    for (error = TRY_ANOTHER; error == TRY_ANOTHER && request->tries++ < TRIES_MAX;) {
+        claim(copy, request->next_number);
+        snprintf(place->entry, sizeof place->entry, "%016" PRIx64 "-%zu.%u", copy->key, copy->size,
+                 copy->number);
+        if ((error = share_or_add(copy, request, place)))
+            unmap(copy);
+        request->next_number = copy->number + (error <= 0);
+    }
+    if (error == ENOSPC || error == EDQUOT)
+        copy_folder_clear(&place->folder);
+    close(place->folder.descriptor);
+    if (error == TRY_ANOTHER)
+        return EBUSY;
+    return error ? error : name(copy, place->folder.path, place->entry, place->file);
 }
 
 /*
  * Not /proc/self, which a debugger would take to mean itself; and not getpid, since /proc may
- * belong to another PID namespace.
+ * belong to another PID namespace. Once the main thread has left, only this thread's number serves.
  */
-enum plugreg_status copy_name(const struct file *file, int copy, uint64_t serial,
-                              char name[COPY_NAME_SIZE], char **why)
+static int name_memfd(struct copy *copy)
 {
-    char *end = stpcpy(name, "/proc/");
-    ssize_t length = readlink("/proc/self", end, 20);
-    if (length < 0)
-        return copy_fail_without_proc(file, errno, why);
-    end = stpcpy(end + length, "/fd/");
-    for (; serial; serial >>= 1)
-        end = stpcpy(end, serial & 1 ? "./" : "/");
-    path_put_descriptor(end, copy);
-    return PLUGREG_OK;
+    char thread[64] = "", process[64], number[16];
+    if (readlink("/proc/thread-self", thread, sizeof thread - 1) < 0)
+        return errno;
+    snprintf(number, sizeof number, "%d", copy->descriptor);
+    for (const char *id = thread;; id = basename(thread)) {
+        snprintf(process, sizeof process, "/proc/%.*s", (int)strcspn(id, "/"), id);
+        int error = name(copy, process, "fd", number);
+        if (error || id != thread || !access(copy->name, F_OK))
+            return error;
+        free(copy->name);
+    }
+}
+
+static enum plugreg_status make_memfd(struct copy *copy, const struct edited *content,
+                                      const char *file, char **why)
+{
+    const char *path = content->file->path;
+    char label[250]; /* for /proc/PID/maps; the kernel takes no longer one */
+    snprintf(label, sizeof label, "%.*s", (int)sizeof label - 1, file);
+    copy->descriptor = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (copy->descriptor < 0)
+        return plugreg_fail(why, PLUGREG_SYSTEM,
+                            "%s cannot run as a private copy: there is no folder for it, and "
+                            "memfd_create failed: %s",
+                            path, strerror(errno));
+    int error = fill(copy, content, copy->descriptor);
+    if (!error && fcntl(copy->descriptor, F_ADD_SEALS, SEALS))
+        error = errno;
+    if (error)
+        return file_fail_copy(path, error, why);
+    error = name_memfd(copy);
+    if (!error || error == ENOMEM)
+        return error ? fail_no_memory(why) : PLUGREG_OK;
+    return plugreg_fail(
+        why, PLUGREG_SYSTEM,
+        "%s cannot run as a private copy: there is no folder for it, and a memfd is "
+        "opened through /proc: %s; mount /proc, or load it in place",
+        path, strerror(error));
+}
+
+static void log_memfd(const struct copy_folder *folder, int error, const char *path)
+{
+    static bool has_warned;
+    writer_lock();
+    bool warns = *folder->path && !has_warned;
+    has_warned |= warns;
+    writer_unlock();
+    plugreg_log(NULL, warns ? PLUGREG_LOG_WARNING : PLUGREG_LOG_DEBUG, "",
+                "%s runs from a memfd, which other processes do not share and core files and perf "
+                "cannot name: %s%s%s%s",
+                path, folder->path, *folder->path ? " cannot hold copies: " : "",
+                folder->problem ? folder->problem : strerror(error),
+                *folder->path ? "; set " COPY_FOLDER_VARIABLE " to a local folder" : "");
+}
+
+enum plugreg_status copy_make(struct copy_request *request, struct copy **result, char **why)
+{
+    const struct edited *content = request->content;
+    const char *path = content->file->path;
+    struct copy *copy = malloc(sizeof *copy);
+    if (!copy)
+        return fail_no_memory(why);
+    *copy = (struct copy){.size = content->size,
+                          .descriptor = -1,
+                          .key = request->fingerprint ^ name_hash_long(path, strlen(path))};
+    CDS_INIT_LIST_HEAD(&copy->claim);
+    struct place place;
+    snprintf(place.file, sizeof place.file, "%s", basename(path));
+    for (char *sign = place.file; (sign = strchr(sign, '$'));)
+        *sign = '_';
+
+    int error = make_named(copy, request, &place);
+    if (error == ENOSPC || error == EDQUOT)
+        error = make_named(copy, request, &place);
+    enum plugreg_status status = PLUGREG_OK;
+    /* A shortage, and what is wrong with the file itself, would be the same for a memfd. */
+    if (error == ENOMEM || error == EMFILE || error == ENFILE || error == ENODATA || error == EFBIG)
+        status = file_fail_copy(path, error, why);
+    else if (error && !(status = make_memfd(copy, content, place.file, why)))
+        log_memfd(&place.folder, error, path);
+    if (status)
+        copy_free(copy);
+    else
+        *result = copy;
+    return status;
+}
+
+void copy_free(struct copy *copy)
+{
+    if (!copy)
+        return;
+    unmap(copy);
+    if (copy->descriptor >= 0)
+        close(copy->descriptor);
+    writer_lock();
+    cds_list_del(&copy->claim);
+    writer_unlock();
+    free(copy->name);
+    free(copy);
 }

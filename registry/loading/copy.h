@@ -1,28 +1,38 @@
-/* A private copy: a library's file as it is now, edited and sealed in memory. */
+/* A private copy: a read-only file in the user's folder of copies, or else a sealed memfd. */
 #ifndef REGISTRY_LOADING_COPY_H
 #define REGISTRY_LOADING_COPY_H
 
-#include "registry/loading/file.h"
+#include "registry/loading/edited.h"
 
-/* The prefix, two numbers, and up to two characters for each bit of the serial number. */
-#define COPY_NAME_SIZE (sizeof "/proc//fd/" + 2 * 20 + 2 * 64)
+#include <urcu/list.h>
 
-/* A new copy, and what was read from it. */
 struct copy {
-    int descriptor;
-    const char *stays; /* why it would stay mapped if it were opened with the flags, or NULL */
-    char build_id[ELF_BUILD_ID_TEXT_SIZE];
-    uint64_t content; /* the hash before the edit, if there is no build id */
+    /* All of it. The mapping keeps the file's lock, so a named copy needs no descriptor. */
+    unsigned char *bytes;
+    size_t size;
+    int descriptor; /* of a memfd, which debuggers open through /proc; else -1 */
+    char *name;     /* a path to it that the loader has never seen */
+
+    /* Under the writer lock. The loader merges by inode, so each image needs an entry of its own.
+     */
+    uint64_t key;
+    unsigned number;
+    struct cds_list_head claim;
 };
 
-enum plugreg_status copy_make(struct file *file, unsigned flags, struct copy *copy, char **why);
+struct copy_request {
+    const struct edited *content;
+    const char *real_path;
+    uint64_t fingerprint; /* the same for equal files, and seldom for others */
+    unsigned tries;       /* starts at 0; a further call with this request takes another entry */
+    unsigned next_number;
+};
 
-/* A path to the copy that the loader has never seen. */
-enum plugreg_status copy_name(const struct file *file, int copy, uint64_t serial,
-                              char name[COPY_NAME_SIZE], char **why);
-enum plugreg_status copy_fail_without_proc(const struct file *file, int error, char **why);
+/* Shares an entry with the same content, or makes one. */
+enum plugreg_status copy_make(struct copy_request *request, struct copy **copy, char **why);
+void copy_free(struct copy *copy);
 
-/* 0 if two files have the same content, ENODATA if not, or else the errno of a failure. */
-int copy_compare(int first, int second);
+/* As edited_compare. */
+int copy_compare(const struct copy *copy, const struct edited *content);
 
 #endif

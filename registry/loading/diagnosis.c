@@ -5,19 +5,61 @@
 #include "registry/loading/diagnosis.h"
 
 #include "registry/base/failure.h"
-#include "registry/loading/loader.h"
+#include "registry/loading/dependencies.h"
+#include "registry/loading/mangled.h"
 #include "registry/loading/needs.h"
 
 #include <errno.h>
+#include <gnu/lib-names.h>
+#include <gnu/libc-version.h>
 #include <libintl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 struct suspect {
     struct need *first, *need;
     const char *error;
+    struct search_cache *cache;
     char **why;
 };
+
+/* The library that the loader took for a name from DT_NEEDED. */
+struct provider {
+    const char *name, *path; /* the path is NULL if there is none */
+    struct elf *elf;
+    void *handle; /* if it was loaded before */
+    struct loaded_object object;
+    struct elf mapped;
+};
+
+static void provider_find(struct provider *provider, const struct suspect *suspect,
+                          const char *name)
+{
+    const struct need *need = needs_find(suspect->first, name);
+    provider->name = name;
+    provider->path = need && need->file ? need->file->path : NULL;
+    provider->elf = need && need->file ? &need->file->elf : NULL;
+    if ((provider->handle = need ? NULL : loader_open_loaded(NULL, name))) {
+        loader_describe(provider->handle, &provider->object);
+        provider->mapped = elf_of_object(&provider->object.info);
+        provider->path = provider->object.name;
+        provider->elf = &provider->mapped;
+    }
+}
+
+static void provider_release(const struct provider *provider)
+{
+    if (provider->handle)
+        loader_close(provider->handle);
+}
+
+static void say_if_loaded_before(const struct provider *provider, char **why)
+{
+    const struct dependency *dependency = dependency_find(provider->name);
+    if (provider->handle)
+        plugreg_why_append(why, "; that one is loaded already%s%s%s", dependency ? " (" : "",
+                           dependency ? dependency->reason : "",
+                           dependency ? "), and is never replaced" : "");
+}
 
 static enum plugreg_status blame_file(const struct suspect *suspect)
 {
@@ -28,17 +70,6 @@ static enum plugreg_status blame_file(const struct suspect *suspect)
     return needs_fail(need, suspect->why);
 }
 
-static bool lacks_version(const struct suspect *suspect, const char *name, const char *version,
-                          struct elf *elf, const char *path)
-{
-    if (elf_defines_version(elf, version))
-        return false;
-    needs_describe(suspect->need, suspect->why);
-    plugreg_why_append(suspect->why, " needs version %s of %s, and %s is too old to have it",
-                       version, name, path);
-    return true;
-}
-
 static bool blame_one_version(void *user, const ElfW(Verneed) *dependency,
                               const ElfW(Vernaux) *wanted)
 {
@@ -47,21 +78,16 @@ static bool blame_one_version(void *user, const ElfW(Verneed) *dependency,
     const char *version = elf_string(&file->elf, wanted->vna_name);
     if (wanted->vna_flags & VER_FLG_WEAK || !strstr(suspect->error, version))
         return false;
-    const char *name = elf_string(&file->elf, dependency->vn_file);
-    const struct need *provider = needs_find(suspect->first, name);
-    if (provider)
-        return provider->file &&
-               lacks_version(suspect, name, version, &provider->file->elf, provider->file->path);
-    void *handle = loader_open_loaded(name);
-    if (!handle)
-        return false;
-    struct loaded_object object;
-    loader_describe(handle, &object);
-    struct elf elf = elf_of_object(&object.info);
-    bool lacks = lacks_version(suspect, name, version, &elf, object.name);
-    if (lacks)
-        plugreg_why_append(suspect->why, "; that one is loaded already");
-    loader_close(handle);
+    struct provider provider;
+    provider_find(&provider, suspect, elf_string(&file->elf, dependency->vn_file));
+    bool lacks = provider.path && !elf_defines_version(provider.elf, version);
+    if (lacks) {
+        needs_describe(suspect->need, suspect->why);
+        plugreg_why_append(suspect->why, " needs version %s of %s, and %s is too old to have it",
+                           version, provider.name, provider.path);
+        say_if_loaded_before(&provider, suspect->why);
+    }
+    provider_release(&provider);
     return lacks;
 }
 
@@ -76,16 +102,10 @@ static enum plugreg_status blame_version(const struct suspect *suspect)
 /* In the file, or in one of its dependencies that is loaded. */
 static bool provides(struct elf *elf, const char *symbol)
 {
-    struct elf_symbols symbols = elf_symbols(elf);
-    elf_read_strings(elf);
-    for (size_t i = 0; i < symbols.count; i++)
-        if (elf_symbol_is_export(&symbols.at[i]) &&
-            !strcmp(elf_string(elf, symbols.at[i].st_name), symbol))
-            return true;
-    bool found = false;
+    bool found = elf_exports(elf, symbol);
     size_t cursor = 0;
     for (const char *name; !found && (name = elf_next_needed(elf, &cursor));) {
-        void *handle = loader_open_loaded(name);
+        void *handle = loader_open_loaded(NULL, name);
         if (handle) {
             found = loader_symbol(handle, symbol);
             loader_close(handle);
@@ -99,9 +119,7 @@ static bool is_defined(const struct need *first, const char *symbol)
     for (const struct need *need = first; need; need = need->next)
         if (need->file && provides(&need->file->elf, symbol))
             return true;
-    /* Not RTLD_DEFAULT, which would make what it finds a dependency of ours. */
-    void *program = loader_open(NULL, RTLD_LAZY, NULL);
-    return program && loader_symbol(program, symbol);
+    return loader_global_symbol(symbol);
 }
 
 static bool has_word(const char *text, const char *word)
@@ -111,6 +129,48 @@ static bool has_word(const char *text, const char *word)
         if (at > text && at[-1] == ' ' && (!at[length] || at[length] == ','))
             return true;
     return false;
+}
+
+static bool exports(struct file *file, const void *symbol)
+{
+    return elf_exports(&file->elf, symbol);
+}
+
+/* Another file of the same name, which the loader did not get to, shows which one is at fault. */
+static bool blame_provider(const struct suspect *suspect, const struct provider *provider,
+                           const char *symbol)
+{
+    struct search search = {
+        .name = provider->name, .cache = suspect->cache, .accepts = exports, .user = symbol};
+    struct file other;
+    if (strchr(provider->name, '/') || needs_search(suspect->need, search, &other, NULL))
+        return mangled_explain(provider->elf, provider->path, symbol, suspect->why);
+    plugreg_why_append(suspect->why, "; %s has it, but the loader took %s", other.path,
+                       provider->path);
+    say_if_loaded_before(provider, suspect->why);
+    file_close(&other);
+    return true;
+}
+
+static void name_providers(const struct suspect *suspect, const char *symbol)
+{
+    char *taken = NULL;
+    bool is_found = false;
+    size_t cursor = 0;
+    for (const char *name;
+         !is_found && (name = elf_next_needed(&suspect->need->file->elf, &cursor));) {
+        struct provider provider;
+        provider_find(&provider, suspect, name);
+        if (provider.path && strcmp(name, LIBC_SO) != 0 && strcmp(name, LD_SO) != 0) {
+            is_found = blame_provider(suspect, &provider, symbol);
+            plugreg_why_append(&taken, "%s%s%s", taken ? ", " : "", provider.path,
+                               provider.handle ? " (loaded already)" : "");
+        }
+        provider_release(&provider);
+    }
+    if (!is_found && taken)
+        plugreg_why_append(suspect->why, "; the loader took %s", taken);
+    free(taken);
 }
 
 static enum plugreg_status blame_symbol(const struct suspect *suspect)
@@ -129,6 +189,7 @@ static enum plugreg_status blame_symbol(const struct suspect *suspect)
                            " needs the symbol %s, which neither its dependencies nor the program "
                            "define",
                            name);
+        name_providers(suspect, name);
         return PLUGREG_UNDEFINED_SYMBOL;
     }
     return PLUGREG_OK;
@@ -148,70 +209,81 @@ static bool says(const char *error, const char *english)
     return strstr(error, dgettext("libc", english));
 }
 
-/* A noexec mount or a security policy refuses even the first page. */
-static bool may_all_be_run(const struct need *first)
-{
-    for (const struct need *need = first; need; need = need->next) {
-        void *page = need->file ? mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE,
-                                       need->file->elf.descriptor, 0)
-                                : NULL;
-        if (page == MAP_FAILED && (errno == EPERM || errno == EACCES))
-            return false;
-        if (page && page != MAP_FAILED)
-            munmap(page, 1);
-    }
-    return true;
-}
-
 /*
  * A shortage leaves no trace in the files, and may be over by now, so only the loader's text shows
  * it. That gives no errno for a mapping that failed (elf/dl-load.h).
  */
-static enum plugreg_status blame_process(const struct need *first, const char *error, char **why)
+static enum plugreg_status blame_process(const struct need *first, const char *path,
+                                         const char *error, char **why)
 {
     enum plugreg_status status = status_in_text(error);
     const char *cause = status == PLUGREG_SYSTEM ? "no descriptor was left, or reading failed"
                                                  : "memory or address space ran short";
+    bool mapping_failed = says(error, "failed to map segment from shared object");
+    for (const struct need *need = first; need && mapping_failed; need = need->next)
+        if (need->file && !file_may_run(need->file->elf.descriptor))
+            return file_fail_to_run(need->file->path, why);
     if (says(error, "cannot allocate memory in static TLS block")) {
         status = PLUGREG_LIMIT;
-        cause = "static TLS is used up; raise GLIBC_TUNABLES=glibc.rtld.optional_static_tls";
+        cause =
+            strverscmp(gnu_get_libc_version(), "2.32") < 0
+                ? "static TLS is used up; build it without initial-exec TLS"
+                : "static TLS is used up; build it without initial-exec TLS, or start the process "
+                  "with a larger GLIBC_TUNABLES=glibc.rtld.optional_static_tls";
     } else if (says(error, "out of memory") || says(error, "cannot map zero-fill pages") ||
-               (says(error, "failed to map segment from shared object") && may_all_be_run(first))) {
+               mapping_failed) {
         status = PLUGREG_NO_MEMORY;
     }
-    return status ? plugreg_fail(why, status, "%s was found, but %s", first->file->path, cause)
-                  : PLUGREG_OK;
+    return status ? plugreg_fail(why, status, "%s was found, but %s", path, cause) : PLUGREG_OK;
+}
+
+/* The loader's text starts with the name that it was given only if it found no file for that. */
+static bool found_nothing(const char *name, const char *error)
+{
+    size_t length = strlen(name);
+    return !strncmp(error, name, length) && error[length] == ':' &&
+           (says(error, "cannot open shared object file") ||
+            says(error, "wrong ELF class: ELFCLASS32") ||
+            says(error, "DST not allowed in SUID/SGID programs") ||
+            says(error, "empty dynamic string token substitution"));
 }
 
 /* With the file's path wherever the loader names the copy. */
-static void append_error(const struct file *file, const char *opened_as, const char *error,
-                         char **why)
+static void append_error(const char *path, const char *opened_as, const char *error, char **why)
 {
     plugreg_why_append(why, " (dlopen: ");
-    for (const char *at; (at = strstr(error, opened_as)); error = at + strlen(opened_as))
-        plugreg_why_append(why, "%.*s%s", (int)(at - error), error, file->path);
+    for (const char *at; *opened_as == '/' && (at = strstr(error, opened_as));
+         error = at + strlen(opened_as))
+        plugreg_why_append(why, "%.*s%s", (int)(at - error), error, path);
     plugreg_why_append(why, "%s)", error);
 }
 
 enum plugreg_status diagnose(struct file *file, const char *opened_as, const char *error,
-                             char **why)
+                             struct search_cache *cache, char **why)
 {
     /* In the order in which the loader would meet them. */
     static enum plugreg_status (*const blames[])(const struct suspect *) = {
         blame_file, blame_version, blame_symbol};
     if (!error)
         return fail_no_memory(why);
-    struct need first;
-    enum plugreg_status status = needs_list(file, &first, why);
+    struct need first = {0};
+    const char *path = file->path ? file->path : opened_as;
+    enum plugreg_status status = file->path ? needs_list(file, cache, &first, why) : PLUGREG_OK;
     if (!status)
-        status = blame_process(&first, error, why);
+        status = blame_process(&first, path, error, why);
     for (size_t i = 0; i < sizeof blames / sizeof *blames; i++)
         for (struct need *need = &first; need && !status; need = need->next)
-            status = blames[i](&(struct suspect){&first, need, error, why});
+            status = blames[i](&(struct suspect){&first, need, error, cache, why});
     needs_free(&first);
+    if (!status && !file->path && found_nothing(opened_as, error))
+        return PLUGREG_NOT_FOUND;
+    if (!status && !strchr(opened_as, '/') && found_nothing(opened_as, error))
+        status = plugreg_fail(why, PLUGREG_NOT_FOUND,
+                              "%s is there, but the loader does not find it, as happens when its "
+                              "folder was absent at the first search; give its path",
+                              path);
     if (!status)
-        status =
-            plugreg_fail(why, PLUGREG_LOAD_FAILED, "%s was found, but did not load", file->path);
-    append_error(file, opened_as, error, why);
+        status = plugreg_fail(why, PLUGREG_LOAD_FAILED, "%s was found, but did not load", path);
+    append_error(path, opened_as, error, why);
     return status;
 }

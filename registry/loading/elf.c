@@ -49,6 +49,26 @@ const void *elf_at_offset(struct elf *elf, size_t offset, size_t size, size_t al
     return piece ? piece->bytes + (offset - piece->offset) : NULL;
 }
 
+struct overlap overlap_of(size_t first, size_t first_size, size_t second, size_t second_size)
+{
+    size_t start = first > second ? first : second;
+    size_t end =
+        first + first_size < second + second_size ? first + first_size : second + second_size;
+    return start < end ? (struct overlap){start - first, start - second, end - start}
+                       : (struct overlap){0};
+}
+
+bool elf_agrees_with(const struct elf *elf, size_t offset, const unsigned char *bytes, size_t size)
+{
+    struct overlap both = overlap_of(offset, size, 0, elf->held);
+    bool agrees = !memcmp(bytes + both.in_first, elf->bytes + both.in_second, both.size);
+    for (const struct elf_piece *piece = elf->pieces; piece && agrees; piece = piece->next) {
+        both = overlap_of(offset, size, piece->offset, piece->size);
+        agrees = !memcmp(bytes + both.in_first, piece->bytes + both.in_second, both.size);
+    }
+    return agrees;
+}
+
 size_t elf_offset_of(const struct elf *elf, const void *pointer)
 {
     for (const struct elf_piece *piece = elf->pieces; piece; piece = piece->next)

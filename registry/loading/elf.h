@@ -52,6 +52,15 @@ const void *elf_at_address(struct elf *elf, ElfW(Addr) address, size_t count, si
 #define ELF_ARRAY(elf, type, address, count) \
     ((const type *)elf_at_address(elf, address, count, sizeof(type), _Alignof(type)))
 
+/* Whether those bytes of the file are the same in all that has been read of it so far. */
+bool elf_agrees_with(const struct elf *elf, size_t offset, const unsigned char *bytes, size_t size);
+
+/* What two ranges of a file have in common, with its place in each. */
+struct overlap {
+    size_t in_first, in_second, size;
+};
+struct overlap overlap_of(size_t first, size_t first_size, size_t second, size_t second_size);
+
 /* Where in the file something lies that one of those returned. */
 size_t elf_offset_of(const struct elf *elf, const void *pointer);
 
@@ -88,6 +97,9 @@ bool elf_visit_needed_versions(struct elf *elf,
                                bool (*visit)(void *user, const ElfW(Verneed) *dependency,
                                              const ElfW(Vernaux) *version),
                                void *user);
+/* The dependency that the version of an undefined symbol names, or NULL. */
+const char *elf_file_of_import(struct elf *elf, size_t index);
+bool elf_exports(struct elf *elf, const char *name);
 bool elf_defines_version(struct elf *elf, const char *version);
 
 #endif

@@ -1,10 +1,12 @@
 #include "registry/loading/elf_edit.h"
 
 #include "registry/loading/file.h"
+#include "registry/loading/tokens.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* After an error, the steps that remain write nothing. */
@@ -14,10 +16,9 @@ struct edit {
     struct elf_output output;
     int error;
 
-    /* The segment that we add if there are strings to put in it. */
+    /* The segment that we add if there are strings to put in it. It starts with the new table. */
     ElfW(Phdr) added;
-    size_t replaced_note; /* its index; if there is none, the segment starts with a new table */
-    ElfW(Dyn) *dynamic;   /* the new entries, still in their old places */
+    ElfW(Dyn) *dynamic; /* the new entries, still in their old places */
 };
 
 static bool put(struct edit *edit, size_t offset, const void *bytes, size_t size)
@@ -31,10 +32,10 @@ static bool put(struct edit *edit, size_t offset, const void *bytes, size_t size
  * Unique symbols are shared across the process, so new code would use the old code's statics. An
  * older copy in the global scope would supply all the others too, unless they are protected.
  */
-static bool make_private(ElfW(Sym) *symbol, bool global)
+static bool make_private(ElfW(Sym) *symbol, bool protects)
 {
     bool is_unique = ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE;
-    bool is_exposed = global && symbol->st_shndx != SHN_UNDEF &&
+    bool is_exposed = protects && symbol->st_shndx != SHN_UNDEF &&
                       ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
     if (is_unique)
         symbol->st_info = (unsigned char)ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol->st_info));
@@ -43,18 +44,18 @@ static bool make_private(ElfW(Sym) *symbol, bool global)
     return is_unique || is_exposed;
 }
 
-static bool is_shared(ElfW(Sym) symbol, bool global)
+static bool is_shared(ElfW(Sym) symbol, bool protects)
 {
-    return make_private(&symbol, global);
+    return make_private(&symbol, protects);
 }
 
-static void unshare_symbols(struct edit *edit, bool global)
+static void unshare_symbols(struct edit *edit, bool protects)
 {
     struct elf_symbols symbols = elf_symbols(edit->elf);
     size_t first = 0, end = symbols.count;
-    while (first < end && !is_shared(symbols.at[first], global))
+    while (first < end && !is_shared(symbols.at[first], protects))
         first++;
-    while (first < end && !is_shared(symbols.at[end - 1], global))
+    while (first < end && !is_shared(symbols.at[end - 1], protects))
         end--;
     if (first == end)
         return;
@@ -66,31 +67,33 @@ static void unshare_symbols(struct edit *edit, bool global)
     }
     memcpy(changed, symbols.at + first, size);
     for (ElfW(Sym) *symbol = changed; symbol < changed + (end - first); symbol++)
-        make_private(symbol, global);
+        make_private(symbol, protects);
     put(edit, elf_offset_of(edit->elf, symbols.at + first), changed, size);
     free(changed);
 }
 
+/*
+ * The table of segments moves, since no entry can be spared for the new one: the notes hold the
+ * build id and the processor's level. The table starts a page, or else the loader would look for it
+ * in the last page of the data, whose end it has zeroed.
+ */
 static void plan_segment(struct edit *edit)
 {
     const struct elf *elf = edit->elf;
     ElfW(Addr) page = (ElfW(Addr))getpagesize(), end = 0;
-    edit->replaced_note = elf->segment_count;
-    /* The first note, since the build id is in the last where there are two. */
-    for (size_t i = elf->segment_count; i--;) {
-        if (elf->segments[i].p_type == PT_NOTE)
-            edit->replaced_note = i;
-        if (elf->segments[i].p_type == PT_LOAD && !end)
+    for (size_t i = 0; i < elf->segment_count; i++)
+        if (elf->segments[i].p_type == PT_LOAD)
             end = elf->segments[i].p_vaddr + elf->segments[i].p_memsz;
-    }
-    size_t offset = (elf->size + _Alignof(ElfW(Phdr)) - 1) & -_Alignof(ElfW(Phdr));
-    bool moves_table = edit->replaced_note == elf->segment_count;
+    ElfW(Addr) offset = (elf->size + page - 1) & -page, address = (end + page - 1) & -page;
+    /* Code that finds its own table from its ELF header needs the two to be equal. */
+    if (address < offset + ELF_GROWTH_MAX / 2)
+        offset = address = offset > address ? offset : address;
     edit->added = (ElfW(Phdr)){
         .p_type = PT_LOAD,
         .p_flags = PF_R,
         .p_offset = offset,
-        .p_vaddr = ((end + page - 1) & -page) + offset % page,
-        .p_filesz = moves_table ? (elf->segment_count + 1) * sizeof(ElfW(Phdr)) : 0,
+        .p_vaddr = address,
+        .p_filesz = (elf->segment_count + 1) * sizeof(ElfW(Phdr)),
         .p_align = page,
     };
 }
@@ -99,13 +102,15 @@ static void plan_segment(struct edit *edit)
 static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
 {
     const char *text = elf_string(edit->elf, entry->d_un.d_val);
-    if (edit->error || !path_has_origin(text))
+    /* A setuid or setgid process refuses a need that has it, and must refuse the copy's too. */
+    if (edit->error || !tokens_origin_is_in(text) ||
+        (entry->d_tag == DT_NEEDED && getauxval(AT_SECURE)))
         return;
     if (entry->d_tag != DT_NEEDED && memchr(edit->path, ':', path_folder_length(edit->path))) {
         edit->error = EILSEQ;
         return;
     }
-    char *expanded = path_expand_origin(text, edit->path);
+    char *expanded = tokens_expand_origin(text, edit->path);
     if (!expanded) {
         edit->error = ENOMEM;
         return;
@@ -114,7 +119,7 @@ static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
         plan_segment(edit);
     ElfW(Phdr) *added = &edit->added;
     size_t size = strlen(expanded) + 1;
-    if (added->p_filesz + size > ELF_GROWTH_MAX - sizeof *added)
+    if (added->p_offset + added->p_filesz + size > edit->elf->size + ELF_GROWTH_MAX)
         edit->error = E2BIG;
     put(edit, added->p_offset + added->p_filesz, expanded, size);
     entry->d_un.d_val = added->p_vaddr + added->p_filesz - elf_pointer(edit->elf, DT_STRTAB);
@@ -141,9 +146,8 @@ static void add_segment(struct edit *edit)
 {
     const struct elf *elf = edit->elf;
     ElfW(Ehdr) header = *(const ElfW(Ehdr) *)(const void *)elf->bytes;
-    bool moves_table = edit->replaced_note == elf->segment_count;
-    size_t count = elf->segment_count + moves_table;
-    ElfW(Phdr) *table = malloc(count * sizeof *table), *next = table;
+    size_t count = elf->segment_count + 1;
+    ElfW(Phdr) *table = malloc(count * sizeof *table);
     if (!table) {
         edit->error = ENOMEM;
         return;
@@ -151,22 +155,17 @@ static void add_segment(struct edit *edit)
     edit->added.p_paddr = edit->added.p_vaddr;
     edit->added.p_memsz = edit->added.p_filesz;
     for (size_t i = 0; i < elf->segment_count; i++) {
-        if (i == edit->replaced_note)
-            continue;
-        *next = elf->segments[i];
-        if (moves_table && next->p_type == PT_PHDR) {
-            *next = edit->added;
-            next->p_type = PT_PHDR;
-            next->p_filesz = next->p_memsz = count * sizeof *table;
+        table[i] = elf->segments[i];
+        if (table[i].p_type == PT_PHDR) {
+            table[i] = edit->added;
+            table[i].p_type = PT_PHDR;
+            table[i].p_filesz = table[i].p_memsz = count * sizeof *table;
         }
-        next++;
     }
-    *next = edit->added;
-    if (moves_table) {
-        header.e_phoff = edit->added.p_offset;
-        header.e_phnum++;
-        put(edit, 0, &header, sizeof header);
-    }
+    table[count - 1] = edit->added;
+    header.e_phoff = edit->added.p_offset;
+    header.e_phnum++;
+    put(edit, 0, &header, sizeof header);
     put(edit, header.e_phoff, table, count * sizeof *table);
     free(table);
 }
@@ -198,11 +197,11 @@ static void edit_dynamic(struct edit *edit)
     free(dynamic);
 }
 
-enum plugreg_status elf_edit(struct elf *elf, const char *path, bool global,
+enum plugreg_status elf_edit(struct elf *elf, const char *path, bool protects,
                              struct elf_output output, char **why)
 {
     struct edit edit = {.elf = elf, .path = path, .output = output};
-    unshare_symbols(&edit, global);
+    unshare_symbols(&edit, protects);
     edit_dynamic(&edit);
     int error = edit.error ? edit.error : elf->error;
     if (error == EILSEQ)
@@ -212,6 +211,6 @@ enum plugreg_status elf_edit(struct elf *elf, const char *path, bool global,
                             path);
     if (error == E2BIG)
         return plugreg_fail(why, PLUGREG_LIMIT, "%s has search paths of more than %d bytes", path,
-                            ELF_GROWTH_MAX);
+                            ELF_GROWTH_MAX / 2);
     return error ? file_fail_copy(path, error, why) : PLUGREG_OK;
 }

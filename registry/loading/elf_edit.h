@@ -14,7 +14,7 @@ struct elf_output {
 #define ELF_GROWTH_MAX (1024 * 1024)
 
 /* `elf` passed elf_check, and is what the output holds. `path` is absolute. */
-enum plugreg_status elf_edit(struct elf *elf, const char *path, bool global,
+enum plugreg_status elf_edit(struct elf *elf, const char *path, bool protects,
                              struct elf_output output, char **why);
 
 #endif

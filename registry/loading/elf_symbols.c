@@ -86,6 +86,40 @@ bool elf_visit_needed_versions(struct elf *elf,
     return false;
 }
 
+struct version_search {
+    ElfW(Versym) number;
+    const ElfW(Verneed) *dependency;
+};
+
+static bool match_version(void *user, const ElfW(Verneed) *dependency, const ElfW(Vernaux) *version)
+{
+    struct version_search *search = user;
+    search->dependency = dependency;
+    return version->vna_other == search->number;
+}
+
+const char *elf_file_of_import(struct elf *elf, size_t index)
+{
+    ElfW(Addr) table = elf_pointer(elf, DT_VERSYM);
+    const ElfW(Versym) *number =
+        table ? ELF_ARRAY(elf, ElfW(Versym), table + index * sizeof *number, 1) : NULL;
+    struct version_search search = {number ? *number : 0, NULL};
+    return search.number > VER_NDX_GLOBAL && elf_visit_needed_versions(elf, match_version, &search)
+               ? elf_string(elf, search.dependency->vn_file)
+               : NULL;
+}
+
+bool elf_exports(struct elf *elf, const char *name)
+{
+    struct elf_symbols symbols = elf_symbols(elf);
+    elf_read_strings(elf);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (elf_symbol_is_export(&symbols.at[i]) &&
+            !strcmp(elf_string(elf, symbols.at[i].st_name), name))
+            return true;
+    return false;
+}
+
 bool elf_defines_version(struct elf *elf, const char *version)
 {
     const ElfW(Verdef) *defined;

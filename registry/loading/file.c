@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,11 +41,28 @@ enum plugreg_status file_fail_copy(const char *path, int error, char **why)
 {
     if (error == ENOMEM || error == ENODATA)
         return file_fail(path, error, why);
-    return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be copied into memory: %s%s", path,
-                        strerror(error), error == EFBIG ? "; raise ulimit -f" : "");
+    return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be copied: %s%s", path, strerror(error),
+                        error == EFBIG ? "; raise ulimit -f" : "");
 }
 
-enum plugreg_status file_read_elf(struct elf *elf, const char *path, enum file_use use, char **why)
+/* A noexec mount or a security policy refuses even the first page. */
+bool file_may_run(int descriptor)
+{
+    void *page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0);
+    return page == MAP_FAILED ? errno != EPERM && errno != EACCES : !munmap(page, 1);
+}
+
+enum plugreg_status file_fail_to_run(const char *path, char **why)
+{
+    return plugreg_fail(
+        why, PLUGREG_LOAD_FAILED,
+        "%s may not be run: its file system is mounted noexec, or a security policy "
+        "forbids it",
+        path);
+}
+
+static enum plugreg_status read_elf(struct elf *elf, const char *path, enum file_use use,
+                                    char **why)
 {
     elf->held =
         elf->size <= (use == FILE_TO_COPY ? SMALL_FILE_MAX : HEAD_SIZE) ? elf->size : HEAD_SIZE;
@@ -84,13 +102,19 @@ static enum plugreg_status read_and_check(struct file *file, enum file_use use, 
                                              : "device");
     elf->size = (size_t)file->info.st_size;
     file->settled = use == FILE_TO_COPY && is_settled(&file->info);
-    return file_read_elf(elf, file->path, use, why);
+    return read_elf(elf, file->path, use, why);
 }
 
 enum plugreg_status file_open(struct file *file, const char *path, enum file_use use, char **why)
 {
+    return file_adopt(file, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path, use,
+                      why);
+}
+
+enum plugreg_status file_adopt(struct file *file, int descriptor, const char *path,
+                               enum file_use use, char **why)
+{
     *file = (struct file){0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return file_fail(path, errno, why);
     file->elf.descriptor = descriptor;

@@ -15,17 +15,19 @@ enum file_use {
 struct file {
     char *path; /* absolute, with its symbolic links; NULL if no file is open */
     struct stat info;
-    bool
-        settled; /* to copy: its last change was so long before that another would move its times */
+    bool settled; /* to copy: its last change is so old that another would move its times */
     struct elf elf;
 };
 
 /* Never blocks on a FIFO. PLUGREG_NOT_FOUND only if nothing is there. */
 enum plugreg_status file_open(struct file *file, const char *path, enum file_use use, char **why);
+/* The same for a descriptor, which it takes over; or for -1 and errno. */
+enum plugreg_status file_adopt(struct file *file, int descriptor, const char *path,
+                               enum file_use use, char **why);
 void file_close(struct file *file);
 
-/* Reads and checks the file whose descriptor and size `elf` has. The caller frees its bytes. */
-enum plugreg_status file_read_elf(struct elf *elf, const char *path, enum file_use use, char **why);
+bool file_may_run(int descriptor);
+enum plugreg_status file_fail_to_run(const char *path, char **why);
 
 /* The status and message for an errno from reading `path`, or from making a copy of it. */
 enum plugreg_status file_fail(const char *path, int error, char **why);

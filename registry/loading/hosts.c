@@ -175,12 +175,7 @@ static int needs_object(struct dl_phdr_info *object, size_t size, void *user)
     const struct dl_phdr_info *wanted = user;
     if (object->dlpi_phdr == wanted->dlpi_phdr)
         return -1;
-    struct elf elf = elf_of_object(object);
-    size_t cursor = 0;
-    for (const char *name; (name = elf_next_needed(&elf, &cursor));)
-        if (!strcmp(basename(name), basename(wanted->dlpi_name)))
-            return 1;
-    return 0;
+    return object_needs(object, wanted);
 }
 
 /* All up to ld.so came with the program. After it, the first that nothing needs was dlopened. */
@@ -188,6 +183,8 @@ static int count_permanent(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
     bool *is_past_loader = user;
+    if (!permanent_objects && *object->dlpi_name) /* inside dlmopen, where all may be unloaded */
+        return 1;
     if (*is_past_loader && loader_visit_objects(needs_object, object) != 1)
         return 1;
     *is_past_loader |= object->dlpi_addr == _r_debug.r_ldbase;

@@ -1,33 +1,105 @@
+/* All is decided at run time, since a binary that was built on one glibc runs on newer ones. */
 #include "registry/loading/hwcaps.h"
 
-#include <stddef.h>
+#include "atomics/publish.h"
+
+#include <gnu/libc-version.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/auxv.h>
 
 static const char *const levels[] = {"x86-64-v4", "x86-64-v3", "x86-64-v2", NULL};
 
-/* The header came with the folders, in glibc 2.33. It reports what GLIBC_TUNABLES left on. */
-#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
-#include <sys/platform/x86.h>
+static const char *kernels_platform(void)
+{
+    const char *platform = (const char *)getauxval(AT_PLATFORM);
+    return platform ? platform : "";
+}
 
-#define HAS(feature) CPU_FEATURE_ACTIVE(feature)
+#ifdef __x86_64__
+#include <cpuid.h>
+
+#define HWCAP_AVX512_1 (1 << 2)
+
+/* As in <sys/platform/x86.h>, which came with the folders in glibc 2.33. */
+struct leaf {
+    unsigned reported[4];
+    unsigned eax, ebx, ecx, edx; /* those that GLIBC_TUNABLES has left on */
+};
+const struct leaf *get_leaf(unsigned index) __asm__("__x86_get_cpuid_feature_leaf")
+    __attribute__((weak));
+
+static bool has_all(unsigned features, unsigned wanted)
+{
+    return (features & wanted) == wanted;
+}
 
 static size_t count_levels(void)
 {
-    if (!(HAS(CMPXCHG16B) && HAS(LAHF64_SAHF64) && HAS(POPCNT) && HAS(SSE3) && HAS(SSSE3) &&
-          HAS(SSE4_1) && HAS(SSE4_2)))
+    if (!get_leaf)
         return 0;
-    if (!(HAS(AVX) && HAS(AVX2) && HAS(BMI1) && HAS(BMI2) && HAS(F16C) && HAS(FMA) && HAS(LZCNT) &&
-          HAS(MOVBE) && HAS(OSXSAVE)))
+    unsigned basic = get_leaf(0)->ecx, newer = get_leaf(1)->ebx, extended = get_leaf(2)->ecx;
+    if (!has_all(basic,
+                 bit_CMPXCHG16B | bit_POPCNT | bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2) ||
+        !has_all(extended, bit_LAHF_LM))
+        return 0;
+    if (!has_all(basic, bit_AVX | bit_F16C | bit_FMA | bit_MOVBE | bit_OSXSAVE) ||
+        !has_all(newer, bit_AVX2 | bit_BMI | bit_BMI2) || !has_all(extended, bit_LZCNT))
         return 1;
-    return HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ) && HAS(AVX512VL) ? 3 : 2;
+    unsigned wide = bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL;
+    return has_all(newer, wide) ? 3 : 2;
+}
+
+/* glibc gives this name to Intel's processors alone. A cpuid is slow in a virtual machine. */
+const char *hwcaps_platform(void)
+{
+    static const char *platform;
+    unsigned unused, vendor;
+    if (!FOLLOW(platform)) {
+        __cpuid(0, unused, vendor, unused, unused);
+        bool is_haswell = vendor == signature_INTEL_ebx && (!get_leaf || count_levels() > 1);
+        PUBLISH(platform, is_haswell ? "haswell" : kernels_platform());
+    }
+    return FOLLOW(platform);
+}
+
+static void add_features(const char **names)
+{
+    if (getauxval(AT_HWCAP) & HWCAP_AVX512_1)
+        *names++ = "avx512_1";
+    *names = "x86_64";
 }
 #else
 static size_t count_levels(void)
 {
     return 0;
 }
+
+const char *hwcaps_platform(void)
+{
+    return kernels_platform();
+}
+
+static void add_features(const char **names)
+{
+#ifdef __aarch64__
+    if (getauxval(AT_HWCAP) & HWCAP_ATOMICS)
+        *names = "atomics";
+#endif
+    (void)names;
+}
 #endif
 
 const char *const *hwcaps_levels(void)
 {
     return &levels[sizeof levels / sizeof *levels - 1 - count_levels()];
+}
+
+struct legacy_hwcaps hwcaps_legacy(void)
+{
+    if (strverscmp(gnu_get_libc_version(), "2.37") >= 0)
+        return (struct legacy_hwcaps){{NULL}};
+    struct legacy_hwcaps legacy = {{"tls", hwcaps_platform()}};
+    add_features(legacy.names + (*legacy.names[1] ? 2 : 1));
+    return legacy;
 }

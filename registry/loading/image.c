@@ -22,36 +22,48 @@ CDS_LIST_HEAD(images);
 
 struct plugreg_library *image_create(const char *path, const struct file *file)
 {
-    struct plugreg_library *image = malloc(sizeof *image + strlen(path) + 1);
+    struct plugreg_library *image = malloc(sizeof *image);
     if (!image)
         return NULL;
-    *image = (struct plugreg_library){.uses = 1, .copy = -1};
-    stpcpy(image->source, path);
+    *image = (struct plugreg_library){.uses = 1, .source = strdup(path)};
+    CDS_INIT_LIST_HEAD(&image->charge);
     if (file) {
         image->file = file->info;
         image->settled = file->settled;
     }
     image->path = path_resolve(path, file ? file->elf.descriptor : -1);
-    if (image->path)
+    if (image->path && image->source)
         return image;
-    free(image);
+    image_destroy(image);
     return NULL;
+}
+
+void image_drop_copy(struct plugreg_library *image)
+{
+    writer_lock();
+    cds_list_del_init(&image->charge);
+    writer_unlock();
+    cancellation_defer();
+    copy_free(image->copy);
+    cancellation_allow();
+    image->copy = NULL;
 }
 
 void image_destroy(struct plugreg_library *image)
 {
-    cancellation_defer();
-    if (image->copy >= 0)
-        close(image->copy);
-    cancellation_allow();
+    if (!image)
+        return;
+    image_drop_copy(image);
     free(image->path);
+    free(image->source);
     free(image);
 }
 
-void image_attach(struct plugreg_library *image, void *handle, struct loaded_object *object)
+void image_attach(struct plugreg_library *image, const struct loaded_object *object)
 {
-    image->handle = handle;
-    image->address = loader_describe(handle, object);
+    struct elf elf = elf_of_object(&object->info);
+    image->address = elf.dynamic;
+    image->strings = elf_value(&elf, DT_STRTAB);
     image->identity = object_identity(&object->info);
     image->is_program = !*object->name;
     image->object = object->info;
@@ -67,10 +79,27 @@ static struct plugreg_library *find_locked(uint64_t identity)
     return NULL;
 }
 
+struct image_origin image_origin_of(uint64_t identity)
+{
+    struct image_origin origin = {0};
+    writer_lock();
+    const struct plugreg_library *image = find_locked(identity);
+    if (image) {
+        origin = (struct image_origin){.strings = image->strings, .is_ours = !image->is_foreign};
+        /* A lingering image may have gone, and another file been loaded in its place. */
+        origin.file = image->state == IMAGE_HELD ? image->file : origin.file;
+        stpcpy(origin.build_id, image->build_id);
+    }
+    writer_unlock();
+    return origin;
+}
+
 static void keep_locked(struct plugreg_library *image, const char *reason)
 {
-    if (!image->stays)
-        PUBLISH(image->stays, reason);
+    if (!image->stays && *reason) {
+        stpcpy(image->reason, reason);
+        PUBLISH(image->stays, (const char *)image->reason);
+    }
 }
 
 void image_keep(struct plugreg_library *image, const char *reason)
@@ -101,7 +130,7 @@ bool library_adopt_locked(struct plugreg_library *library, struct copy_owner own
 {
     if (!library->owner.registry)
         library->owner = owner;
-    return library->copy < 0 || library->owner.registry == owner.registry;
+    return !library->copy || library->owner.registry == owner.registry;
 }
 
 struct plugreg_library *image_publish(struct plugreg_library *image)
@@ -110,19 +139,20 @@ struct plugreg_library *image_publish(struct plugreg_library *image)
     struct plugreg_library *known = find_locked(image->identity);
     if (known && known->state == IMAGE_HELD) {
         known->uses++;
-        keep_locked(known, image->stays);
+        keep_locked(known, image->reason);
         writer_unlock();
         loader_close(image->handle);
         image_destroy(image);
         return known;
     }
     /* A lingering record may be of an image that has gone since, so it is not trusted. */
-    if (known)
+    if (known) {
         cds_list_del(&known->link);
+        image->is_foreign &= known->is_foreign;
+    }
     cds_list_add_tail(&image->link, &images);
     writer_unlock();
-    if (known)
-        image_destroy(known);
+    image_destroy(known);
     return image;
 }
 
@@ -179,6 +209,12 @@ struct plugreg_library_info plugreg_library_describe(const struct plugreg_librar
     return (struct plugreg_library_info){library->path, library->build_id, FOLLOW(library->stays)};
 }
 
+void library_prepare_visit(void)
+{
+    library_forget_unmapped();
+    dependencies_resolve_paths();
+}
+
 void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info, void *user),
                                void *user)
 {
@@ -191,7 +227,7 @@ void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *
             info.stays = LINGERS;
         visit(&info, user);
     }
-    dependencies_visit_kept_locked(visit, user);
+    dependencies_visit_locked(visit, user);
 }
 
 const void *library_address(const struct plugreg_library *library)

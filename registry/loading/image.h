@@ -3,6 +3,7 @@
 #define REGISTRY_LOADING_IMAGE_H
 
 #include "registry/loading/copy.h"
+#include "registry/loading/leftovers.h"
 #include "registry/loading/library.h"
 #include "registry/loading/loader.h"
 
@@ -13,44 +14,65 @@ enum image_state {
     IMAGE_LINGERING /* we closed it and the loader kept it, perhaps not for good */
 };
 
+struct footprint {
+    size_t images, bytes, mappings, descriptors, static_tls;
+};
+
 struct plugreg_library {
     /* Under the writer lock. */
     struct cds_list_head link;
+    struct cds_list_head charge; /* for kept_limits.c */
     enum image_state state;
     size_t uses;
     struct copy_owner owner; /* of a private copy, while it has uses */
     uint64_t last_seen;      /* sweeps up to this one began before it lingered */
-    const char *stays;       /* a literal; also read without the lock */
+    const char *stays;       /* NULL, or `reason`; also read without the lock */
+    char reason[sizeof((struct leftovers *)0)->reason];
+    struct stat file; /* all zero unless we know that it runs this file */
+    bool settled;     /* as in struct file */
+
+    /* Fixed while it has uses. */
+    char *path;
+    char *source; /* the path that it was opened by, with its links */
 
     /* Fixed once it is listed. */
     void *handle;
     struct dl_phdr_info object; /* without its name; valid only while we hold it */
     uint64_t identity;          /* of its name and address; this outlasts it */
     const void *address;
+    ElfW(Addr) strings; /* its DT_STRTAB, as the loader has left it */
     bool is_program;
-    char *path;
+    bool is_foreign; /* the process had it before we opened it */
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
-    struct stat file; /* all zero unless we loaded it from a file */
+    struct footprint cost;
 
     /* For a private copy. */
-    int copy; /* otherwise -1 */
-    int mode; /* dlopen's */
+    struct copy *copy; /* otherwise NULL */
+    int mode;          /* dlopen's */
+    bool protects;
     uint64_t serial;
-    uint64_t content;          /* the hash before the edit, if there is no build id */
-    char name[COPY_NAME_SIZE]; /* what dlopen was given */
-    bool settled;              /* as in struct file */
-    char source[];             /* the path that it was opened by, with its links */
+    uint64_t content; /* the hash before the edit, unless it is large and has a build id */
 };
 
 extern struct cds_list_head images; /* under the writer lock */
 
 /* A record with one use, for the file at `path`; `file` may be NULL. NULL if memory ran out. */
 struct plugreg_library *image_create(const char *path, const struct file *file);
-/* For a record that is not listed. It does not close the handle. */
+/* For a record that is not listed, or NULL. Neither closes the handle. */
 void image_destroy(struct plugreg_library *image);
+void image_drop_copy(struct plugreg_library *image);
 
-/* Notes where the loader put it, and describes that in *object. */
-void image_attach(struct plugreg_library *image, void *handle, struct loaded_object *object);
+/* Notes where the loader put it. */
+void image_attach(struct plugreg_library *image, const struct loaded_object *object);
+
+/* What a record knows of the file that its image came from; all zero if there is no record. */
+struct image_origin {
+    struct stat file;
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
+    ElfW(Addr) strings;
+    bool is_ours;
+};
+struct image_origin image_origin_of(uint64_t identity);
 
 /* One more use. Whoever makes the first use of a lingering image has opened it again. */
 void image_use_locked(struct plugreg_library *image);
@@ -59,7 +81,7 @@ struct plugreg_library *image_use_if_open(uint64_t identity);
 
 /* Lists a record whose image outlasted its dlclose. */
 void image_linger_locked(struct plugreg_library *image);
-/* Makes it stay mapped, unless `reason` is NULL. */
+/* Makes it stay mapped, unless `reason` is "". */
 void image_keep(struct plugreg_library *image, const char *reason);
 
 /* Lists an attached record; or, if its image has one already, drops it and returns that one. */

@@ -1,102 +1,110 @@
 #include "registry/loading/kept_copies.h"
 
-#include "registry/loading/copy.h"
-#include "registry/loading/loader.h"
 #include "registry/process/writer_lock.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-static size_t reserved; /* under the writer lock */
-
-static bool is_kept_copy_locked(const struct plugreg_library *image)
-{
-    return image->copy >= 0 && (image->stays || image->state == IMAGE_LINGERING);
-}
-
-static bool is_same_folder(const struct plugreg_library *a, const struct plugreg_library *b)
-{
-    size_t length = path_folder_length(a->source);
-    return length == path_folder_length(b->source) && !memcmp(a->source, b->source, length);
-}
-
-static bool is_free_for_locked(const struct plugreg_library *image, struct copy_owner owner)
-{
-    return !image->uses || image->owner.slot == owner.slot;
-}
-
-static bool may_stand_in(const struct plugreg_library *image, const struct plugreg_library *wanted)
-{
-    if (image->mode != wanted->mode || image->file.st_size != wanted->file.st_size ||
-        strcmp(image->build_id, wanted->build_id) != 0 || !is_same_folder(image, wanted))
-        return false;
-    return wanted->copy >= 0 || (image->settled && file_untouched(&image->file, &wanted->file));
-}
-
-/* What it takes to examine a copy and claim it, while its record may go at any time. */
-struct kept_copy {
-    uint64_t serial;
-    int copy;
-    char name[COPY_NAME_SIZE];
+struct lookup {
+    struct plugreg_library *wanted;
+    const struct edited *content;
+    bool in_use;
 };
 
-static bool next_kept(const struct plugreg_library *wanted, bool in_use, struct kept_copy *kept)
+static bool is_same_path(const struct plugreg_library *a, const struct plugreg_library *b)
 {
-    const struct plugreg_library *image, *next = NULL;
-    writer_lock();
-    cds_list_for_each_entry (image, &images, link)
-        if (is_kept_copy_locked(image) && image->serial > kept->serial &&
-            (!next || image->serial < next->serial) && (image->uses > 0) == in_use &&
-            is_free_for_locked(image, wanted->owner) && may_stand_in(image, wanted))
-            next = image;
-    if (next) {
-        kept->serial = next->serial;
-        kept->copy = wanted->copy >= 0 ? fcntl(next->copy, F_DUPFD_CLOEXEC, 0) : -1;
-        stpcpy(kept->name, next->name);
-    }
-    writer_unlock();
-    return next;
+    return !strcmp(a->source, b->source) && !strcmp(a->path, b->path);
 }
 
-static struct plugreg_library *claim(const struct kept_copy *kept, struct copy_owner owner)
+static bool may_stand_in_locked(const struct plugreg_library *image, const struct lookup *lookup)
 {
-    void *handle = loader_open_loaded(kept->name);
-    if (!handle)
-        return NULL;
-    struct plugreg_library *image, *found = NULL;
-    writer_lock();
-    cds_list_for_each_entry (image, &images, link)
-        if (image->serial == kept->serial && is_free_for_locked(image, owner))
-            found = image;
-    bool needs_handle = found && found->state == IMAGE_LINGERING;
-    if (found) {
-        image_use_locked(found);
-        found->owner = owner;
-    }
-    writer_unlock();
-    if (!needs_handle)
-        loader_close(handle);
-    return found;
+    const struct plugreg_library *wanted = lookup->wanted;
+    if (!image->copy || (!image->stays && image->state != IMAGE_LINGERING) ||
+        (image->uses > 0) != lookup->in_use || image->mode != wanted->mode ||
+        image->protects != wanted->protects || image->file.st_size != wanted->file.st_size)
+        return false;
+    if (image->uses && (image->owner.slot != wanted->owner.slot || !is_same_path(image, wanted)))
+        return false;
+    if (!lookup->content)
+        return image->settled && file_untouched(&image->file, &wanted->file) &&
+               is_same_path(image, wanted);
+    return image->content == wanted->content && !strcmp(image->build_id, wanted->build_id);
 }
 
-static struct plugreg_library *reuse(const struct plugreg_library *wanted, bool in_use)
+/* The first after *serial. A lingering one may be unmapped at any time, so it is opened first. */
+static struct plugreg_library *take_next(const struct lookup *lookup, uint64_t *serial)
 {
-    struct plugreg_library *found = NULL;
-    for (struct kept_copy kept = {0}; !found && next_kept(wanted, in_use, &kept);) {
-        if (wanted->copy < 0 || !copy_compare(wanted->copy, kept.copy))
-            found = claim(&kept, wanted->owner);
-        if (kept.copy >= 0)
-            close(kept.copy);
+    char name[PATH_MAX];
+    void *handle = NULL;
+    uint64_t opened = 0;
+    for (;;) {
+        struct plugreg_library *image, *next = NULL;
+        writer_lock();
+        cds_list_for_each_entry (image, &images, link)
+            if (image->serial > *serial && (!next || image->serial < next->serial) &&
+                may_stand_in_locked(image, lookup))
+                next = image;
+        bool lingers = next && next->state == IMAGE_LINGERING;
+        bool is_taken = next && (!lingers || next->serial == opened);
+        if (is_taken) {
+            image_use_locked(next);
+            next->owner = lookup->wanted->owner;
+            *serial = next->serial;
+        } else if (next) {
+            opened = next->serial;
+            stpcpy(name, next->copy->name);
+        }
+        writer_unlock();
+        if (handle && !(is_taken && lingers))
+            loader_close(handle);
+        if (is_taken || !next)
+            return next;
+        if (!(handle = loader_open_loaded(NULL, name)))
+            *serial = opened;
     }
-    return found;
+}
+
+static void swap(char **first, char **second)
+{
+    char *text = *first;
+    *first = *second;
+    *second = text;
+}
+
+/* It now stands for the wanted file. Its strings can change only while nobody else has it open. */
+static bool take_over(struct plugreg_library *image, struct plugreg_library *wanted)
+{
+    writer_lock();
+    bool is_possible = image->uses == 1 || is_same_path(image, wanted);
+    if (image->uses == 1) {
+        swap(&image->path, &wanted->path);
+        swap(&image->source, &wanted->source);
+    }
+    if (is_possible) {
+        image->file = wanted->file;
+        image->settled = wanted->settled;
+    }
+    writer_unlock();
+    return is_possible;
+}
+
+static struct plugreg_library *reuse(const struct lookup *lookup)
+{
+    uint64_t serial = 0;
+    for (struct plugreg_library *image; (image = take_next(lookup, &serial));) {
+        if (!lookup->content ||
+            (!copy_compare(image->copy, lookup->content) && take_over(image, lookup->wanted)))
+            return image;
+        plugreg_library_close(image);
+    }
+    return NULL;
 }
 
 /* The owner's own copy comes first, or one owner could come to have them all. */
-struct plugreg_library *kept_copies_reuse(const struct plugreg_library *wanted)
+struct plugreg_library *kept_copies_reuse(struct plugreg_library *wanted,
+                                          const struct edited *content)
 {
-    struct plugreg_library *own = reuse(wanted, true);
-    return own ? own : reuse(wanted, false);
+    struct plugreg_library *own = reuse(&(struct lookup){wanted, content, true});
+    return own ? own : reuse(&(struct lookup){wanted, content, false});
 }
 
 /* Equal content has an equal size. The top bit keeps the number apart from every real address. */
@@ -104,45 +112,4 @@ const void *kept_copies_gate(const struct plugreg_library *wanted)
 {
     return (const void *)(UINT64_C(1) << 63 | wanted->owner.slot << 32 |
                           (uint32_t)wanted->file.st_size);
-}
-
-/* Whether the loader will keep a copy cannot be known, except from those that came before it. */
-static bool try_reserve(const struct plugreg_library *wanted)
-{
-    bool would_stay = wanted->stays;
-    const struct plugreg_library *image;
-    writer_lock();
-    size_t count = reserved;
-    cds_list_for_each_entry (image, &images, link) {
-        if (is_kept_copy_locked(image)) {
-            count++;
-            would_stay |= !image->stays && is_same_folder(image, wanted);
-        }
-    }
-    bool allowed = !would_stay || count < PLUGREG_KEPT_MAX;
-    reserved += allowed && wanted->stays;
-    writer_unlock();
-    return allowed;
-}
-
-enum plugreg_status kept_copies_reserve(const struct plugreg_library *wanted, char **why)
-{
-    if (try_reserve(wanted))
-        return PLUGREG_OK;
-    library_forget_unmapped();
-    if (try_reserve(wanted))
-        return PLUGREG_OK;
-    return plugreg_fail(why, PLUGREG_LIMIT,
-                        "%s was not loaded: it would stay mapped (%s), and %d private copies do "
-                        "already; make it clean up and declare that, or restart the process",
-                        wanted->source,
-                        wanted->stays ? wanted->stays : "the dynamic loader kept earlier versions",
-                        PLUGREG_KEPT_MAX);
-}
-
-void kept_copies_end_reservation(bool stays)
-{
-    writer_lock();
-    reserved -= stays;
-    writer_unlock();
 }

@@ -4,8 +4,6 @@
 
 #include <stddef.h>
 
-#define LD_CACHE_PATH "/etc/ld.so.cache"
-
 /*
  * The next path listed for `name`, of any architecture, or NULL. `level` names a glibc-hwcaps
  * folder, or is NULL for the ordinary entries. *cursor starts at 0.

@@ -1,10 +1,19 @@
-/* Tells from a library's imports whether the process may still need it after its last close. */
+/* Tells whether the process may still need a library after its last close. */
 #ifndef REGISTRY_LOADING_LEFTOVERS_H
 #define REGISTRY_LOADING_LEFTOVERS_H
 
 #include "registry/loading/elf.h"
 
-/* Why a library opened with these flags must stay mapped, as a literal; or NULL. */
-const char *leftovers_reason(struct elf *elf, unsigned flags);
+struct leftovers {
+    char reason[256];   /* why it must stay mapped; "" if it need not */
+    bool can_be_waived; /* by PLUGREG_LIBRARY_CLEANS_UP */
+    size_t static_tls;  /* the bytes of it that the library takes */
+};
+
+/* For a library that is opened with these flags. Call it without the lock. */
+struct leftovers leftovers_find(struct elf *elf, unsigned flags);
+
+/* The name of a GNU unique symbol that it defines, or NULL. */
+const char *leftovers_unique_symbol(struct elf *elf);
 
 #endif

@@ -24,7 +24,10 @@ enum plugreg_status library_is_copy_of(const struct plugreg_library *library, co
 void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info, void *user),
                                void *user);
 
-/* Drops what the loader once kept and has unmapped since. Call it, without the lock, first. */
+/* Call this first, without the lock. */
+void library_prepare_visit(void);
+
+/* Drops what the loader once kept and has unmapped since. */
 void library_forget_unmapped(void);
 
 /* Some address inside the image. Neither of these calls the loader or takes a lock. */

@@ -84,8 +84,8 @@ void image_linger_locked(struct plugreg_library *image)
     image->state = IMAGE_LINGERING;
     image->last_seen = sweeps;
     cds_list_add_tail(&image->link, &images);
-    /* A copy's descriptor should not have to wait for the next close. */
-    if (image->copy >= 0) {
+    /* A copy should not have to wait for the next close. */
+    if (image->copy) {
         sweep_wanted = true;
         worker_start_locked(&worker);
     }

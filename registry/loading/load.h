@@ -2,15 +2,40 @@
 #ifndef REGISTRY_LOADING_LOAD_H
 #define REGISTRY_LOADING_LOAD_H
 
+#include "registry/loading/caller.h"
 #include "registry/loading/image.h"
 
-enum plugreg_status load_in_place(struct file *file, unsigned flags,
-                                  struct plugreg_library **library, char **why);
-enum plugreg_status load_copy(struct file *file, unsigned flags, struct copy_owner owner,
-                              struct plugreg_library **library, char **why);
+/* One open. */
+struct load_request {
+    unsigned flags;
+    struct copy_owner owner;
+    struct search_cache cache;
+    struct plugreg_library **library;
+};
 
-/* `loaded` is a handle on it, which this closes. */
-enum plugreg_status load_again(void *loaded, unsigned flags, struct plugreg_library **library,
-                               char **why);
+/* load.c */
+
+int load_mode(unsigned flags);
+
+/* Lists the image that `handle` has just loaded, which runs what `image` was made for. */
+struct plugreg_library *load_publish(struct plugreg_library *image, void *handle);
+
+/* load_in_place.c */
+
+enum plugreg_status load_path(struct load_request *request, struct file *file, char **why);
+
+/*
+ * Leaves the search for `name` to the loader. `file` is what our own search found, and is not open
+ * if that found nothing; then PLUGREG_NOT_FOUND comes with no message.
+ */
+enum plugreg_status load_by_name(struct load_request *request, plugreg_call_fn_ *call,
+                                 const char *name, struct file *file, char **why);
+
+/* For a name that the loader has answered with a library that it had. Takes over the handle. */
+enum plugreg_status load_again(struct load_request *request, void *handle, char **why);
+
+/* load_copy.c. With `protects`, no other library can stand in for what the copy defines. */
+enum plugreg_status load_copy(struct load_request *request, struct file *file, bool protects,
+                              char **why);
 
 #endif

@@ -2,22 +2,47 @@
 
 #include "atomics/name_table.h"
 #include "atomics/thread_sanitizer.h"
+#include "registry/base/path.h"
 #include "registry/loading/elf.h"
+#include "registry/loading/spelling.h"
 #include "registry/process/process.h"
 
+#include <errno.h>
+#include <gnu/lib-names.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
-void *loader_open(const char *name, int mode, char **error)
+void *loader_open_from(plugreg_call_fn_ *call, const char *name, int mode, char **error)
 {
     process_loader_enter();
-    void *handle = dlopen(name, mode);
+    void *handle = call ? call(dlopen, name, mode) : dlopen(name, mode);
     /* Always read, so that the host's own next dlerror does not report our failure. */
     const char *text = handle ? NULL : dlerror();
     if (error)
         *error = text ? strdup(text) : NULL;
     process_loader_leave();
     return handle;
+}
+
+void *loader_open(const char *name, int mode, char **error)
+{
+    return loader_open_from(NULL, name, mode, error);
+}
+
+static bool sees_callers;
+
+bool loader_sees_callers(void)
+{
+    return sees_callers;
+}
+
+__attribute__((constructor)) static void find_owner_of_dlopen(void)
+{
+    struct loaded_object owner;
+    const char *name =
+        loader_identify(__extension__(const void *) dlopen, &owner) ? basename(owner.name) : "";
+    sees_callers = !strcmp(name, LIBC_SO) || !strcmp(name, LIBDL_SO);
 }
 
 void loader_close(void *handle)
@@ -59,14 +84,32 @@ int loader_visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, 
     return process_loader_usable() ? visit_objects(visit, user) : 0;
 }
 
-bool object_contains(const struct dl_phdr_info *object, const void *address)
+const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, const void *address,
+                                 size_t size)
 {
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            (ElfW(Addr))address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return true;
+        ElfW(Addr) offset = (ElfW(Addr))address - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset < segment->p_memsz &&
+            size <= segment->p_memsz - offset)
+            return segment;
     }
+    return NULL;
+}
+
+bool object_contains(const struct dl_phdr_info *object, const void *address)
+{
+    return object_segment(object, address, 1);
+}
+
+bool object_needs(const struct dl_phdr_info *object, const struct dl_phdr_info *other)
+{
+    struct elf elf = elf_of_object(object);
+    const char *file = basename(other->dlpi_name);
+    size_t cursor = 0;
+    for (const char *name; (name = elf_next_needed(&elf, &cursor));)
+        if (!strcmp(basename(name), file))
+            return true;
     return false;
 }
 
@@ -110,7 +153,7 @@ bool loader_find_object(const void *address, struct dl_phdr_info *object)
     return true;
 }
 
-const void *loader_describe(void *handle, struct loaded_object *object)
+void loader_describe(void *handle, struct loaded_object *object)
 {
     struct link_map *map;
     process_loader_enter();
@@ -119,57 +162,62 @@ const void *loader_describe(void *handle, struct loaded_object *object)
     const void *address = map->l_ld;
     TSAN_LOADER_END();
     /* Without asking whether the loader is usable: it has just given us this handle. */
-    visit_objects(match_address, &(struct address_search){address, object});
+    if (!visit_objects(match_address, &(struct address_search){address, object})) {
+        /* A walk inside dlmopen leaves out the program. Any other was overwritten in its file. */
+        object->info =
+            *map->l_name ? (struct dl_phdr_info){.dlpi_addr = map->l_addr} : loader_program();
+        object->info.dlpi_name = object->name;
+        stpcpy(object->name, map->l_name);
+    }
     process_loader_leave();
-    return address;
 }
 
-struct map_search {
-    const void *address;
-    struct link_map *map; /* any, and then the one that holds the address; or else the first */
-};
-
-/* Inside the walk, whose lock keeps the list still. */
-static int match_map(struct dl_phdr_info *object, size_t size, void *user)
+struct dl_phdr_info loader_program(void)
 {
-    (void)size;
-    struct map_search *search = user;
-    while (search->map->l_prev)
-        search->map = search->map->l_prev;
-    if (!object_contains(object, search->address))
-        return 0;
-    while (search->map->l_next && search->map->l_name != object->dlpi_name)
-        search->map = search->map->l_next;
-    return 1;
+    return (struct dl_phdr_info){.dlpi_addr = _r_debug.r_map->l_addr,
+                                 .dlpi_name = "",
+                                 .dlpi_phdr = (const void *)getauxval(AT_PHDR),
+                                 .dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM)};
 }
 
-/* Not dladdr1 on the address itself, which would go through all of its library's symbols. */
-static struct link_map *find_map(const void *address)
+/* For a relative name, the loader noted the working folder of that time. */
+static char *ask_for_origin(const char *name)
 {
-    static char anchor;
-    Dl_info unused;
-    void *own;
-    if (!dladdr1(&anchor, &unused, &own, RTLD_DL_LINKMAP))
+    char folder[PATH_MAX] = "";
+    void *handle = loader_open(*name ? name : NULL, RTLD_LAZY | RTLD_NOLOAD, NULL);
+    if (!handle)
         return NULL;
-    struct map_search search = {address, own};
-    visit_objects(match_map, &search);
-    return search.map;
+    process_loader_enter();
+    dlinfo(handle, RTLD_DI_ORIGIN, folder);
+    process_loader_leave();
+    loader_close(handle);
+    return path_join(folder, basename(name));
 }
 
-Dl_serinfo *loader_search_folders(const void *caller)
+bool loader_origin(const char *name, char **path)
+{
+    /* In a setuid process, the program's $ORIGIN may lead only to the system's folders. */
+    *path = NULL;
+    if (!*name && getauxval(AT_SECURE))
+        return true;
+    bool was_run_by_the_kernel = !*name && getauxval(AT_BASE); /* and not as ld.so's argument */
+    *path = *name == '/'            ? strdup(name)
+            : was_run_by_the_kernel ? path_of_program()
+                                    : ask_for_origin(name);
+    return *path || errno != ENOMEM;
+}
+
+Dl_serinfo *loader_list_folders(void)
 {
     Dl_serinfo size, *folders = NULL;
+    Dl_info unused;
+    void *map; /* which is what glibc's handles are */
     process_loader_enter();
-    void *map = find_map(caller); /* which is what glibc's handles are */
-    if (map && !dlinfo(map, RTLD_DI_SERINFOSIZE, &size))
-        folders = calloc(1, sizeof size + size.dls_size);
-    if (folders) {
+    if (dladdr1((const void *)_r_debug.r_ldbase, &unused, &map, RTLD_DL_LINKMAP) &&
+        !dlinfo(map, RTLD_DI_SERINFOSIZE, &size) &&
+        (folders = malloc(sizeof size + size.dls_size))) {
         *folders = size;
         dlinfo(map, RTLD_DI_SERINFO, folders);
-        /* Another thread's dlopen may have dropped folders that do not exist since we counted. */
-        const Dl_serpath *folder = folders->dls_serpath;
-        while (folders->dls_cnt && !folder[folders->dls_cnt - 1].dls_name)
-            folders->dls_cnt--;
     }
     process_loader_leave();
     return folders;
@@ -178,20 +226,27 @@ Dl_serinfo *loader_search_folders(const void *caller)
 static int match_name(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
-    const char *name = user, *slash = strrchr(object->dlpi_name, '/');
-    if (!strcmp(object->dlpi_name, name) || (slash && !strcmp(slash + 1, name)))
+    const char *name = user;
+    if (!strcmp(object->dlpi_name, name))
         return 1;
+    if (strchr(name, '/') || is_name_of_copy(object->dlpi_name))
+        return 0;
     struct elf elf = elf_of_object(object);
-    return elf.dynamic_count && elf.soname && !strcmp(elf_string(&elf, elf.soname), name);
-}
-
-bool loader_has(const char *name)
-{
-    return loader_visit_objects(match_name, (void *)name);
+    return !strcmp(basename(object->dlpi_name), name) ||
+           (elf.dynamic_count && elf.soname && !strcmp(elf_string(&elf, elf.soname), name));
 }
 
 /* Even with RTLD_NOLOAD dlopen searches the disk, so it is asked only when a match is likely. */
-void *loader_open_loaded(const char *name)
+void *loader_open_loaded(plugreg_call_fn_ *call, const char *name)
 {
-    return loader_has(name) ? loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL) : NULL;
+    return loader_visit_objects(match_name, (void *)name)
+               ? loader_open_from(call, name, RTLD_LAZY | RTLD_NOLOAD, NULL)
+               : NULL;
+}
+
+/* Not RTLD_DEFAULT, which would make what it finds a dependency of ours. */
+void *loader_global_symbol(const char *name)
+{
+    void *program = loader_open(NULL, RTLD_LAZY, NULL);
+    return program ? loader_symbol(program, name) : NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef REGISTRY_LOADING_LOADER_H
 #define REGISTRY_LOADING_LOADER_H
 
+#include <plugreg/status.h>
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -10,6 +12,11 @@
 
 /* As dlopen. On failure *error, unless `error` is NULL, gets a copy of dlerror's text or NULL. */
 void *loader_open(const char *name, int mode, char **error);
+/* The same from inside another library, unless `call` is NULL. */
+void *loader_open_from(plugreg_call_fn_ *call, const char *name, int mode, char **error);
+/* False if something wraps dlopen, as the sanitizers do. The loader takes that for the caller. */
+bool loader_sees_callers(void);
+
 void loader_close(void *handle);
 void *loader_symbol(void *handle, const char *name);
 
@@ -21,20 +28,25 @@ struct loaded_object {
 
 /* Describes the loaded object that holds `address`, which may be NULL. */
 bool loader_identify(const void *address, struct loaded_object *object);
-/* The same for a handle from loader_open. Returns an address inside the object. */
-const void *loader_describe(void *handle, struct loaded_object *object);
+/* The same for a handle from loader_open. */
+void loader_describe(void *handle, struct loaded_object *object);
+
+struct dl_phdr_info loader_program(void);
 
 /*
- * The folders that a dlopen at `caller` would search, in order; the program's if `caller` is in no
- * library. The caller frees them. NULL if memory ran out.
+ * A path in the folder that $ORIGIN stands for in a loaded library that the caller holds, or in the
+ * program if `name` is "". *path is NULL if the loader has none. False if memory ran out.
  */
-Dl_serinfo *loader_search_folders(const void *caller);
+bool loader_origin(const char *name, char **path);
 
-/* Whether a loaded library has `name` as its path, file name or soname. */
-bool loader_has(const char *name);
+/* Only for a constructor: the folders that a library without its own is searched in, or NULL. */
+Dl_serinfo *loader_list_folders(void);
 
-/* A handle on the loaded library that dlopen would give for `name` without searching, or NULL. */
-void *loader_open_loaded(const char *name);
+/* A handle on the loaded library that has `name` as its path, file name or soname; or NULL. */
+void *loader_open_loaded(plugreg_call_fn_ *call, const char *name);
+
+/* What the program or a global library exports as `name`, or NULL. */
+void *loader_global_symbol(const char *name);
 
 /* As loader_identify, without the name. Valid while that object stays loaded. */
 bool loader_find_object(const void *address, struct dl_phdr_info *object);
@@ -43,7 +55,12 @@ bool loader_find_object(const void *address, struct dl_phdr_info *object);
 int loader_visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, void *user),
                          void *user);
 
+/* The segment that holds all of those bytes, or NULL. */
+const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, const void *address,
+                                 size_t size);
 bool object_contains(const struct dl_phdr_info *object, const void *address);
+/* Whether `object` names the file of `other` among its needs. */
+bool object_needs(const struct dl_phdr_info *object, const struct dl_phdr_info *other);
 /* Tells an object from any that was at its address before under another name. */
 uint64_t object_identity(const struct dl_phdr_info *object);
 

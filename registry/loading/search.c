@@ -3,21 +3,20 @@
 #include "registry/base/failure.h"
 #include "registry/loading/hwcaps.h"
 #include "registry/loading/ld_cache.h"
-#include "registry/loading/loader.h"
+#include "registry/loading/listings.h"
+#include "registry/loading/loader_setup.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/libc-version.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* Each try_ function returns true once the search is over. */
 struct attempt {
-    const char *name;
-    enum file_use use;
+    const struct search *search;
     struct file *file;
     enum plugreg_status status; /* the outcome, or else why the first file was passed over */
     char *why;
@@ -30,16 +29,26 @@ static bool end_with_error(struct attempt *attempt, const char *path, int error)
     return true;
 }
 
+static void trace(const struct attempt *attempt, const char *path, enum plugreg_status status)
+{
+    plugreg_log(NULL, PLUGREG_LOG_DEBUG, attempt->search->name, "trying %s: %s", path,
+                plugreg_status_text(status));
+}
+
 static bool try_path(struct attempt *attempt, const char *path)
 {
+    const struct search *search = attempt->search;
     char *why = NULL;
-    enum plugreg_status status = file_open(attempt->file, path, attempt->use, &why);
+    enum plugreg_status status = file_open(attempt->file, path, search->use, &why);
+    if (search->accepts && (status || !search->accepts(attempt->file, search->user))) {
+        file_close(attempt->file);
+        status = PLUGREG_NOT_FOUND;
+    }
     /* A folder that we may not enter does not show that the file is there. */
     bool absent =
         status == PLUGREG_NOT_FOUND || (status == PLUGREG_UNREADABLE && access(path, F_OK));
     bool over = !absent && status != PLUGREG_WRONG_ARCHITECTURE && status != PLUGREG_UNREADABLE;
-    plugreg_log(NULL, PLUGREG_LOG_DEBUG, attempt->name, "trying %s: %s", path,
-                plugreg_status_text(status));
+    trace(attempt, path, status);
     if (over || (!absent && attempt->status == PLUGREG_NOT_FOUND)) {
         free(attempt->why);
         attempt->why = why;
@@ -50,39 +59,66 @@ static bool try_path(struct attempt *attempt, const char *path)
     return over;
 }
 
+/* `end` is that of `path`, after a slash. The deepest subfolders come first. */
+static bool try_legacy(struct attempt *attempt, char *path, char *end, const char *const *names)
+{
+    for (char *inner = stpcpy(stpcpy(end, *names), "/");; names++) {
+        if (!names[1]) {
+            stpcpy(inner, attempt->search->name);
+            return try_path(attempt, path);
+        }
+        if (try_legacy(attempt, path, inner, names + 1))
+            return true;
+    }
+}
+
 static bool try_folder(struct attempt *attempt, const char *folder)
 {
-    char path[PATH_MAX + sizeof "/glibc-hwcaps/x86-64-v4/" + NAME_MAX];
+    const char *name = attempt->search->name;
+    char path[PATH_MAX + 128 + NAME_MAX]; /* with room for the subfolders */
     if (strlen(folder) >= PATH_MAX)
         return false;
-    char *end = stpcpy(stpcpy(path, *folder ? folder : "."), "/");
-    char *level_start = stpcpy(end, "glibc-hwcaps/");
-    const char *const *level = hwcaps_levels();
-    for (bool present = *level && !access(path, F_OK); present && *level; level++) {
-        stpcpy(stpcpy(stpcpy(level_start, *level), "/"), attempt->name);
+    struct listing *listing = listings_get(&attempt->search->cache->listings, folder);
+    if (!listing)
+        return end_with_error(attempt, folder, ENOMEM);
+    char *end = stpcpy(stpcpy(path, folder), "/");
+    for (const char *const *level = hwcaps_levels();
+         *level && listing_has_subfolder(listing, "glibc-hwcaps"); level++) {
+        stpcpy(stpcpy(stpcpy(stpcpy(end, "glibc-hwcaps/"), *level), "/"), name);
         if (try_path(attempt, path))
             return true;
     }
-    stpcpy(end, attempt->name);
-    return try_path(attempt, path);
+    struct legacy_hwcaps legacy = hwcaps_legacy();
+    for (const char *const *names = legacy.names; *names; names++)
+        if (listing_has_subfolder(listing, *names) && try_legacy(attempt, path, end, names))
+            return true;
+    stpcpy(end, name);
+    if (listing_may_have(listing, name))
+        return try_path(attempt, path);
+    trace(attempt, path, PLUGREG_NOT_FOUND);
+    return false;
 }
 
-static bool try_list(struct attempt *attempt, const char *list)
+static bool try_own(struct attempt *attempt, struct folder_list list)
 {
-    if (!list || !*list)
-        return false;
-    char *copy = strdup(list), *rest = copy;
-    bool over = !copy && end_with_error(attempt, list, ENOMEM);
-    while (rest && !over)
-        over = try_folder(attempt, strsep(&rest, ":"));
-    free(copy);
-    return over;
+    for (char *folder = NULL; (folder = argz_next(list.texts, list.size, folder));)
+        if (try_folder(attempt, folder))
+            return true;
+    return false;
+}
+
+static bool try_loaders(struct attempt *attempt, struct loader_folders folders)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (try_folder(attempt, folders.at[i].dls_name))
+            return true;
+    return false;
 }
 
 /* As the loader does it: ldconfig replaces the file and never rewrites it. Returns an errno. */
 static int map_cache(struct search_cache *cache)
 {
-    int descriptor = open(LD_CACHE_PATH, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(loader_setup.cache_path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno == ENOENT || errno == EACCES ? 0 : errno;
     struct stat info;
@@ -92,7 +128,7 @@ static int map_cache(struct search_cache *cache)
         if (bytes == MAP_FAILED)
             error = errno;
         else
-            *cache = (struct search_cache){bytes, (size_t)info.st_size};
+            *cache = (struct search_cache){bytes, (size_t)info.st_size, cache->listings};
     }
     close(descriptor);
     return error;
@@ -102,88 +138,74 @@ void search_cache_release(struct search_cache *cache)
 {
     if (cache->bytes)
         munmap(cache->bytes, cache->size);
+    listings_free(cache->listings);
 }
 
-static bool try_cache(struct attempt *attempt, struct search_cache *cache)
+static bool is_in_system_folder(const char *path)
 {
+    for (size_t i = 0; i < loader_setup.system.count; i++) {
+        const char *folder = loader_setup.system.at[i].dls_name;
+        if (!strncmp(path, folder, strlen(folder)) && path[strlen(folder)] == '/')
+            return true;
+    }
+    return false;
+}
+
+static bool try_cache(struct attempt *attempt)
+{
+    const struct search *search = attempt->search;
+    struct search_cache *cache = search->cache;
     int error = cache->bytes ? 0 : map_cache(cache);
     if (error)
-        return end_with_error(attempt, LD_CACHE_PATH, error);
+        return end_with_error(attempt, loader_setup.cache_path, error);
     for (const char *const *level = hwcaps_levels();; level++) {
         size_t cursor = 0;
         const char *path;
-        while ((path = ld_cache_next(cache->bytes, cache->size, attempt->name, *level, &cursor)))
-            if (try_path(attempt, path))
+        while ((path = ld_cache_next(cache->bytes, cache->size, search->name, *level, &cursor)))
+            if (!(search->own->skips_system && is_in_system_folder(path)) &&
+                try_path(attempt, path))
                 return true;
         if (!*level)
             return false;
     }
 }
 
-static bool try_folders(struct attempt *attempt, const Dl_serinfo *folders, size_t from, size_t to)
+static void append_folders(struct folder_list list, char **why)
 {
-    const Dl_serpath *folder = folders->dls_serpath;
-    for (size_t i = from; i < to; i++)
-        if (try_folder(attempt, folder[i].dls_name))
-            return true;
-    return false;
+    for (char *folder = NULL; (folder = argz_next(list.texts, list.size, folder));)
+        plugreg_why_append(why, "%s, ", folder);
 }
 
-const void *search_plain_caller(void)
-{
-    return gnu_get_libc_version();
-}
-
-/* dlinfo does not say which folders are the defaults. They come last, the C library's first. */
-static size_t find_defaults(const Dl_serinfo *folders)
-{
-    struct loaded_object libc;
-    if (!loader_identify(search_plain_caller(), &libc))
-        return folders->dls_cnt;
-    size_t length = path_folder_length(libc.name);
-    const Dl_serpath *folder = folders->dls_serpath;
-    for (size_t i = folders->dls_cnt; i--;)
-        if (!strncmp(folder[i].dls_name, libc.name, length) && !folder[i].dls_name[length])
-            return i;
-    return folders->dls_cnt;
-}
-
-static void say_not_found(const struct search *search, const Dl_serinfo *folders, size_t defaults,
-                          char **why)
+static void say_not_found(const struct search *search, char **why)
 {
     plugreg_fail(why, PLUGREG_NOT_FOUND, "%s was not found in ", search->name);
-    if (search->rpath && *search->rpath)
-        plugreg_why_append(why, "%s, ", search->rpath);
-    const Dl_serpath *folder = folders->dls_serpath;
-    for (size_t i = 0; i < defaults; i++)
-        plugreg_why_append(why, "%s, ", folder[i].dls_name);
-    if (search->runpath && *search->runpath)
-        plugreg_why_append(why, "%s, ", search->runpath);
-    plugreg_why_append(why, "ld.so.cache or the system's folders");
-    if (why && !access(search->name, F_OK))
-        plugreg_why_append(why, "; for the one in the working directory, write ./%s", search->name);
+    append_folders(search->own->first, why);
+    for (size_t i = 0; i < loader_setup.environment.count; i++)
+        plugreg_why_append(why, "%s, ", loader_setup.environment.at[i].dls_name);
+    append_folders(search->own->later, why);
+    plugreg_why_append(why, search->own->skips_system
+                                ? "ld.so.cache; -z nodefaultlib rules out the system's folders"
+                                : "ld.so.cache or the system's folders");
 }
 
 enum plugreg_status search_folders(const struct search *search, struct file *file, char **why)
 {
+    const struct own_folders *own = search->own;
     *file = (struct file){0};
     if (strlen(search->name) > NAME_MAX)
         return plugreg_fail(why, PLUGREG_LIMIT, "%s is longer than the %d bytes of a file name",
                             search->name, NAME_MAX);
-    Dl_serinfo *folders = loader_search_folders(search->caller);
-    if (!folders)
+    if (own->failed)
         return fail_no_memory(why);
-    size_t defaults = find_defaults(folders);
-    struct attempt attempt = {search->name, search->use, file, PLUGREG_NOT_FOUND, NULL};
-    bool over = try_list(&attempt, search->rpath) || try_folders(&attempt, folders, 0, defaults) ||
-                try_list(&attempt, search->runpath) || try_cache(&attempt, search->cache) ||
-                try_folders(&attempt, folders, defaults, folders->dls_cnt);
+    struct attempt attempt = {search, file, PLUGREG_NOT_FOUND, NULL};
+    bool over = try_own(&attempt, own->first) || try_loaders(&attempt, loader_setup.environment) ||
+                try_own(&attempt, own->later) || try_cache(&attempt) ||
+                (!own->skips_system && try_loaders(&attempt, loader_setup.system));
     if (!over && attempt.status == PLUGREG_NOT_FOUND)
-        say_not_found(search, folders, defaults, why);
+        say_not_found(search, why);
     else if (attempt.status && why)
         *why = attempt.why;
     else
         free(attempt.why);
-    free(folders);
     return attempt.status;
 }

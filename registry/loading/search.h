@@ -3,27 +3,27 @@
 #define REGISTRY_LOADING_SEARCH_H
 
 #include "registry/loading/file.h"
+#include "registry/loading/own_folders.h"
 
-/* ld.so.cache, mapped on first use and shared by the searches for one load. Starts as zeros. */
+/* What the searches of one load share: ld.so.cache, and the folders' listings. Starts as zeros. */
 struct search_cache {
     char *bytes;
     size_t size;
+    struct listing *listings;
 };
 void search_cache_release(struct search_cache *cache);
 
 struct search {
     const char *name;
-    const void *caller; /* an address in the library whose folders apply */
-    /* For what a file needs that is not loaded yet: its folders, with colons between them. */
-    const char *rpath, *runpath;
+    const struct own_folders *own;
     struct search_cache *cache;
     enum file_use use;
+    /* If this is set, the search passes over all but the files that it accepts. */
+    bool (*accepts)(struct file *file, const void *user);
+    const void *user;
 };
 
 /* Does not look at what is loaded. */
 enum plugreg_status search_folders(const struct search *search, struct file *file, char **why);
-
-/* An address in the C library, which has no folders of its own. */
-const void *search_plain_caller(void);
 
 #endif

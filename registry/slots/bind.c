@@ -40,6 +40,11 @@ static enum plugreg_status bind_symbols(struct plugreg_plugin *plugin, char **wh
             status = plugreg_fail(why, PLUGREG_MISSING_SYMBOL, "%s was loaded, but lacks %s",
                                   plugin->texts->path, symbol->name);
     }
+    const struct plugreg_symbol *symbol = plugin_config(plugin)->spec.symbols;
+    while (status && symbol->name &&
+           (plugreg_plugin_symbol(plugin, symbol->name) ||
+            !plugreg_library_explain_missing(plugin->instance.library, symbol->name, why)))
+        symbol++;
     plugin->head.table = plugin->own_table;
     return status;
 }
@@ -79,6 +84,10 @@ static enum plugreg_status fail_no_version(const struct plugreg_plugin *plugin, 
     free(others.found);
     for (const struct plugreg_version *version = others.wanted; version->symbol; version++)
         plugreg_why_append(why, "%s %s", version == others.wanted ? "" : ",", version->symbol);
+    const struct plugreg_version *version = others.wanted;
+    while (version->symbol &&
+           !plugreg_library_explain_missing(plugin->instance.library, version->symbol, why))
+        version++;
     return PLUGREG_WRONG_VERSION;
 }
 

@@ -100,8 +100,9 @@ static enum plugreg_status publish(struct commit commit)
                                              exchange_join(plugin, NULL), &steps, commit.why);
     if (commit.is_published) {
         process_renew_exit_hook();
-        plugreg_log(slot->owner.registry, PLUGREG_LOG_INFO, slot->text, "serving %s",
-                    plugin->texts->path);
+        plugreg_log(slot->owner.registry, PLUGREG_LOG_INFO, slot->text, "serving %s%s%s",
+                    plugin->texts->path, *plugin->texts->build_id ? ", build " : "",
+                    plugin->texts->build_id);
         char *message = NULL;
         enum plugreg_status followed =
             commit.is_watching ? slot_follow_file(slot, &message) : PLUGREG_OK;

@@ -71,7 +71,7 @@ enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_
         return fail_null(why, __func__);
     struct listing listing = {.end = &listing.first};
     const struct instance *instance;
-    library_forget_unmapped();
+    library_prepare_visit();
     writer_lock();
     for (const struct plugreg_slot *slot = registry->first_slot; slot; slot = slot->next) {
         if (slot->head.plugin)

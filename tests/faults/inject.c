@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 static _Thread_local struct {
     bool armed;
@@ -67,6 +68,7 @@ WRAP(aligned_alloc, void *, NULL, (size_t a, size_t b), (a, b))
 WRAP(posix_memalign, int, ENOMEM, (void **a, size_t b, size_t c), (a, b, c))
 WRAP(strdup, char *, NULL, (const char *a), (a))
 WRAP(strndup, char *, NULL, (const char *a, size_t b), (a, b))
+WRAP(argz_add, int, ENOMEM, (char **a, size_t *b, const char *c), (a, b, c))
 WRAP(vasprintf, int, -1, (char **a, const char *b, va_list c), (a, b, c))
 WRAP(open_memstream, FILE *, NULL, (char **a, size_t *b), (a, b))
 WRAP(newlocale, locale_t, NULL, (int a, const char *b, locale_t c), (a, b, c))
@@ -74,13 +76,17 @@ WRAP(pthread_setspecific, int, ENOMEM, (pthread_key_t a, const void *b), (a, b))
 
 WRAP(access, int, -1, (const char *a, int b), (a, b))
 WRAP(eventfd, int, -1, (unsigned a, int b), (a, b))
+WRAP(fdopendir, DIR *, NULL, (int a), (a))
+WRAP(flock, int, -1, (int a, int b), (a, b))
 WRAP(fstat, int, -1, (int a, struct stat *b), (a, b))
 WRAP(getcwd, char *, NULL, (char *a, size_t b), (a, b))
 WRAP(getrlimit, int, -1, (int a, struct rlimit *b), (a, b))
 WRAP(inotify_add_watch, int, -1, (int a, const char *b, uint32_t c), (a, b, c))
 WRAP(inotify_init1, int, -1, (int a), (a))
+WRAP(lstat, int, -1, (const char *a, struct stat *b), (a, b))
 WRAP(madvise, int, -1, (void *a, size_t b, int c), (a, b, c))
 WRAP(memfd_create, int, -1, (const char *a, unsigned b), (a, b))
+WRAP(mkdtemp, char *, NULL, (char *a), (a))
 WRAP(mmap, void *, MAP_FAILED, (void *a, size_t b, int c, int d, int e, off_t f), (a, b, c, d, e, f))
 WRAP(opendir, DIR *, NULL, (const char *a), (a))
 WRAP(pread, ssize_t, -1, (int a, void *b, size_t c, off_t d), (a, b, c, d))
@@ -90,13 +96,15 @@ WRAP(read, ssize_t, -1, (int a, void *b, size_t c), (a, b, c))
 WRAP(readdir, struct dirent *, NULL, (DIR *a), (a))
 WRAP(readlink, ssize_t, -1, (const char *a, char *b, size_t c), (a, b, c))
 WRAP(realpath, char *, NULL, (const char *a, char *b), (a, b))
+WRAP(renameat, int, -1, (int a, const char *b, int c, const char *d), (a, b, c, d))
 WRAP(sched_getaffinity, int, -1, (pid_t a, size_t b, cpu_set_t *c), (a, b, c))
-WRAP(sendfile, ssize_t, -1, (int a, int b, off_t *c, size_t d), (a, b, c, d))
+WRAP(statfs, int, -1, (const char *a, struct statfs *b), (a, b))
 WRAP(stat, int, -1, (const char *a, struct stat *b), (a, b))
 WRAP(write, ssize_t, -1, (int a, const void *b, size_t c), (a, b, c))
 /* Variadic, but the core passes at most one int, and a register that it left unset is unused. */
 WRAP(fcntl, int, -1, (int a, int b, int c), (a, b, c))
 WRAP(open, int, -1, (const char *a, int b, int c), (a, b, c))
+WRAP(openat, int, -1, (int a, const char *b, int c, int d), (a, b, c, d))
 
 BY_HAND(asprintf)
 int __wrap_asprintf(char **text, const char *format, ...);

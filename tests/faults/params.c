@@ -15,6 +15,7 @@ static void set_up(void)
     static const struct plugreg_symbol symbols[] = {
         PLUGREG_SYMBOL(struct plugin, depth, "versioned_depth"), PLUGREG_SYMBOLS_END};
     struct plugreg_slot_spec spec = {.size = sizeof spec,
+                                     .library_flags = PLUGREG_LIBRARY_CLEANS_UP,
                                      .name = "p",
                                      .symbols = symbols,
                                      .table_size = sizeof(struct plugin),

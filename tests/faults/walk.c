@@ -106,11 +106,11 @@ static void attempt(struct trial *trial)
 static void attempt_without_leaks(struct trial *trial)
 {
     for (int round = 1, problems = trial->problems; trial->problems == problems; round++) {
-        size_t descriptors = count_descriptors(), copies = count_mappings("memfd:");
+        size_t descriptors = count_descriptors(), copies = count_copies();
         size_t heap = heap_in_use();
         attempt(trial);
         bool heap_grew = heap_in_use() > heap;
-        if (!heap_grew && count_descriptors() <= descriptors && count_mappings("memfd:") <= copies)
+        if (!heap_grew && count_descriptors() <= descriptors && count_copies() <= copies)
             return;
         if (round == LEAK_ROUNDS)
             complain(trial, "it leaks", heap_grew ? "memory" : "a descriptor or a mapping");

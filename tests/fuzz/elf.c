@@ -121,7 +121,7 @@ static bool check_and_edit(const void *data, size_t size)
     enum plugreg_status status = elf_check(&elf, "/a/b.so", &why);
     if (!status) {
         elf_build_id(&elf, build_id);
-        leftovers_reason(&elf, 0);
+        leftovers_find(&elf, 0);
         elf_visit_needed_versions(&elf, look_up_version, &elf);
         status =
             elf_edit(&elf, "/a/b.so", true, (struct elf_output){write_to_buffer, &output}, &why);

@@ -11,7 +11,7 @@ static unsigned stuck_seconds;
 static void a_stuck_reader_bounds_plugins_and_all_recovers(void)
 {
     transport_run();
-    size_t descriptors = count_descriptors();
+    size_t copies = count_copies();
     struct crew *reader = stall_a_reader();
     for (int i = 0; i < PLUGREG_BACKLOG_MAX; i++)
         expect_ok(net->load(NET_PLUGIN(2), &why));
@@ -21,7 +21,7 @@ static void a_stuck_reader_bounds_plugins_and_all_recovers(void)
     do {
         expect_failure(net->load(NET_PLUGIN(1), &why), PLUGREG_BACKLOG_FULL, "a read section");
         assert_int_equal(net->send(), 2);
-        assert_int_equal(count_descriptors(), descriptors + PLUGREG_BACKLOG_MAX);
+        assert_int_equal(count_copies(), copies + PLUGREG_BACKLOG_MAX);
         assert_in_range(mallinfo2().uordblks, 0, memory + (64 << 10));
     } while (time(NULL) < end);
     assert_int_equal(raised(FINI_HOOK), 0);
@@ -29,7 +29,7 @@ static void a_stuck_reader_bounds_plugins_and_all_recovers(void)
     resume();
     crew_join(reader);
     assert_eventually(raised(FINI_HOOK) == PLUGREG_BACKLOG_MAX);
-    assert_eventually(count_descriptors() == descriptors);
+    assert_eventually(count_copies() == copies);
     use_net_fully();
 }
 

@@ -91,6 +91,7 @@ static void start(void)
         .candidates = (const char *[]){PLUGIN(1), NULL},
         .init = init,
         .fini = fini,
+        .library_flags = PLUGREG_LIBRARY_CLEANS_UP,
         .live = true,
     };
     struct plugreg_vendors_spec vendors_spec = {
@@ -99,6 +100,7 @@ static void start(void)
         .sources = (struct plugreg_vendor_source[]){{PLUGREG_VENDOR_NAMES, PLUGIN(3), NULL}, {0}},
         .admit = admit,
         .release = release,
+        .library_flags = PLUGREG_LIBRARY_CLEANS_UP,
     };
     struct plugreg_options options = {sizeof options, {write_log, NULL, PLUGREG_LOG_INFO}};
     require(!plugreg_create(&options, &registry, NULL));

@@ -17,7 +17,7 @@ static void transport_close(void *handle)
 static void assert_all_closed(void)
 {
     assert_eventually(!count_mappings("hosts-transport") && !count_mappings("hosts-plugin") &&
-                      !count_mappings("memfd:"));
+                      !count_copies());
     assert_int_equal(raised(FINI_HOOK), raised(INIT_HOOK));
     assert_int_equal(raised(RELEASE_HOOK), raised(ADMIT_HOOK));
 }

@@ -1,5 +1,6 @@
 plugreg_test_plugin(life-plain SOURCES plugins/plugin.c)
-plugreg_test_plugin(life-kept SOURCES plugins/plugin.c DEFINES STAYS_MAPPED)
+plugreg_test_plugin(life-kept SOURCES plugins/plugin.c)
+target_link_options(life-kept PRIVATE LINKER:-z,nodelete)
 plugreg_test_plugin(life-big SOURCES plugins/plugin.c DEFINES BIG)
 target_compile_options(life-big PRIVATE -fno-sanitize=all)
 plugreg_test_plugin(life-tls SOURCES plugins/plugin.c DEFINES STATIC_TLS)

@@ -148,6 +148,7 @@ struct plugreg_slot *make_slot(struct plugreg *owner, struct plugreg_slot_spec s
     spec.table_size = sizeof(struct life_table);
     spec.candidates = spec.candidates ? spec.candidates : candidates;
     spec.adapt = adapt;
+    spec.library_flags = PLUGREG_LIBRARY_CLEANS_UP; /* the plugins only report their events */
     spec.init = spec.init ? spec.init : init;
     spec.fini = spec.fini ? spec.fini : fini;
     struct plugreg_slot *made;
@@ -162,7 +163,8 @@ struct plugreg_vendors *make_list(const char *files, const struct hooks *hooks)
                                         .name = "drivers",
                                         .sources = sources,
                                         .admit = hooks->admit,
-                                        .release = hooks->release};
+                                        .release = hooks->release,
+                                        .library_flags = PLUGREG_LIBRARY_CLEANS_UP};
     struct plugreg_vendors *made;
     assert_ok(plugreg_vendors_create(registry, &spec, &made, &last_why));
     return made;

@@ -1,7 +1,12 @@
-/* A program of its own, since it uses up the process's kept copies. */
+/* What stays mapped is limited, well short of what the rest of the process needs. */
 #include "tests/loading/loading.h"
+#include "tests/support/scenario.h"
+
+#include <plugreg/plugreg.h>
 
 #include <dlfcn.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static int constructors;
 
@@ -10,44 +15,200 @@ static void count_constructors(bool opening)
     constructors += opening;
 }
 
-static const char *version(size_t number)
+void scenario_set_up(void)
 {
-    const char *path = copy_over(BUILT("value_1"), scratch("libgrowing.so"));
-    return append_bytes(path, number, 0);
+    assert_int_equal(chdir(scratch(format_text("%d/.", getpid()))), 0);
+    setenv("PLUGREG_COPY_DIR", ".", 1);
+    on_plugin_event = count_constructors;
 }
 
-static void load_past_the_limit_fails_before_it_runs(void **state)
+/* The same build id and size, and another content for each number. */
+static const char *version(const char *built, size_t number)
 {
-    (void)state;
-    const unsigned kept = COPY | PLUGREG_LIBRARY_RESIDENT;
-    on_plugin_event = count_constructors;
+    static const char *bytes, *read_from;
+    static size_t size;
+    if (read_from != built)
+        bytes = read_bytes(read_from = built, &size);
+    unlink("./libgrowing.so"); /* ext4 flushes a file that is written over */
+    FILE *file = fopen("./libgrowing.so", "we");
+    assert_non_null(file);
+    fwrite(bytes, 1, size, file);
+    fwrite(&number, sizeof number, 1, file);
+    assert_int_equal(fclose(file), 0);
+    return "./libgrowing.so";
+}
+
+static size_t count_loads_until(const char *built, unsigned flags, const char *refusal)
+{
+    struct plugreg_library *library;
+    enum plugreg_status status;
+    size_t count = 0;
+    while (!(status = plugreg_library_open(version(built, count), flags, &library, &last_why))) {
+        plugreg_library_close(library);
+        assert_in_range(++count, 0, PLUGREG_KEPT_MAX);
+    }
+    assert_fails(status, PLUGREG_LIMIT, refusal);
+    return count;
+}
+
+static void skip_if_sanitized(void)
+{
+#if defined(UNDER_ASAN) || defined(UNDER_TSAN)
+    scenario_skip("a sanitizer reads the list of all libraries anew at each load");
+#endif
+}
+
+static void load_past_the_limit_fails_before_it_runs(void)
+{
+    skip_if_sanitized();
+    const char *built = BUILT("value_1");
     for (size_t i = 1; i < PLUGREG_KEPT_MAX; i++)
-        plugreg_library_close(open_ok(version(i), kept));
+        plugreg_library_close(open_ok(version(built, i), KEPT_COPY));
 
     /* The last is one that the loader keeps, against our will. */
-    struct plugreg_library *library = open_ok(version(0), COPY);
-    Dl_info info;
-    assert_true(dladdr(plugreg_library_symbol(library, "value"), &info));
-    void *holder = dlopen(info.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+    struct plugreg_library *library = open_ok(version(built, 0), COPY);
+    void *holder = dlopen(loaded_name(library), RTLD_NOW | RTLD_NOLOAD);
     plugreg_library_close(library);
 
-    const char *next = version(PLUGREG_KEPT_MAX);
-    assert_fails(plugreg_library_open(next, kept, &library, &last_why), PLUGREG_LIMIT,
-                 "256 private copies");
+    const char *next = version(built, PLUGREG_KEPT_MAX);
+    assert_fails(plugreg_library_open(next, KEPT_COPY, &library, &last_why), PLUGREG_LIMIT,
+                 "limit of 2048 images; restart the process");
     assert_fails(plugreg_library_open(next, COPY, &library, &last_why), PLUGREG_LIMIT,
                  "kept earlier versions");
     assert_int_equal(constructors, PLUGREG_KEPT_MAX);
 
-    assert_int_equal(call_once(version(7), kept, "value"), 1);
+    assert_int_equal(call_once(version(built, 7), KEPT_COPY, "value"), 1);
     assert_int_equal(call_once(BUILT("value_2"), COPY, "value"), 2);
     dlclose(holder);
-    assert_int_equal(call_once(version(PLUGREG_KEPT_MAX), kept, "value"), 1);
+    assert_int_equal(call_once(version(built, PLUGREG_KEPT_MAX), KEPT_COPY, "value"), 1);
 }
 
-int main(void)
+static void limit_descriptors(rlim_t most)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(load_past_the_limit_fails_before_it_runs),
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}), 0);
+}
+
+static struct plugreg_slot *make_live_slot(struct plugreg *registry, const char *name)
+{
+    static const struct plugreg_symbol symbols[] = {{.name = "value"}, {0}};
+    struct plugreg_slot_spec spec = {.size = sizeof spec,
+                                     .name = name,
+                                     .symbols = symbols,
+                                     .table_size = sizeof(void *),
+                                     .live = true};
+    struct plugreg_slot *slot;
+    assert_ok(plugreg_slot_create(registry, &spec, &slot, &last_why));
+    return slot;
+}
+
+static void a_thousand_builds_of_a_cpp_plugin_swap_under_the_usual_limit(void)
+{
+    skip_if_sanitized();
+    limit_descriptors(1024);
+    struct plugreg *registry;
+    assert_ok(plugreg_create(NULL, &registry, &last_why));
+    struct plugreg_slot *slot = make_live_slot(registry, "net");
+    size_t descriptors = count_descriptors();
+    for (size_t i = 0; i < 1000; i++)
+        assert_ok(plugreg_slot_load(slot, version(BUILT("statics_1"), i), &last_why));
+    assert_ok(plugreg_destroy(registry));
+    assert_int_equal(count_copies(), 1000);
+    assert_int_equal(count_descriptors(), descriptors);
+}
+
+static void memfds_take_a_quarter_of_the_descriptors_at_most(void)
+{
+    limit_descriptors(80);
+    setenv("PLUGREG_COPY_DIR", "none", 1);
+    assert_int_equal(count_loads_until(BUILT("leaves_key"), COPY, "ulimit -n in descriptors"), 20);
+    assert_contains(last_failure(), "PLUGREG_LIBRARY_CLEANS_UP");
+    plugreg_library_close(open_ok(BUILT("leaves_key"), TIDY_COPY));
+    setenv("PLUGREG_COPY_DIR", ".", 1);
+    plugreg_library_close(open_ok(BUILT("leaves_key"), COPY));
+}
+
+static void large_plugins_meet_the_limit_in_bytes(void)
+{
+    assert_int_equal(count_loads_until(BUILT("gibibyte"), KEPT_COPY, "limit of 4 GiB"), 3);
+    assert_null(strstr(last_failure(), "CLEANS_UP")); /* which would not help */
+}
+
+/* Moves its table of segments to the end, and adds a thousand that each map a page. */
+static const char *with_many_segments(const char *built)
+{
+    size_t size, page = (size_t)getpagesize();
+    ElfW(Ehdr) *header = (void *)read_bytes(built, &size);
+    const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
+    size_t own = header->e_phnum, end = (size + page - 1) / page * page;
+    header->e_phoff = end;
+    header->e_phnum += 1000;
+    write_bytes("libmany.so", header, size);
+    assert_int_equal(truncate("libmany.so", (off_t)end), 0);
+    FILE *file = fopen("libmany.so", "ae");
+    assert_non_null(file);
+    fwrite(segments, sizeof *segments, own, file);
+    for (size_t i = 0; i < 1000; i++)
+        fwrite(&(ElfW(Phdr)){.p_type = PT_LOAD,
+                             .p_flags = PF_R,
+                             .p_vaddr = (1000 + i) * page,
+                             .p_filesz = 1,
+                             .p_memsz = 1,
+                             .p_align = page},
+               sizeof *segments, 1, file);
+    assert_int_equal(fclose(file), 0);
+    return "libmany.so";
+}
+
+static void plugins_with_many_segments_meet_the_limit_in_mappings(void)
+{
+    skip_if_sanitized();
+    const char *built = with_many_segments(BUILT("value_1"));
+    assert_int_equal(count_loads_until(built, KEPT_COPY, "limit of 16384 mappings"), 16);
+}
+
+static void swaps_leave_static_tls_for_other_libraries(void)
+{
+    const char *built = BUILT("static_tls");
+    for (size_t i = 0; i < 100; i++)
+        plugreg_library_close(open_ok(version(built, i % 2), TIDY_COPY));
+    assert_int_equal(count_loads_until(built, TIDY_COPY, "512 bytes of static TLS"), 9);
+    assert_null(strstr(last_failure(), "CLEANS_UP"));
+    assert_non_null(dlopen(built, RTLD_NOW));
+}
+
+static void static_tls_that_other_slots_are_running_is_not_held_against_one(void)
+{
+    struct plugreg *registry;
+    assert_ok(plugreg_create(NULL, &registry, &last_why));
+    for (size_t i = 0; i < 12; i++)
+        assert_ok(plugreg_slot_load(make_live_slot(registry, format_text("%zu", i)),
+                                    version(BUILT("static_tls"), i), &last_why));
+    assert_ok(plugreg_destroy(registry));
+}
+
+static void replaced_files_that_stay_in_place_count_too(void)
+{
+    struct plugreg_library *library;
+    for (size_t i = 0; i < 4; i++)
+        plugreg_library_close(
+            open_ok(rename_over(BUILT("gibibyte"), "./libbig.so"), PLUGREG_LIBRARY_RESIDENT));
+    assert_fails(plugreg_library_open(rename_over(BUILT("gibibyte"), "./libbig.so"),
+                                      PLUGREG_LIBRARY_RESIDENT, &library, &last_why),
+                 PLUGREG_LIMIT, "limit of 4 GiB");
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    const struct scenario scenarios[] = {
+        SCENARIO(load_past_the_limit_fails_before_it_runs),
+        SCENARIO(a_thousand_builds_of_a_cpp_plugin_swap_under_the_usual_limit),
+        SCENARIO(memfds_take_a_quarter_of_the_descriptors_at_most),
+        SCENARIO(large_plugins_meet_the_limit_in_bytes),
+        SCENARIO(plugins_with_many_segments_meet_the_limit_in_mappings),
+        SCENARIO(swaps_leave_static_tls_for_other_libraries),
+        SCENARIO(static_tls_that_other_slots_are_running_is_not_held_against_one),
+        SCENARIO(replaced_files_that_stay_in_place_count_too),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -1,4 +1,5 @@
 #include "registry/loading/ld_cache.h"
+#include "registry/loading/loader_setup.h"
 #include "tests/support/support.h"
 
 struct cache {
@@ -60,7 +61,7 @@ static void systems_cache_reads_as_ldconfig_prints_it(void **state)
 {
     (void)state;
     size_t size, checked = 0;
-    const char *bytes = read_bytes(LD_CACHE_PATH, &size);
+    const char *bytes = read_bytes(loader_setup.cache_path, &size);
     char *rest = (char *)run_command("/sbin/ldconfig -p | grep -v hwcap").out;
     for (char *line, name[256]; (line = strsep(&rest, "\n"));) {
         const char *arrow = strstr(line, " => ");

@@ -115,8 +115,8 @@ static void exports_are_listed_by_prefix(void **state)
     (void)state;
     assert_string_equal(names_in(BUILT("value_1"), "value_"), "[value_data]");
     assert_string_equal(names_in(BUILT("sysv_hash"), "count"), "[count_calls]");
-    assert_string_equal(names_in(BUILT("value_1"), "loading_hook"), ""); /* imported */
-    assert_string_equal(names_in(BUILT("base_1"), "BASE"), "");          /* a version */
+    assert_string_equal(names_in(BUILT("value_1"), "getenv"), ""); /* imported */
+    assert_string_equal(names_in(BUILT("base_1"), "BASE"), "");    /* a version */
     const char *all =
         names_in(append_bytes(copy_over(BUILT("value_1"), scratch("l.so")), LARGE, 0), "");
     assert_contains(all, "[value]");
@@ -134,29 +134,6 @@ static void build_id_is_the_files(void **state)
         assert_true(strlen(plugreg_library_describe(library).build_id) >= 16);
         plugreg_library_close(library);
     }
-}
-
-static void older_image_in_place_is_warned_of(void **state)
-{
-    (void)state;
-    struct plugreg_logger logger = log_capture(PLUGREG_LOG_WARNING);
-    plugreg_set_process_logger(&logger);
-    const char *path = scratch("libupgraded.so");
-    for (int has_build_id = 0; has_build_id < 2; has_build_id++) {
-        const char *files[] = {copy_over(BUILT("value_1"), scratch("1")),
-                               copy_over(BUILT("value_2"), scratch("2"))};
-        for (int i = 0; i < 2 && !has_build_id; i++)
-            edit_headers(files[i], remove_notes_and_sections);
-        struct plugreg_library *old = open_ok(rename_over(files[0], path), 0);
-        assert_int_equal(call_once(path, 0, "value"), 1);
-        assert_string_equal(log_take(), "");
-        assert_int_equal(call_once(rename_over(files[1], path), 0, "value"), 1);
-        assert_contains(log_take(), "libupgraded.so has changed since it was loaded");
-        plugreg_library_close(old);
-        assert_int_equal(call_once(path, 0, "value"), 2);
-        assert_string_equal(log_take(), "");
-    }
-    plugreg_set_process_logger(NULL);
 }
 
 static int nested_loads;
@@ -230,7 +207,6 @@ int main(void)
         cmocka_unit_test(if_loaded_runs_nothing),
         cmocka_unit_test(exports_are_listed_by_prefix),
         cmocka_unit_test(build_id_is_the_files),
-        cmocka_unit_test(older_image_in_place_is_warned_of),
         cmocka_unit_test(constructors_and_destructors_may_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "tests/loading/loading.h"
 
+#include <dlfcn.h>
+
 void (*on_plugin_event)(bool opening);
 
 void loading_hook(bool opening);
@@ -7,6 +9,13 @@ void loading_hook(bool opening)
 {
     if (on_plugin_event)
         on_plugin_event(opening);
+}
+
+__attribute__((constructor)) static void offer_hook(void)
+{
+    char address[32];
+    snprintf(address, sizeof address, "%llx", (unsigned long long)loading_hook);
+    setenv("LOADING_HOOK", address, 1);
 }
 
 struct plugreg_library *open_ok(const char *name, unsigned flags)
@@ -33,6 +42,13 @@ int call_once(const char *name, unsigned flags, const char *symbol)
     return result;
 }
 
+const char *loaded_name(const struct plugreg_library *library)
+{
+    Dl_info info;
+    assert_true(dladdr(plugreg_library_symbol(library, "value"), &info));
+    return format_text("%s", info.dli_fname);
+}
+
 void assert_refused(const char *name, enum plugreg_status status, const char *part)
 {
     size_t descriptors = count_descriptors();
@@ -41,7 +57,7 @@ void assert_refused(const char *name, enum plugreg_status status, const char *pa
         assert_int_equal(plugreg_library_open(name, flags, &library, NULL), status);
         assert_fails(plugreg_library_open(name, flags, &library, &last_why), status, part);
         assert_contains(last_failure(), name);
-        assert_null(strstr(last_failure(), "/proc/"));
+        assert_null(strstr(last_failure(), "/./"));
     }
     assert_null(library);
     assert_int_equal(count_descriptors(), descriptors);

@@ -10,12 +10,17 @@
 
 #define BUILT(name) PLUGIN("loading_" name)
 #define COPY PLUGREG_LIBRARY_PRIVATE_COPY
+#define TIDY_COPY (COPY | PLUGREG_LIBRARY_CLEANS_UP)
+#define KEPT_COPY (COPY | PLUGREG_LIBRARY_RESIDENT)
 
 struct plugreg_library *open_ok(const char *name, unsigned flags);
 /* Calls `int symbol(void)`. */
 int call(const struct plugreg_library *library, const char *symbol);
 /* Opens, calls and closes. */
 int call_once(const char *name, unsigned flags, const char *symbol);
+
+/* The name that the loader has for a library with a `value`. */
+const char *loaded_name(const struct plugreg_library *library);
 
 /* Checks that both ways of loading refuse the file, and leave no descriptor open. */
 void assert_refused(const char *name, enum plugreg_status status, const char *part);

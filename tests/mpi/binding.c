@@ -54,7 +54,7 @@ static void warns_of_a_lower_thread_level(void **state)
     assert_null(strstr(run_rank(0, USE("standard") " MOCK_THREADS=1024", ""), "asked for"));
 }
 
-static void refuses_and_unloads_what_it_cannot_bind(void **state)
+static void refuses_what_it_cannot_bind_and_keeps_it_local(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
@@ -65,9 +65,9 @@ static void refuses_and_unloads_what_it_cannot_bind(void **state)
         {"PLUGREG_MPI_LIBRARY=/nowhere/libmpi.so", "NOT_FOUND: mpi: PLUGREG_MPI_LIBRARY: "},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const char *out = run_rank(1, cases[i][0], "global mapped");
+        const char *out = run_rank(1, cases[i][0], "global scope");
         assert_contains(out, cases[i][1]);
-        assert_contains(out, "not mapped");
+        assert_contains(out, "none is global");
     }
 }
 
@@ -211,7 +211,7 @@ int main(void)
         cmocka_unit_test(binds_each_abi_with_its_own_handles_and_levels),
         cmocka_unit_test(loads_globally_on_request_and_never_unloads),
         cmocka_unit_test(warns_of_a_lower_thread_level),
-        cmocka_unit_test(refuses_and_unloads_what_it_cannot_bind),
+        cmocka_unit_test(refuses_what_it_cannot_bind_and_keeps_it_local),
         cmocka_unit_test(says_what_it_tried_when_there_is_no_mpi),
         cmocka_unit_test(chooses_the_library_that_fits_the_launcher),
         cmocka_unit_test(trusts_no_soname_and_reports_a_broken_library),

@@ -44,6 +44,8 @@ static void say_if_mapped(void)
 {
     if (has("mapped"))
         puts(dl_iterate_phdr(is_mock, NULL) ? "still mapped" : "not mapped");
+    if (has("scope"))
+        puts(dlsym(RTLD_DEFAULT, "MPI_Init") ? "one is global" : "none is global");
 }
 
 /* HOST_LOADS and HOST_STARTS name libraries that the host opens itself, as Python would. */

@@ -172,6 +172,7 @@ int host_setup(void **state)
         kind->fini = fini;
         kind->admit = admit;
         kind->dismiss = dismiss;
+        kind->library_flags = PLUGREG_LIBRARY_CLEANS_UP; /* the plugins only report their events */
         kinds[i] = kind;
         unsetenv(kind->variable);
         if (kind->keep_variable)

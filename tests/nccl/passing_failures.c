@@ -72,17 +72,16 @@ static void fail_during_each_upgrade(const char *kind, const char *path, const c
 static void a_file_that_has_served_may_be_in_an_upgrade(void)
 {
     const char *path = install("alpha", "libnccl-net.so");
-    for (int live = 0; live < 2; live++) {
-        restart_as(live);
-        assert_gets("net", "alpha");
-        fail_during_each_upgrade("net", path, "alpha");
-        assert_int_equal(count_in(events(), "IB"), 0);
-    }
+    restart_as(true);
+    assert_gets("net", "alpha");
+    fail_during_each_upgrade("net", path, "alpha");
+    assert_int_equal(count_in(events(), "IB"), 0);
 }
 
 static void an_optional_kind_does_not_go_without_during_an_upgrade(void)
 {
     const char *path = install("tuner", "libnccl-tuner.so");
+    host_kind("tuner")->live = true;
     assert_gets("tuner", "tuner");
     fail_during_each_upgrade("tuner", path, "tuner");
 }
@@ -91,6 +90,7 @@ static void the_file_that_the_host_chose_may_be_in_an_upgrade(void)
 {
     install("alpha", "libnccl-net.so");
     const char *path = install("next", "chosen.so");
+    host_kind("net")->live = true;
     struct plugreg_slot *slot;
     assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
     assert_ok(plugreg_slot_load(slot, path, &last_why));
@@ -134,6 +134,59 @@ static void a_hooks_system_error_counts_against_its_plugin_and_its_lack_of_memor
     }
 }
 
+static void outlast_each_upgrade(unsigned flags)
+{
+    const char *path = install("alpha", "libnccl-net.so");
+    host_kind("net")->library_flags = flags;
+    assert_gets("net", "alpha");
+    assert_gets("net", "alpha");
+    assert_string_equal(log_take(), "");
+    for (size_t i = 0; i < COUNT(upgrade_states); i++) {
+        begin_upgrade(path, upgrade_states[i]);
+        assert_gets("net", "alpha");
+        end_upgrade(path);
+    }
+    install("next", "libnccl-net.so");
+    assert_gets("net", "alpha");
+    assert_int_equal(count_in(log_take(), "libnccl-net.so has changed since this process first"),
+                     1);
+    assert_int_equal(count_in(events(), "next"), 0);
+    restart();
+    assert_gets("net", "next");
+}
+
+static void a_fixed_kind_keeps_its_first_build_if_that_stays_mapped(void)
+{
+    outlast_each_upgrade(0);
+}
+
+static void a_fixed_kind_keeps_its_first_build_though_that_was_unloaded(void)
+{
+    outlast_each_upgrade(PLUGREG_LIBRARY_CLEANS_UP);
+}
+
+static void a_fixed_kind_whose_first_build_was_overwritten_takes_the_new_one(void)
+{
+    const char *path = install("alpha", "libnccl-net.so");
+    assert_gets("net", "alpha");
+    write_bytes(path, read_bytes(path, NULL), 1000);
+    assert_fails(try_acquire("net", NULL), PLUGREG_TRUNCATED, "it has served before");
+    copy_over(PLUGIN("nccl_next"), path);
+    assert_gets("net", "next");
+}
+
+static void a_fixed_kind_keeps_the_build_that_the_host_loaded_last(void)
+{
+    install("alpha", "libnccl-net.so");
+    assert_gets("net", "alpha");
+    struct plugreg_slot *slot;
+    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
+    assert_ok(plugreg_slot_load(slot, install("next", "libnccl-net.so"), &last_why));
+    assert_gets("net", "next");
+    install("all", "libnccl-net.so");
+    assert_gets("net", "next");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -145,6 +198,10 @@ int main(int argc, char **argv)
         SCENARIO(the_file_that_the_host_chose_may_be_in_an_upgrade),
         SCENARIO(a_file_that_never_served_leads_to_the_builtin),
         SCENARIO(a_hooks_system_error_counts_against_its_plugin_and_its_lack_of_memory_does_not),
+        SCENARIO(a_fixed_kind_keeps_its_first_build_if_that_stays_mapped),
+        SCENARIO(a_fixed_kind_keeps_its_first_build_though_that_was_unloaded),
+        SCENARIO(a_fixed_kind_whose_first_build_was_overwritten_takes_the_new_one),
+        SCENARIO(a_fixed_kind_keeps_the_build_that_the_host_loaded_last),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -174,6 +174,7 @@ static void plugin_without_devices_is_finalised_once_and_not_used(void **state)
 static void putenv_string_outlives_the_release(void **state)
 {
     (void)state;
+    host_kind("net")->library_flags = 0;
     assert_string_equal(chosen("net", PLUGIN("nccl_putenv")), "untidy");
     assert_string_equal(getenv("UNTIDY_PLUGIN"), "was here");
 }
@@ -188,6 +189,7 @@ static void use_and_release(void *user, size_t number)
 static void key_destructor_outlives_the_release(void **state)
 {
     (void)state;
+    host_kind("net")->library_flags = 0;
     setenv("NCCL_NET_PLUGIN", PLUGIN("nccl_key"), 1);
     adapter();
     threads_join(threads_start(1, use_and_release, NULL));
@@ -215,7 +217,6 @@ static void plugin_code_and_hooks_may_call_the_adapter(void **state)
     assert_string_equal(chosen("net", PLUGIN("nccl_alpha")), "alpha");
     assert_int_equal(calls_back, 4); /* constructor, init, fini, destructor */
 
-    host_kind("net")->library_flags = PLUGREG_LIBRARY_CLEANS_UP;
     events();
     assert_string_equal(chosen("net", PLUGIN("nccl_threaded")), "threaded");
     assert_int_equal(calls_back, 8); /* init, the helper thread, fini, destructor */
@@ -261,8 +262,6 @@ static void cached_table_lives_until_its_release(void **state)
     assert_true(((const struct table *)hold.table)->owns(hold.context));
     release(&hold);
     assert_int_equal(count_mappings(path), 0);
-    assert_int_equal(remove(path), 0);
-    assert_fails(try_acquire("tuner", NULL), PLUGREG_NOT_FOUND, "it has served before");
 }
 
 /* aws/aws-ofi-nccl#244 */

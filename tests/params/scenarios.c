@@ -19,6 +19,7 @@ struct plugreg_slot *serve_as(const char *path, bool live)
                                      .name = "net",
                                      .symbols = symbols,
                                      .table_size = sizeof(struct versioned),
+                                     .library_flags = PLUGREG_LIBRARY_CLEANS_UP,
                                      .live = live};
     struct plugreg_slot *slot;
     assert_ok(plugreg_slot_create(registry, &spec, &slot, &last_why));

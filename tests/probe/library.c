@@ -26,7 +26,7 @@ static void says_why_a_library_stays(void **state)
 {
     (void)state;
     assert_contains(probe(0, "", "libprobe_resident.so"), "unloads    no: ");
-    assert_contains(probe(0, "load hold", "libprobe_rogue.so"), "unloads    no: ");
+    assert_contains(probe(0, "", "libprobe_rogue.so"), "unloads    no: it imports ");
 }
 
 static void looks_for_symbols(void **state)
@@ -52,21 +52,22 @@ static void reports_a_crash_an_exit_and_a_hang(void **state)
     (void)state;
     const char *moments[] = {"load", "unload"};
     for (size_t i = 0; i < COUNT(moments); i++) {
-        const char *when = format_text(" while %sing libprobe_rogue.so", moments[i]);
-        const char *out = probe(1, format_text("%s print crash", moments[i]), "libprobe_rogue.so");
+        const char *when = format_text(" while %sing libprobe_brief.so", moments[i]);
+        const char *out = probe(1, format_text("%s print crash", moments[i]), "libprobe_brief.so");
         assert_contains(out, format_text("crashed with signal 11 (Segmentation fault)%s", when));
         assert_contains(out, "it printed to stderr");
-        out = probe(1, format_text("%s exit", moments[i]), "libprobe_rogue.so");
+        out = probe(1, format_text("%s exit", moments[i]), "libprobe_brief.so");
 #ifdef UNDER_TSAN /* which puts its own status on an exit from inside dlclose */
         assert_contains(out, "ended with exit status");
         assert_contains(out, when);
 #else
         assert_contains(out, format_text("exit status 0%s", when));
 #endif
-        out = probe(1, format_text("%s hang", moments[i]), "--timeout 0.2 libprobe_rogue.so");
+        out = probe(1, format_text("%s hang", moments[i]), "--timeout 0.2 libprobe_brief.so");
         assert_contains(out, "no answer within 0.2 s");
     }
-    assert_contains(probe(1, "load crash", "--json libprobe_rogue.so"), "\"signal\": 11");
+    assert_contains(probe(1, "unload crash", "libprobe_rogue.so"), "while exiting after");
+    assert_contains(probe(1, "load crash", "--json libprobe_brief.so"), "\"signal\": 11");
 }
 
 static void what_it_prints_stays_text(void **state)

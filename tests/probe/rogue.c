@@ -1,5 +1,4 @@
 /* Misbehaves as ROGUE says: "load" or "unload", then what to do. */
-#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,19 +10,18 @@ static void misbehave(const char *moment)
     const char *plan = getenv("ROGUE");
     if (!plan || strncmp(plan, moment, strlen(moment)) != 0)
         return;
-    Dl_info self;
     if (strstr(plan, "print")) {
         puts("{ to stdout \x1b[2J\xff");
         fputs("to stderr\n", stderr);
     }
-    if (strstr(plan, "hold") && dladdr("", &self))
-        dlopen(self.dli_fname, RTLD_NOW);
+#ifndef UNLOADABLE /* to import these keeps it mapped */
     if (strstr(plan, "close"))
         closefrom(0);
     if (strstr(plan, "fork") && fork() == 0) {
         for (;;)
             pause();
     }
+#endif
     if (strstr(plan, "crash"))
         raise(SIGSEGV);
     if (strstr(plan, "exit"))

@@ -24,7 +24,7 @@ static struct usage usage_after(struct plugreg_slot *slot, long count)
     }
     assert_drains();
     sleep_ms(300); /* for the background threads to leave */
-    return (struct usage){mallinfo2().uordblks, count_mappings(""), count_mappings("memfd:"),
+    return (struct usage){mallinfo2().uordblks, count_mappings(""), count_copies(),
                           count_descriptors(), count_threads()};
 }
 
@@ -47,7 +47,7 @@ static void memory_mappings_and_descriptors_return_to_where_they_began(void **st
         assert_in_range(after.heap, 0, before.heap + 65536); /* under one byte a swap */
     }
     assert_ok(plugreg_slot_close(slot, DRAIN_MS, &last_why));
-    assert_int_equal(count_mappings("memfd:"), 0);
+    assert_int_equal(count_copies(), 0);
 }
 
 int main(int argc, char **argv)

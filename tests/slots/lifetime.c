@@ -4,7 +4,7 @@
 static void swap_keeps_a_pinned_plugin_alive(void **state)
 {
     (void)state;
-    size_t descriptors = count_descriptors();
+    size_t copies = count_copies();
     struct plugreg_slot *slot = SLOT(.live = true);
     assert_loads(slot, PLUGIN("codec-one"));
     struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
@@ -18,7 +18,7 @@ static void swap_keeps_a_pinned_plugin_alive(void **state)
     assert_int_equal(((const struct codec *)plugreg_plugin_table(plugin))->encode(0), 1);
     plugreg_plugin_unpin(plugin);
     /* With no drain: the reclaimer notices by itself. */
-    assert_eventually(count_descriptors() == descriptors + 1);
+    assert_eventually(count_copies() == copies + 1);
 }
 
 static void a_drain_names_what_a_reader_holds_up(void **state)

@@ -82,7 +82,7 @@ static void a_commit_that_comes_too_late_is_refused_and_discarded(void **state)
 static void a_borrower_shares_the_copy_and_keeps_it_open(void **state)
 {
     (void)state;
-    size_t descriptors = count_descriptors();
+    size_t copies = count_copies();
     struct plugreg_slot *lender = SLOT(.live = true), *borrower = SLOT(.name = "b", .live = true);
     assert_loads(lender, PLUGIN("codec-two"));
     struct plugreg_plugin *lent = plugreg_slot_pin(lender), *borrowed;
@@ -95,9 +95,9 @@ static void a_borrower_shares_the_copy_and_keeps_it_open(void **state)
 
     assert_ok(plugreg_slot_close(lender, DRAIN_MS, &last_why));
     assert_int_equal(serving(borrower), 2);
-    assert_int_equal(count_descriptors(), descriptors + 1);
+    assert_int_equal(count_copies(), copies + 1);
     assert_ok(plugreg_slot_close(borrower, DRAIN_MS, &last_why));
-    assert_int_equal(count_descriptors(), descriptors);
+    assert_int_equal(count_copies(), copies);
 }
 
 static void a_write_inside_a_section_works_and_leaves_its_table_valid(void **state)

@@ -34,6 +34,21 @@ size_t count_threads(void)
     return count_entries("/proc/self/task");
 }
 
+size_t count_copies(void)
+{
+    char folder[32], *line = NULL;
+    snprintf(folder, sizeof folder, "/plugreg-%u/", geteuid());
+    FILE *maps = fopen("/proc/self/maps", "re");
+    assert_non_null(maps);
+    size_t capacity = 0, count = 0;
+    /* Each has one segment of code. */
+    while (getline(&line, &capacity, maps) > 0)
+        count += strstr(line, " r-xp ") && (strstr(line, folder) || strstr(line, "/memfd:"));
+    free(line);
+    fclose(maps);
+    return count;
+}
+
 size_t count_mappings(const char *part)
 {
     FILE *maps = fopen("/proc/self/maps", "re");

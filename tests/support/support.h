@@ -85,6 +85,8 @@ size_t count_descriptors(void);
 size_t count_threads(void);
 /* Lines of /proc/self/maps that contain `part`; "" counts them all. */
 size_t count_mappings(const char *part);
+/* The private copies that are mapped. */
+size_t count_copies(void);
 
 /* Threads that each call `body` with `user` and their own number. Do not assert on them. */
 struct threads;

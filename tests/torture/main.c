@@ -59,12 +59,13 @@ static size_t count_closable_mappings(void)
     return count_mappings("libtorture-") - count_mappings("libtorture-kept");
 }
 
-static void require_nothing_left(size_t descriptors, size_t threads)
+static void require_nothing_left(size_t descriptors, size_t threads, size_t kept)
 {
     while (count_threads() > threads)
         sleep_ms(10);
     REQUIRE(!count_closable_mappings(), "%zu mappings of plugins are left",
             count_closable_mappings());
+    REQUIRE(count_copies() == kept, "%zu copies are left, and not %zu", count_copies(), kept);
     REQUIRE(count_descriptors() == descriptors, "%zu descriptors are left, and not %zu:\n%s",
             count_descriptors(), descriptors,
             run_command("ls -l /proc/%d/fd | head -n 40", getpid()).out);
@@ -110,7 +111,7 @@ int main(int argc, char **argv)
     size_t kept = count_kept_copies();
     enum plugreg_status status = plugreg_destroy(registry);
     REQUIRE(!status, "the last destroy gave %s", plugreg_status_name(status));
-    require_nothing_left(descriptors + kept, threads_before);
+    require_nothing_left(descriptors, threads_before, kept);
     printf("torture: passed, with %zu copies kept on purpose\n", kept);
     return 0;
 }

@@ -28,6 +28,24 @@
 #define PLUGREG_COLD_ __attribute__((cold))
 #define PLUGREG_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 
+typedef void *plugreg_call_fn_(void *(*open)(const char *, int), const char *name, int mode);
+
+#define PLUGREG_HERE_MARK_ 0x21726567756c7089ULL
+
+struct plugreg_here_ {
+    unsigned long long mark;
+    plugreg_call_fn_ *call;
+};
+
+/* The loader takes dlopen's caller from its return address, so this must not be a tail call. */
+PLUGREG_INLINE void *plugreg_call_here_(void *(*open)(const char *, int), const char *name,
+                                        int mode)
+{
+    void *handle = open(name, mode);
+    __asm__ __volatile__("" : "+r"(handle));
+    return handle;
+}
+
 /*
  * An address inside the program or library that calls this. Functions whose names end in _from
  * take one, to search as that library's own dlopen would and to keep it open while its hooks run.
@@ -35,7 +53,7 @@
  */
 PLUGREG_INLINE const void *plugreg_here(void)
 {
-    static char anchor;
+    static const struct plugreg_here_ anchor = {PLUGREG_HERE_MARK_, plugreg_call_here_};
     return &anchor;
 }
 

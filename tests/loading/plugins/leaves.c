@@ -1,4 +1,5 @@
 /* Each build leaves one thing behind that points into the plugin. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -76,6 +77,38 @@ int leave(void)
 {
     timer_t timer;
     return timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_NONE}, &timer);
+}
+#elif defined(LEAVES_lookup)
+int leave(void)
+{
+    int (*put)(char *);
+    static char setting[] = "LEFT_BY_LOOKUP=yes";
+    *(void **)&put = dlsym(RTLD_DEFAULT, "putenv");
+    return put(setting);
+}
+#elif defined(LEAVES_with_dependency)
+int registry_add(const int *number);
+
+int leave(void)
+{
+    calls = 1;
+    return registry_add(&calls);
+}
+#elif defined(LEAVES_with_namesake) /* its dependency has a `listen` of its own */
+int namesake(const int *number) __asm__("listen");
+
+int leave(void)
+{
+    return calls < 0 && namesake(&calls);
+}
+#elif defined(LEAVES_in_shared)
+__attribute__((weak)) const int *shared_registry;
+
+int leave(void)
+{
+    calls = 1;
+    shared_registry = &calls;
+    return 0;
 }
 #else /* only the pool of threads in libgomp: what `#pragma omp parallel` compiles to */
 void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned flags);

@@ -1,7 +1,14 @@
 /* A plugin that leaves nothing behind. */
 #include <stdbool.h>
+#include <stdlib.h>
 
-void loading_hook(bool opening) __attribute__((weak));
+/* The test's hook comes by the environment, since to import it would keep this plugin mapped. */
+static void report(bool opening)
+{
+    const char *address = getenv("LOADING_HOOK");
+    if (address)
+        ((void (*)(bool))strtoull(address, NULL, 16))(opening);
+}
 
 const int value_data = VALUE;
 
@@ -19,12 +26,10 @@ int count_calls(void)
 
 __attribute__((constructor)) static void opened(void)
 {
-    if (loading_hook)
-        loading_hook(true);
+    report(true);
 }
 
 __attribute__((destructor)) static void closed(void)
 {
-    if (loading_hook)
-        loading_hook(false);
+    report(false);
 }

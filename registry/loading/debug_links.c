@@ -1,0 +1,40 @@
+#include "registry/loading/debug_links.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *find_debug_file(struct elf *elf)
+{
+    static const char wanted[] = ".gnu_debuglink";
+    const ElfW(Ehdr) *header = (const void *)elf->bytes;
+    const ElfW(Shdr) *sections = elf_at_offset(
+        elf, header->e_shoff, header->e_shnum * sizeof *sections, _Alignof(ElfW(Shdr)));
+    if (!sections || header->e_shstrndx >= header->e_shnum)
+        return NULL;
+    for (const ElfW(Shdr) *section = sections; section < sections + header->e_shnum; section++) {
+        if (section->sh_type != SHT_PROGBITS || section->sh_flags || section->sh_size > PATH_MAX)
+            continue;
+        const char *name = elf_at_offset(
+            elf, sections[header->e_shstrndx].sh_offset + section->sh_name, sizeof wanted, 1);
+        if (name && !memcmp(name, wanted, sizeof wanted)) {
+            const char *file = elf_at_offset(elf, section->sh_offset, section->sh_size, 1);
+            return file && memchr(file, '\0', section->sh_size) && !strchr(file, '/') ? file : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Tools look beside the library, and in a folder .debug beside it. */
+void debug_links_make(int entry, struct file *file, const char *real_path)
+{
+    const char *names[] = {".debug", find_debug_file(&file->elf)};
+    for (size_t i = 0; names[1] && i < sizeof names / sizeof *names; i++) {
+        char target[PATH_MAX];
+        snprintf(target, sizeof target, "%.*s/%s", (int)path_folder_length(real_path), real_path,
+                 names[i]);
+        if (symlinkat(target, entry, names[i]))
+            return;
+    }
+}

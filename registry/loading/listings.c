@@ -1,0 +1,101 @@
+#include "registry/loading/listings.h"
+
+#include "atomics/name_table.h"
+#include "registry/base/array.h"
+#include "registry/base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Reading a larger folder would take longer than the look-ups that it saves. */
+#define FOLDER_SIZE_MAX (16 * 1024)
+#define NAMES_MAX 1024
+
+struct listing {
+    struct listing *next;
+    bool is_whole;
+    /* The hashes of its names; or else of those that were looked up, with the answer in bit 0. */
+    uint64_t *names;
+    size_t count;
+    char folder[];
+};
+
+static uint64_t hash_of(const char *name)
+{
+    return name_hash_long(name, strlen(name)) | 1;
+}
+
+static bool includes(const struct listing *listing, uint64_t hash)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (listing->names[i] == hash)
+            return true;
+    return false;
+}
+
+static bool add(struct listing *listing, uint64_t hash)
+{
+    uint64_t *names = array_with_room(listing->names, listing->count, sizeof *names);
+    if (names)
+        (listing->names = names)[listing->count++] = hash;
+    return names;
+}
+
+static bool read_names(struct listing *listing, DIR *folder)
+{
+    struct stat info;
+    if (fstat(dirfd(folder), &info) || info.st_size > FOLDER_SIZE_MAX)
+        return false;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            return !errno;
+        if (listing->count == NAMES_MAX || !add(listing, hash_of(entry->d_name)))
+            return false;
+    }
+}
+
+struct listing *listings_get(struct listing **listings, const char *folder)
+{
+    struct listing *listing = *listings;
+    while (listing && strcmp(listing->folder, folder) != 0)
+        listing = listing->next;
+    if (listing || !(listing = calloc(1, sizeof *listing + strlen(folder) + 1)))
+        return listing;
+    stpcpy(listing->folder, folder);
+    DIR *stream = opendir(folder);
+    listing->is_whole = stream ? read_names(listing, stream) : errno == ENOENT || errno == ENOTDIR;
+    if (stream)
+        closedir(stream);
+    listing->next = *listings;
+    return *listings = listing;
+}
+
+void listings_free(struct listing *listings)
+{
+    for (struct listing *next; listings; listings = next) {
+        next = listings->next;
+        free(listings->names);
+        free(listings);
+    }
+}
+
+bool listing_may_have(const struct listing *listing, const char *name)
+{
+    return !listing->is_whole || includes(listing, hash_of(name));
+}
+
+bool listing_has_subfolder(struct listing *listing, const char *name)
+{
+    uint64_t hash = hash_of(name);
+    if (listing->is_whole || includes(listing, hash) || includes(listing, hash - 1))
+        return includes(listing, hash);
+    char *path = path_join(listing->folder, name);
+    bool is_there = !path || !access(path, F_OK);
+    free(path);
+    add(listing, hash - !is_there);
+    return is_there;
+}

@@ -1,0 +1,21 @@
+/*
+ * What the searches of one load know of the folders. On a shared file system each look-up by path
+ * is a round trip, so a small folder is listed once, and then only files that are there are opened.
+ */
+#ifndef REGISTRY_LOADING_LISTINGS_H
+#define REGISTRY_LOADING_LISTINGS_H
+
+#include <stdbool.h>
+
+struct listing;
+
+/* Lists the folder, unless it is among *listings. NULL if memory ran out. */
+struct listing *listings_get(struct listing **listings, const char *folder);
+void listings_free(struct listing *listings);
+
+/* True for any name, if the folder could not be listed. */
+bool listing_may_have(const struct listing *listing, const char *name);
+/* Where the folder could not be listed, this looks the name up once. */
+bool listing_has_subfolder(struct listing *listing, const char *name);
+
+#endif
