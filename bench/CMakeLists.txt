@@ -52,6 +52,7 @@ if(PLUGREG_FOLLY)
     target_link_directories(bench-folly PRIVATE ${PLUGREG_FOLLY}/lib)
 endif()
 
+add_subdirectory(loads)
 plugreg_bench(vendors SOURCES suites/vendors.c)
 if(PLUGREG_ADAPTERS)
     add_subdirectory(opencl)

@@ -16,6 +16,7 @@ bench_packages=(
     g++ libbenchmark-dev valgrind
     ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd
     libtbb-dev libabsl-dev libglib2.0-dev
+    libfabric1 libopenmpi3 libopenblas0-serial
 )
 
 # need PACKAGE...: installs the missing ones with apt, or lists them where that cannot be done.

@@ -48,17 +48,18 @@ test_lib_and_platform_in_names_and_search_paths() {
     for token in LIB PLATFORM; do
         opener "open$token" "$runpath,$PWD/\$$token"
         folder=$(LD_DEBUG=libs WAY=dlopen "./open$token" libtoken.so 2>&1 |
-            sed -n "s|.*trying file=\($PWD/.*\)/libtoken.so|\1|p" | tail -n 1)
-        plugin "$folder/libtoken.so" 1
+            sed -n "s|.*trying file=\($PWD/.*\)/libc.so.6|\1|p" | tail -n 1)
+        plugin "${folder:?}/libtoken.so" 1
         agrees '* gives 1' "$both" "./open$token" libtoken.so
         agrees '* gives 1' "$both" "$work/open" "$PWD/\${$token}/libtoken.so"
 
-        library user.so 'int value(void); int use(void) { return value(); }' \
-            -L"$folder" -ltoken "$runpath,\$ORIGIN/\$$token"
-        agrees '*/user.so gives *' "$both" "$work/open" ./user.so
-        truncate -s 5000 "$folder/libtoken.so"
+        library "$folder/libpart.so" 'int part(void) { return 5; }'
+        library user.so 'int part(void); int value(void) { return part(); }' \
+            -L"$folder" -lpart "$runpath,\$ORIGIN/\$$token"
+        agrees '* gives 5' "$both" "$work/open" ./user.so
+        truncate -s 5000 "$folder/libpart.so"
         matches "$(WAY=place "$work/open" ./user.so)" 'refused: *truncated*'
-        rm "$folder/libtoken.so"
+        rm "$folder"/lib*.so
     done
 }
 

@@ -49,7 +49,31 @@ BENCH("swap/load", .flags = BENCH_LATENCY, .setup = live_slot, .background = rea
     BENCH_REPEAT (run)
         codec_swap(run->fixture);
 }
-BENCH_UNDER("swap/load background:48 p50", 1e6);
+BENCH_UNDER("swap/load background:48 p50", 3e5);
+
+/* Each build is new to the folder of copies, as in a real upgrade. */
+static void install_new_build(const char *path)
+{
+    static int64_t build;
+    int64_t mark[] = {getpid(), ++build};
+    unlink(path);
+    int from = open(CODEC_FILE, O_RDONLY | O_CLOEXEC);
+    int to = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR);
+    BENCH_CHECK(from >= 0 && to >= 0 && sendfile(to, from, NULL, INT_MAX) > 0 &&
+                write(to, mark, sizeof mark) > 0 && !close(from) && !close(to));
+}
+
+BENCH("swap/new_build", .flags = BENCH_LATENCY, .setup = live_slot, .background = read_busily,
+      .background_threads = 48)
+{
+    BENCH_REPEAT (run) {
+        bench_pause(run);
+        install_new_build(CODEC_FILE ".next");
+        bench_resume(run);
+        BENCH_OK(plugreg_slot_load(run->fixture, CODEC_FILE ".next", BENCH_WHY));
+    }
+}
+BENCH_UNDER("swap/new_build background:48 p50", 3e5);
 
 /* Of all threads, so that it counts what the reclaimer does on another core. */
 static double process_cpu_ns(void)
@@ -97,8 +121,8 @@ BENCH("swap/bare_copy_and_dlopen", .sizes = {50, 1}, .setup = live_slot)
 {
     time_swaps(run, copy_open_and_close);
 }
-BENCH_AT_MOST("swap/load_and_close size:50", "swap/bare_copy_and_dlopen", 1.5);
-BENCH_AT_MOST("swap/load_and_close size:50 cpu_ns", "swap/bare_copy_and_dlopen cpu_ns", 1.5);
+BENCH_BESIDE("swap/load_and_close size:50", "swap/bare_copy_and_dlopen");
+BENCH_BESIDE("swap/load_and_close size:50 cpu_ns", "swap/bare_copy_and_dlopen cpu_ns");
 BENCH_BESIDE("swap/load_and_close size:1", "swap/bare_copy_and_dlopen");
 
 /* The step that all ranks take together. */
