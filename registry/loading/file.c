@@ -14,7 +14,7 @@
  * only what is needed: each page of a larger buffer would cost a page fault.
  */
 #define SMALL_FILE_MAX (64 * 1024)
-#define HEAD_SIZE 4096
+#define HEAD_SIZE 1024
 
 enum plugreg_status file_fail(const char *path, int error, char **why)
 {

@@ -6,7 +6,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Reading a larger folder would take longer than the look-ups that it saves. */
@@ -43,18 +45,25 @@ static bool add(struct listing *listing, uint64_t hash)
     return names;
 }
 
-static bool read_names(struct listing *listing, DIR *folder)
+/* Not readdir, whose buffer costs more page faults than a small folder takes to read. */
+static bool read_names(struct listing *listing, int folder)
 {
+    _Alignas(struct dirent64) char entries[4096];
     struct stat info;
-    if (fstat(dirfd(folder), &info) || info.st_size > FOLDER_SIZE_MAX)
+    if (fstat(folder, &info) || info.st_size > FOLDER_SIZE_MAX)
         return false;
     for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(folder);
-        if (!entry)
-            return !errno;
-        if (listing->count == NAMES_MAX || !add(listing, hash_of(entry->d_name)))
-            return false;
+        long size = syscall(SYS_getdents64, folder, entries, sizeof entries);
+        if (size <= 0)
+            return !size;
+        for (const char *at = entries; at < entries + size;) {
+            unsigned short length;
+            memcpy(&length, at + offsetof(struct dirent64, d_reclen), sizeof length);
+            if (listing->count == NAMES_MAX ||
+                !add(listing, hash_of(at + offsetof(struct dirent64, d_name))))
+                return false;
+            at += length;
+        }
     }
 }
 
@@ -66,10 +75,11 @@ struct listing *listings_get(struct listing **listings, const char *folder)
     if (listing || !(listing = calloc(1, sizeof *listing + strlen(folder) + 1)))
         return listing;
     stpcpy(listing->folder, folder);
-    DIR *stream = opendir(folder);
-    listing->is_whole = stream ? read_names(listing, stream) : errno == ENOENT || errno == ENOTDIR;
-    if (stream)
-        closedir(stream);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    listing->is_whole =
+        descriptor >= 0 ? read_names(listing, descriptor) : errno == ENOENT || errno == ENOTDIR;
+    if (descriptor >= 0)
+        close(descriptor);
     listing->next = *listings;
     return *listings = listing;
 }

@@ -1,5 +1,6 @@
 #include "registry/loading/search.h"
 
+#include "atomics/publish.h"
 #include "registry/base/failure.h"
 #include "registry/loading/hwcaps.h"
 #include "registry/loading/ld_cache.h"
@@ -72,19 +73,21 @@ static bool try_legacy(struct attempt *attempt, char *path, char *end, const cha
     }
 }
 
-static bool try_folder(struct attempt *attempt, const char *folder)
+static bool has_subfolders(struct listing *listing)
 {
-    const char *name = attempt->search->name;
-    char path[PATH_MAX + 128 + NAME_MAX]; /* with room for the subfolders */
-    if (strlen(folder) >= PATH_MAX)
-        return false;
-    struct listing *listing = listings_get(&attempt->search->cache->listings, folder);
-    if (!listing)
-        return end_with_error(attempt, folder, ENOMEM);
-    char *end = stpcpy(stpcpy(path, folder), "/");
+    bool has_any = *hwcaps_levels() && listing_has_subfolder(listing, "glibc-hwcaps");
+    struct legacy_hwcaps legacy = hwcaps_legacy();
+    for (const char *const *name = legacy.names; *name && !has_any; name++)
+        has_any = listing_has_subfolder(listing, *name);
+    return has_any;
+}
+
+/* `path` has the folder and a slash, up to `end`. */
+static bool try_subfolders(struct attempt *attempt, struct listing *listing, char *path, char *end)
+{
     for (const char *const *level = hwcaps_levels();
          *level && listing_has_subfolder(listing, "glibc-hwcaps"); level++) {
-        stpcpy(stpcpy(stpcpy(stpcpy(end, "glibc-hwcaps/"), *level), "/"), name);
+        stpcpy(stpcpy(stpcpy(stpcpy(end, "glibc-hwcaps/"), *level), "/"), attempt->search->name);
         if (try_path(attempt, path))
             return true;
     }
@@ -92,8 +95,28 @@ static bool try_folder(struct attempt *attempt, const char *folder)
     for (const char *const *names = legacy.names; *names; names++)
         if (listing_has_subfolder(listing, *names) && try_legacy(attempt, path, end, names))
             return true;
+    return false;
+}
+
+/* *is_plain, unless that is NULL, remembers that the folder has no subfolders to search. */
+static bool try_folder(struct attempt *attempt, const char *folder, bool *is_plain)
+{
+    const char *name = attempt->search->name;
+    char path[PATH_MAX + 128 + NAME_MAX]; /* with room for the subfolders */
+    if (strlen(folder) >= PATH_MAX)
+        return false;
+    char *end = stpcpy(stpcpy(path, folder), "/");
+    struct listing *listing = NULL;
+    if (!is_plain || !FOLLOW(*is_plain)) {
+        if (!(listing = listings_get(&attempt->search->cache->listings, folder)))
+            return end_with_error(attempt, folder, ENOMEM);
+        if (try_subfolders(attempt, listing, path, end))
+            return true;
+        if (is_plain)
+            PUBLISH(*is_plain, !has_subfolders(listing));
+    }
     stpcpy(end, name);
-    if (listing_may_have(listing, name))
+    if (!listing || listing_may_have(listing, name))
         return try_path(attempt, path);
     trace(attempt, path, PLUGREG_NOT_FOUND);
     return false;
@@ -102,15 +125,26 @@ static bool try_folder(struct attempt *attempt, const char *folder)
 static bool try_own(struct attempt *attempt, struct folder_list list)
 {
     for (char *folder = NULL; (folder = argz_next(list.texts, list.size, folder));)
-        if (try_folder(attempt, folder))
+        if (try_folder(attempt, folder, NULL))
             return true;
     return false;
 }
 
-static bool try_loaders(struct attempt *attempt, struct loader_folders folders)
+static bool try_environment(struct attempt *attempt)
 {
-    for (size_t i = 0; i < folders.count; i++)
-        if (try_folder(attempt, folders.at[i].dls_name))
+    for (size_t i = 0; i < loader_setup.environment.count; i++)
+        if (try_folder(attempt, loader_setup.environment.at[i].dls_name, NULL))
+            return true;
+    return false;
+}
+
+/* These are too large to list. Like the loader, we look for their subfolders only once. */
+static bool try_system(struct attempt *attempt)
+{
+    static bool is_plain[8];
+    for (size_t i = 0; i < loader_setup.system.count; i++)
+        if (try_folder(attempt, loader_setup.system.at[i].dls_name,
+                       i < sizeof is_plain ? &is_plain[i] : NULL))
             return true;
     return false;
 }
@@ -198,9 +232,9 @@ enum plugreg_status search_folders(const struct search *search, struct file *fil
     if (own->failed)
         return fail_no_memory(why);
     struct attempt attempt = {search, file, PLUGREG_NOT_FOUND, NULL};
-    bool over = try_own(&attempt, own->first) || try_loaders(&attempt, loader_setup.environment) ||
+    bool over = try_own(&attempt, own->first) || try_environment(&attempt) ||
                 try_own(&attempt, own->later) || try_cache(&attempt) ||
-                (!own->skips_system && try_loaders(&attempt, loader_setup.system));
+                (!own->skips_system && try_system(&attempt));
     if (!over && attempt.status == PLUGREG_NOT_FOUND)
         say_not_found(search, why);
     else if (attempt.status && why)
