@@ -42,8 +42,9 @@ PLUGREG_API enum plugreg_status plugreg_library_open_from(const void *caller, co
 
 /*
  * Opens a path, a bare name (searched as the caller's own dlopen would) or PLUGREG_HOST_PROGRAM.
- * All opens of one mapped image give the same pointer, and each needs its own close. A private
- * copy is a new image, unless one with the same content stays mapped and no slot is using it.
+ * All opens of one mapped image give the same pointer, and each needs its own close. A file that
+ * was replaced gives a new image. So does a private copy, unless one with the same content stays
+ * mapped and no slot is using it.
  */
 PLUGREG_INLINE enum plugreg_status
 plugreg_library_open(const char *name, unsigned flags, struct plugreg_library **library, char **why)

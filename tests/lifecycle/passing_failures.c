@@ -287,6 +287,19 @@ static void a_rescan_keeps_a_vendor_whose_folder_or_named_manifest_is_absent(voi
         assert_rescan_outlasts(sources[i], i < 2 ? "drivers" : "drivers/a.icd");
 }
 
+static void a_rescan_after_an_upgrade_lists_the_new_file(void)
+{
+    list = make_list("./a.so:./b.so", &fixture_hooks);
+    ensure_list();
+    diary();
+    rename_over(PLUGIN("life-plain"), "a.so");
+    assert_ok(plugreg_vendors_rescan(list, &last_why));
+    drain_registry();
+    assert_string_equal(diary(), "admit a;release a;");
+    assert_string_equal(listed(list), "a;b;");
+    assert_int_equal(count_mappings("a.so (deleted)"), 0);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -306,6 +319,7 @@ int main(int argc, char **argv)
         SCENARIO(a_hook_without_descriptors_says_nothing_against_its_plugin),
         SCENARIO(without_static_tls_a_slot_stays_empty_and_a_list_unfilled),
         SCENARIO(a_rescan_keeps_a_vendor_whose_folder_or_named_manifest_is_absent),
+        SCENARIO(a_rescan_after_an_upgrade_lists_the_new_file),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

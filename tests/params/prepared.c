@@ -189,6 +189,31 @@ static void a_prepare_in_another_registry_does_not_show_in_a_library_that_they_s
     assert_string_equal(text_of("T_V_DEPTH"), "7");
 }
 
+static void a_kept_copy_that_is_reused_catches_up_with_what_it_missed(void)
+{
+    put("T_V_CONF_FILE", conf("T_V_DEPTH=5\n"));
+    slot = serve(PLUGIN("params_v2"));
+    struct plugreg_library *kept;
+    const unsigned flags = PLUGREG_LIBRARY_PRIVATE_COPY | PLUGREG_LIBRARY_RESIDENT;
+    assert_ok(plugreg_library_open(PLUGIN("params_v1"), flags, &kept, &last_why));
+    plugreg_library_close(kept);
+    const char *const steps[][2] = {
+        {"7", "T_V_DEPTH=5\n"}, {NULL, "T_V_DEPTH=5\n"}, {NULL, "T_V_DEPTH=6\n"}, {NULL, ""}};
+    const int expected[] = {7, 5, 6, 1};
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        assert_ok(steps[i][0] ? plugreg_param_update(registry, "T_V_DEPTH", steps[i][0], &last_why)
+                              : plugreg_param_reset(registry, "T_V_DEPTH", &last_why));
+        conf(steps[i][1]);
+        assert_ok(plugreg_params_reload(registry, &last_why));
+        assert_ok(plugreg_slot_prepare(slot, PLUGIN("params_v1"), &prepared, &last_why));
+        assert_ptr_equal(plugreg_plugin_library(prepared), kept);
+        assert_int_equal(depth_of(prepared), expected[i]); /* as its init hook would */
+        commit_and_expect(prepared, expected[i]);
+        assert_ok(plugreg_slot_load(slot, PLUGIN("params_v2"), &last_why));
+        assert_ok(plugreg_drain(registry, DRAIN_MS, &last_why));
+    }
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -205,6 +230,7 @@ int main(int argc, char **argv)
         SCENARIO(a_rollback_brings_back_the_old_parameters_with_what_they_missed),
         SCENARIO(an_update_that_was_prepared_cannot_be_committed_after_the_destroy),
         SCENARIO(a_prepare_in_another_registry_does_not_show_in_a_library_that_they_share),
+        SCENARIO(a_kept_copy_that_is_reused_catches_up_with_what_it_missed),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
