@@ -29,7 +29,7 @@ struct copy_request {
 };
 
 /* Shares an entry with the same content, or makes one. */
-enum plugreg_status copy_make(struct copy_request *request, struct copy **copy, char **why);
+enum plugreg_status copy_make(struct copy_request *request, struct copy **result, char **why);
 void copy_free(struct copy *copy);
 
 /* As edited_compare. */
