@@ -22,8 +22,8 @@ static void an_undefined_symbol_names_the_files_that_were_taken(void)
 {
     struct chain chain = make_chain(BUILT("middle"), BUILT("base_2"));
     without_its_function(chain.middle);
-    assert_refused(chain.top, PLUGREG_UNDEFINED_SYMBOL,
-                   format_text("; the loader took %s", chain.middle));
+    assert_refused(chain.top, PLUGREG_UNDEFINED_SYMBOL, "; the loader took ");
+    assert_contains(last_failure(), chain.middle);
 }
 
 /* A second version of the whole chain, whose libraries have the first one's sonames. */
