@@ -192,8 +192,8 @@ static int make_named(struct copy *copy, struct copy_request *request, struct pl
         return error;
     for (error = TRY_ANOTHER; error == TRY_ANOTHER && request->tries++ < TRIES_MAX;) {
         claim(copy, request->next_number);
-        snprintf(place->entry, sizeof place->entry, "%016" PRIx64 "-%zu.%u", copy->key, copy->size,
-                 copy->number);
+        snprintf(place->entry, sizeof place->entry, "%0*" PRIx64 "-%zu.%u", COPY_KEY_DIGITS,
+                 copy->key, copy->size, copy->number);
         if ((error = share_or_add(copy, request, place)))
             unmap(copy);
         request->next_number = copy->number + (error <= 0);

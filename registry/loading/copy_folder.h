@@ -11,6 +11,7 @@
 
 #define COPY_FOLDER_VARIABLE "PLUGREG_COPY_DIR"
 #define COPY_UNFINISHED "new."
+#define COPY_KEY_DIGITS 16
 
 struct copy_folder {
     int descriptor;

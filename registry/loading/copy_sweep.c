@@ -88,11 +88,12 @@ static size_t list_entries(const struct copy_folder *folder, struct entry **entr
     size_t count = 0;
     DIR *stream = open_at(folder->descriptor, ".");
     for (const struct dirent *item; stream && (item = readdir(stream));) {
-        const char *name = item->d_name, *size = strchr(name, '-');
+        const char *name = item->d_name, *size = name + strspn(name, "0123456789abcdef");
         struct stat info;
         if (!strncmp(name, COPY_UNFINISHED, strlen(COPY_UNFINISHED)))
             copy_folder_remove(folder, name);
-        if (!size || strlen(name) >= sizeof(*entries)->name ||
+        if (size - name != COPY_KEY_DIGITS || *size != '-' ||
+            strlen(name) >= sizeof(*entries)->name ||
             fstatat(folder->descriptor, name, &info, AT_SYMLINK_NOFOLLOW))
             continue;
         struct entry *grown = array_with_room(*entries, count, sizeof *grown);

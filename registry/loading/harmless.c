@@ -45,7 +45,7 @@ static const char *const c_library[] = {
     "inet_ntop inet_pton ",
     /* The process, and locks. dlclose runs the hooks of atexit, and drops those of pthread_atfork.
      */
-    " __errno_location getenv secure_getenv environ getpid getppid gettid getuid geteuid getgid "
+    " __errno_location getenv secure_getenv getpid getppid gettid getuid geteuid getgid "
     "getegid gethostname uname sysconf getpagesize getauxval getrlimit getrusage sched_yield "
     "sched_getcpu sched_getaffinity __sched_cpucount abort exit _exit _Exit raise __assert_fail "
     "__cxa_atexit __register_atfork __libc_single_threaded pthread_self pthread_equal pthread_join "

@@ -109,6 +109,14 @@ void image_keep(struct plugreg_library *image, const char *reason)
     writer_unlock();
 }
 
+void image_note_leftovers(struct plugreg_library *image, const struct leftovers *leftovers)
+{
+    writer_lock();
+    keep_locked(image, leftovers->reason);
+    image->static_tls = leftovers->static_tls;
+    writer_unlock();
+}
+
 void image_use_locked(struct plugreg_library *image)
 {
     image->state = IMAGE_HELD;

@@ -15,7 +15,7 @@ enum image_state {
 };
 
 struct footprint {
-    size_t images, bytes, mappings, descriptors, static_tls;
+    size_t images, bytes, mappings, descriptors;
 };
 
 struct plugreg_library {
@@ -24,10 +24,11 @@ struct plugreg_library {
     struct cds_list_head charge; /* for kept_limits.c */
     enum image_state state;
     size_t uses;
-    struct copy_owner owner; /* of a private copy, while it has uses */
+    struct copy_owner owner; /* who has it, or had it last */
     uint64_t last_seen;      /* sweeps up to this one began before it lingered */
     const char *stays;       /* NULL, or `reason`; also read without the lock */
     char reason[sizeof((struct leftovers *)0)->reason];
+    size_t static_tls;
     struct stat file; /* all zero unless we know that it runs this file */
     bool settled;     /* as in struct file */
 
@@ -45,6 +46,7 @@ struct plugreg_library {
     bool is_foreign; /* the process had it before we opened it */
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
     struct footprint cost;
+    bool is_extra; /* a further image of a file: a private copy, or a replaced file's new code */
 
     /* For a private copy. */
     struct copy *copy; /* otherwise NULL */
@@ -83,6 +85,7 @@ struct plugreg_library *image_use_if_open(uint64_t identity);
 void image_linger_locked(struct plugreg_library *image);
 /* Makes it stay mapped, unless `reason` is "". */
 void image_keep(struct plugreg_library *image, const char *reason);
+void image_note_leftovers(struct plugreg_library *image, const struct leftovers *leftovers);
 
 /* Lists an attached record; or, if its image has one already, drops it and returns that one. */
 struct plugreg_library *image_publish(struct plugreg_library *image);

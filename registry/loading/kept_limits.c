@@ -10,7 +10,8 @@
 /* A quarter of what the kernel allows by default (vm.max_map_count). */
 #define MAPPINGS_MAX 16384
 /* glibc sets about 1,700 bytes aside for all the libraries that are ever dlopened. */
-#define STATIC_TLS_MAX 512
+#define STATIC_TLS_MAX 1024
+#define STATIC_TLS_PER_SLOT_MAX 512
 #define DESCRIPTOR_SHARE 4
 
 #define TEXT_OF(number) #number
@@ -18,14 +19,12 @@
 
 static CDS_LIST_HEAD(charged); /* under the writer lock */
 
-static struct footprint measure(const struct plugreg_library *image, const struct elf *elf,
-                                size_t static_tls)
+static struct footprint measure(const struct plugreg_library *image, const struct elf *elf)
 {
     struct footprint cost = {.images = 1,
                              .bytes = elf->size,
                              .mappings = image->copy != NULL,
-                             .descriptors = image->copy && image->copy->descriptor >= 0,
-                             .static_tls = static_tls};
+                             .descriptors = image->copy && image->copy->descriptor >= 0};
     for (const ElfW(Phdr) *segment = elf->segments; segment < elf->segments + elf->segment_count;
          segment++) {
         size_t zeroed = segment->p_type == PT_LOAD ? segment->p_memsz - segment->p_filesz : 0;
@@ -57,69 +56,91 @@ static size_t descriptors_max(void)
     return limit.rlim_cur / DESCRIPTOR_SHARE;
 }
 
-struct refusal {
-    const char *limit, *way_out;
+/* What is in the way of one more image that stays. */
+struct obstacles {
+    const char *tls_limit, *limit, *way_out;
+    bool earlier_ones_linger;
 };
 
-/* Whether the loader will keep an image cannot be known, except from those that came before it. */
-static struct refusal check_locked(const struct plugreg_library *wanted)
+/*
+ * Extra images share one set of limits. A library that is loaded in place takes only what a dlopen
+ * would, so those count apart, and only once they are closed.
+ */
+static struct obstacles find_obstacles_locked(const struct plugreg_library *wanted)
 {
-    struct footprint sum = wanted->cost;
-    size_t superseded_tls = 0;
-    bool would_stay = wanted->stays;
+    struct obstacles found = {.way_out = ""};
+    struct footprint sum = wanted->is_extra ? wanted->cost : (struct footprint){.images = 1};
+    size_t superseded_tls = 0, own_tls = 0;
     const struct plugreg_library *image;
     cds_list_for_each_entry (image, &charged, charge) {
         if (!image->stays && image->state != IMAGE_LINGERING)
             continue;
-        add(&sum, image->cost);
-        would_stay |= !image->stays && is_same_folder(image, wanted);
-        /* What another slot is running, a dlopen would have taken too. */
-        if (!image->uses || image->owner.slot == wanted->owner.slot)
-            superseded_tls += image->cost.static_tls;
+        if (image->is_extra ? wanted->is_extra : !wanted->is_extra && !image->uses)
+            add(&sum, image->cost);
+        found.earlier_ones_linger |= !image->stays && is_same_folder(image, wanted);
+        bool is_own = image->owner.slot == wanted->owner.slot &&
+                      (wanted->owner.slot || (!image->uses && image->is_extra == wanted->is_extra));
+        own_tls += is_own ? image->static_tls : 0;
+        superseded_tls += is_own || !image->uses ? image->static_tls : 0;
     }
-    if (wanted->cost.static_tls && superseded_tls > STATIC_TLS_MAX)
-        return (struct refusal){TEXT(STATIC_TLS_MAX) " bytes of static TLS",
-                                "build it without initial-exec TLS, or "};
-    if (!would_stay || sum.images == 1)
-        return (struct refusal){NULL, NULL};
-    if (wanted->cost.descriptors && sum.descriptors > descriptors_max())
-        return (struct refusal){"a quarter of ulimit -n in descriptors",
-                                "raise that, set " COPY_FOLDER_VARIABLE " to a local folder, or "};
-    return (struct refusal){sum.bytes > (size_t)GIB_MAX << 30 ? TEXT(GIB_MAX) " GiB"
-                            : sum.images > PLUGREG_KEPT_MAX   ? TEXT(PLUGREG_KEPT_MAX) " images"
-                            : sum.mappings > MAPPINGS_MAX     ? TEXT(MAPPINGS_MAX) " mappings"
-                                                              : NULL,
-                            ""};
+    found.tls_limit = own_tls > STATIC_TLS_PER_SLOT_MAX
+                          ? TEXT(STATIC_TLS_PER_SLOT_MAX) " bytes of static TLS for one slot"
+                      : superseded_tls > STATIC_TLS_MAX
+                          ? TEXT(STATIC_TLS_MAX) " bytes of static TLS"
+                          : NULL;
+    if (sum.images == 1)
+        return found;
+    if (wanted->cost.descriptors && sum.descriptors > descriptors_max()) {
+        found.limit = "a quarter of ulimit -n in descriptors";
+        found.way_out = "raise that, set " COPY_FOLDER_VARIABLE " to a local folder, or ";
+    } else {
+        found.limit = sum.bytes > (size_t)GIB_MAX << 30 ? TEXT(GIB_MAX) " GiB"
+                      : sum.images > PLUGREG_KEPT_MAX   ? TEXT(PLUGREG_KEPT_MAX) " images"
+                      : sum.mappings > MAPPINGS_MAX     ? TEXT(MAPPINGS_MAX) " mappings"
+                                                        : NULL;
+    }
+    return found;
 }
 
-static struct refusal try_charge(struct plugreg_library *image)
+/* Whether the loader will keep an image cannot be known, except from those that came before it. */
+static bool try_charge(struct plugreg_library *image, const struct leftovers *known,
+                       struct obstacles *found)
 {
     writer_lock();
-    struct refusal refusal = check_locked(image);
-    if (!refusal.limit)
+    *found = find_obstacles_locked(image);
+    if (known && !known->static_tls)
+        found->tls_limit = NULL;
+    if (known && !*known->reason && !found->earlier_ones_linger)
+        found->limit = NULL;
+    bool is_allowed = !found->tls_limit && !found->limit;
+    if (is_allowed)
         cds_list_add(&image->charge, &charged);
     writer_unlock();
-    return refusal;
+    return is_allowed;
 }
 
-enum plugreg_status kept_limits_charge(struct plugreg_library *image, const struct file *file,
-                                       const struct leftovers *leftovers, char **why)
+enum plugreg_status kept_limits_charge(struct plugreg_library *image, struct file *file,
+                                       unsigned flags, char **why)
 {
-    image->cost = measure(image, &file->elf, leftovers->static_tls);
-    if (!try_charge(image).limit)
+    struct obstacles found;
+    image->cost = measure(image, &file->elf);
+    /* To find its leftovers reads much of a large file, so that waits until a limit is reached. */
+    if (try_charge(image, NULL, &found))
         return PLUGREG_OK;
     library_forget_unmapped();
-    struct refusal refusal = try_charge(image);
-    if (!refusal.limit)
+    struct leftovers leftovers = leftovers_find(&file->elf, flags);
+    if (try_charge(image, &leftovers, &found))
         return PLUGREG_OK;
-    return plugreg_fail(
-        why, PLUGREG_LIMIT,
-        "%s was not loaded: it would stay mapped (%s), and the private copies that "
-        "stay have reached their limit of %s; %s%srestart the process",
-        image->source, image->stays ? image->stays : "the dynamic loader kept earlier versions",
-        refusal.limit,
-        leftovers->can_be_waived
-            ? "open it with PLUGREG_LIBRARY_CLEANS_UP if it leaves nothing behind, or "
-            : "",
-        refusal.way_out);
+    plugreg_fail(why, PLUGREG_LIMIT,
+                 "%s was not loaded: it would stay mapped (%s), and the libraries that stay have "
+                 "reached their limit of %s; ",
+                 image->source,
+                 *leftovers.reason ? leftovers.reason : "the dynamic loader kept earlier versions",
+                 found.tls_limit ? found.tls_limit : found.limit);
+    if (leftovers.can_be_waived)
+        plugreg_why_append(
+            why, "open it with PLUGREG_LIBRARY_CLEANS_UP if it leaves nothing behind, or ");
+    plugreg_why_append(why, "%srestart the process",
+                       found.tls_limit ? "build it without initial-exec TLS, or " : found.way_out);
+    return PLUGREG_LIMIT;
 }

@@ -72,7 +72,7 @@ static enum plugreg_status run_new(struct copying *copying, char **why)
     while (!status && !handle) {
         image_drop_copy(image);
         if (!(status = copy_make(&wanted, &image->copy, why)) &&
-            !(status = kept_limits_charge(image, copying->file, &copying->leftovers, why)))
+            !(status = kept_limits_charge(image, copying->file, copying->request->flags, why)))
             status = try_entry(copying, &handle, why);
     }
     if (status)
@@ -145,7 +145,8 @@ enum plugreg_status load_copy(struct load_request *request, struct file *file, b
     image->protects = protects;
     image->owner = request->owner;
     elf_build_id(&file->elf, image->build_id);
-    image_keep(image, copying.leftovers.reason);
+    image->is_extra = true;
+    image_note_leftovers(image, &copying.leftovers);
     if (file->elf.error)
         status = file_fail(file->path, file->elf.error, why);
     else if (!reuse(&copying, NULL))

@@ -87,12 +87,11 @@ static void publish(const struct load_request *request, struct plugreg_library *
     image_attach(image, object);
     struct elf elf = elf_of_object(&image->object);
     elf_build_id(&elf, image->build_id);
-    if (image->is_program)
-        image_keep(image, "it is the program itself");
-    else if (!image->stays)
-        image_keep(
-            image,
-            leftovers_find(&elf, request->flags & ~(unsigned)PLUGREG_LIBRARY_PRIVATE_COPY).reason);
+    struct leftovers leftovers =
+        image->is_program
+            ? (struct leftovers){.reason = "it is the program itself"}
+            : leftovers_find(&elf, request->flags & ~(unsigned)PLUGREG_LIBRARY_PRIVATE_COPY);
+    image_note_leftovers(image, &leftovers);
     *request->library = load_publish(image, handle);
 }
 
@@ -186,11 +185,9 @@ static enum plugreg_status prepare(struct load_request *request, struct file *fi
         return status;
     if (!(*image = image_create(file->path, file)))
         return fail_no_memory(why);
-    if (!is_extra)
-        return PLUGREG_OK;
-    struct leftovers leftovers = leftovers_find(&file->elf, request->flags);
-    image_keep(*image, leftovers.reason);
-    return kept_limits_charge(*image, file, &leftovers, why);
+    (*image)->owner = request->owner;
+    (*image)->is_extra = is_extra;
+    return kept_limits_charge(*image, file, request->flags, why);
 }
 
 /* Whether the loader has just mapped the file that was checked, and did not answer with another. */

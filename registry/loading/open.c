@@ -94,8 +94,10 @@ static enum plugreg_status open_in_place(struct load_request *request, const str
 static enum plugreg_status open_library(struct load_request *request, const void *address,
                                         const char *name, char **why)
 {
-    if (is_program(name))
-        return load_again(request, loader_open(NULL, RTLD_LAZY, NULL), why);
+    if (is_program(name)) {
+        void *program = loader_open(NULL, RTLD_LAZY, NULL);
+        return program ? load_again(request, program, why) : fail_no_memory(why);
+    }
     struct caller caller;
     struct file file = {0};
     caller_begin(&caller, is_plain_path(name) ? NULL : address);

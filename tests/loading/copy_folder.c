@@ -199,7 +199,7 @@ static void unused_entries_are_limited_in_number_and_the_oldest_go_first(void)
 /* An entry's name has its size. */
 static const char *make_entry(const char *name, time_t age)
 {
-    const char *path = format_text("%s/%s", folder, name);
+    const char *path = format_text("%s/0123456789abcde%s", folder, name);
     assert_int_equal(mkdir(path, S_IRWXU), 0);
     write_text(format_text("%s/libold.so", path), "");
     assert_int_equal(symlink(root, format_text("%s/.debug", path)), 0);
@@ -213,7 +213,9 @@ static void unused_entries_are_limited_in_bytes_and_age(void)
     const char *small = make_entry("1-1000.0", 300),
                *ancient = make_entry("2-1000.0", 8 * 24 * 3600);
     const char *huge = make_entry("3-300000000.0", 100);
+    const char *other = make_entry("-is-no-entry", 8 * 24 * 3600);
     add_entries();
+    assert_int_equal(access(other, F_OK), 0);
     assert_int_equal(access(small, F_OK), 0);
     assert_int_not_equal(access(ancient, F_OK), 0);
     assert_int_not_equal(access(huge, F_OK), 0);

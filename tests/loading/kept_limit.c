@@ -88,14 +88,14 @@ static void limit_descriptors(rlim_t most)
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}), 0);
 }
 
-static struct plugreg_slot *make_live_slot(struct plugreg *registry, const char *name)
+static struct plugreg_slot *make_slot(struct plugreg *registry, const char *name, bool live)
 {
     static const struct plugreg_symbol symbols[] = {{.name = "value"}, {0}};
     struct plugreg_slot_spec spec = {.size = sizeof spec,
                                      .name = name,
                                      .symbols = symbols,
                                      .table_size = sizeof(void *),
-                                     .live = true};
+                                     .live = live};
     struct plugreg_slot *slot;
     assert_ok(plugreg_slot_create(registry, &spec, &slot, &last_why));
     return slot;
@@ -107,7 +107,7 @@ static void a_thousand_builds_of_a_cpp_plugin_swap_under_the_usual_limit(void)
     limit_descriptors(1024);
     struct plugreg *registry;
     assert_ok(plugreg_create(NULL, &registry, &last_why));
-    struct plugreg_slot *slot = make_live_slot(registry, "net");
+    struct plugreg_slot *slot = make_slot(registry, "net", true);
     size_t descriptors = count_descriptors();
     for (size_t i = 0; i < 1000; i++)
         assert_ok(plugreg_slot_load(slot, version(BUILT("statics_1"), i), &last_why));
@@ -174,6 +174,7 @@ static void swaps_leave_static_tls_for_other_libraries(void)
     assert_int_equal(count_loads_until(built, TIDY_COPY, "512 bytes of static TLS"), 9);
     assert_null(strstr(last_failure(), "CLEANS_UP"));
     assert_non_null(dlopen(built, RTLD_NOW));
+    plugreg_library_close(open_ok(copy_over(built, "./libunrelated.so"), 0));
 }
 
 static void static_tls_that_other_slots_are_running_is_not_held_against_one(void)
@@ -181,7 +182,7 @@ static void static_tls_that_other_slots_are_running_is_not_held_against_one(void
     struct plugreg *registry;
     assert_ok(plugreg_create(NULL, &registry, &last_why));
     for (size_t i = 0; i < 12; i++)
-        assert_ok(plugreg_slot_load(make_live_slot(registry, format_text("%zu", i)),
+        assert_ok(plugreg_slot_load(make_slot(registry, format_text("%zu", i), true),
                                     version(BUILT("static_tls"), i), &last_why));
     assert_ok(plugreg_destroy(registry));
 }
@@ -197,6 +198,50 @@ static void replaced_files_that_stay_in_place_count_too(void)
                  PLUGREG_LIMIT, "limit of 4 GiB");
 }
 
+static size_t count_swaps(struct plugreg *registry, const char *name, bool live,
+                          const char *refusal)
+{
+    static size_t builds;
+    struct plugreg_slot *slot = make_slot(registry, name, live);
+    for (size_t count = 0;; count++) {
+        builds++;
+        const char *path =
+            copy_over(version(BUILT("static_tls"), builds), format_text("./lib%zu.so", builds));
+        enum plugreg_status status = plugreg_slot_load(slot, path, &last_why);
+        if (status) {
+            assert_fails(status, PLUGREG_LIMIT, refusal);
+            return count;
+        }
+        assert_ok(plugreg_slot_close(slot, 30000, &last_why));
+    }
+}
+
+static void each_slot_fixed_or_live_has_a_share_of_the_static_tls(void)
+{
+    struct plugreg *registry;
+    assert_ok(plugreg_create(NULL, &registry, &last_why));
+    assert_int_equal(count_swaps(registry, "fixed", false, "512 bytes of static TLS for one slot"),
+                     9);
+    assert_int_equal(count_swaps(registry, "live", true, "1024 bytes of static TLS"), 8);
+    assert_non_null(dlopen(BUILT("static_tls"), RTLD_NOW));
+    assert_ok(plugreg_destroy(registry));
+}
+
+static void libraries_in_place_count_only_once_they_are_closed(void)
+{
+    struct plugreg_library *libraries[6], *refused;
+    for (size_t i = 0; i < COUNT(libraries); i++)
+        libraries[i] = open_ok(copy_over(BUILT("gibibyte"), format_text("./lib%zu.so", i)),
+                               PLUGREG_LIBRARY_RESIDENT);
+    for (size_t i = 0; i < COUNT(libraries); i++)
+        plugreg_library_close(libraries[i]);
+    assert_fails(plugreg_library_open(BUILT("leaves_key"), 0, &refused, &last_why), PLUGREG_LIMIT,
+                 "limit of 4 GiB");
+    plugreg_library_close(open_ok("./lib0.so", 0));
+    assert_int_equal(call_once(BUILT("value_1"), 0, "value"), 1);
+    assert_int_equal(call_once(BUILT("value_1"), KEPT_COPY, "value"), 1);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -209,6 +254,8 @@ int main(int argc, char **argv)
         SCENARIO(swaps_leave_static_tls_for_other_libraries),
         SCENARIO(static_tls_that_other_slots_are_running_is_not_held_against_one),
         SCENARIO(replaced_files_that_stay_in_place_count_too),
+        SCENARIO(each_slot_fixed_or_live_has_a_share_of_the_static_tls),
+        SCENARIO(libraries_in_place_count_only_once_they_are_closed),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
