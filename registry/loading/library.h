@@ -16,6 +16,10 @@ enum plugreg_status library_open_for(struct copy_owner owner, const void *caller
 /* For a library that a host opened. False if it is a private copy that another registry runs. */
 bool library_adopt_locked(struct plugreg_library *library, struct copy_owner owner);
 
+/* Whether the file at `path` has the content that a private copy was made from. It reads it all. */
+enum plugreg_status library_is_copy_of(const struct plugreg_library *library, const char *path,
+                                       bool *is_same, char **why);
+
 /* Visits what is closed but still mapped, and the dependencies that we keep. `stays` is set. */
 void library_visit_kept_locked(void (*visit)(const struct plugreg_library_info *info, void *user),
                                void *user);

@@ -198,3 +198,20 @@ enum plugreg_status load_copy(struct file *file, unsigned flags, struct copy_own
         *library = kept ? kept : image;
     return status;
 }
+
+enum plugreg_status library_is_copy_of(const struct plugreg_library *library, const char *path,
+                                       bool *is_same, char **why)
+{
+    struct file file;
+    struct copy copy;
+    unsigned flags = library->mode & RTLD_GLOBAL ? PLUGREG_LIBRARY_GLOBAL : 0;
+    enum plugreg_status status = file_open(&file, path, FILE_TO_COPY, why);
+    if (!status && !(status = copy_make(&file, flags, &copy, why))) {
+        int error = copy_compare(copy.descriptor, library->copy);
+        *is_same = !error;
+        status = error && error != ENODATA ? file_fail(path, error, why) : PLUGREG_OK;
+        close(copy.descriptor);
+    }
+    file_close(&file);
+    return status;
+}
