@@ -1,6 +1,7 @@
 /* The top: making, draining and destroying a registry. Nothing below includes this. */
 #include "atomics/sections.h"
 #include "registry/params/params.h"
+#include "registry/process/environment.h"
 #include "registry/process/process.h"
 #include "registry/slots/slot.h"
 #include "registry/vendors/list.h"
@@ -43,6 +44,7 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
     writer_lock();
     registry->serial = ++serials;
     writer_unlock();
+    environment_note();
     log_read_environment();
     process_renew_exit_hook();
     *result = registry;

@@ -2,6 +2,7 @@
 #include "registry/base/pack.h"
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
+#include "registry/process/environment.h"
 
 #include <plugreg/adapter.h>
 
@@ -67,6 +68,12 @@ static void consider(struct search *search, enum plugreg_layer layer, const char
         search->best = setting_make(layer, search->name, text);
 }
 
+static void consider_process_environment(struct search *search)
+{
+    environment_note();
+    consider(search, PLUGREG_LAYER_ENVIRONMENT, process_getenv(search->name));
+}
+
 /* The files come first, since a later call may overwrite what the environment callback gave. */
 static void search_sets(const struct plugreg *registry, struct search *search)
 {
@@ -85,12 +92,13 @@ static void search_sets(const struct plugreg *registry, struct search *search)
         if (!set_has_prefix_of(membership->set, search->name))
             continue;
         is_covered = true;
-        if (!search->best.text || search->best.layer < PLUGREG_LAYER_ENVIRONMENT)
-            consider(search, PLUGREG_LAYER_ENVIRONMENT,
-                     environment_get(membership->set, search->name));
+        if (search->best.text && search->best.layer >= PLUGREG_LAYER_ENVIRONMENT)
+            continue;
+        environment_note_for(membership->set);
+        consider(search, PLUGREG_LAYER_ENVIRONMENT, environment_get(membership->set, search->name));
     }
     if (!is_covered)
-        consider(search, PLUGREG_LAYER_ENVIRONMENT, secure_getenv(search->name));
+        consider_process_environment(search);
     consider(search, PLUGREG_LAYER_UPDATE, remembered_update(registry, search->name));
 }
 
@@ -107,7 +115,7 @@ static bool search_layers(const struct plugreg *registry, struct search *search)
         return resolution;
     }
     if (!registry)
-        consider(search, PLUGREG_LAYER_ENVIRONMENT, secure_getenv(search->name));
+        consider_process_environment(search);
     else
         search_sets(registry, search);
     if (search->best.text && plugreg_text_alike(search->best.text, PLUGREG_USE_DEFAULT))

@@ -116,6 +116,7 @@ struct draft *change_examine(struct change *change, struct set *set)
     struct draft *draft = change_draft(change, set);
     if (!draft)
         return NULL;
+    environment_note_for(set);
     if (!draft->files && !files_are_current(set, FOLLOW(set->files)) &&
         !change_load_files(change, draft, true))
         return NULL;

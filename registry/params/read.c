@@ -33,6 +33,8 @@ const struct resolution *param_take(struct param *param)
         }
         if (before && resolution_equal(before, after))
             after = before;
+        else
+            environment_note_for(set);
 
         /* A compare-and-swap of the three. The section keeps the addresses from being reused. */
         writer_lock();

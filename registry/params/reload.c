@@ -4,6 +4,8 @@
 static void plan_set(struct change *change, struct set *set, bool environment)
 {
     environment &= !FOLLOW(set->frozen);
+    if (environment)
+        environment_note_for(set);
     struct draft *draft = change_draft(change, set);
     if (!draft || !change_load_files(change, draft, environment))
         return;

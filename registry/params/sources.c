@@ -2,6 +2,7 @@
 
 #include "registry/base/failure.h"
 #include "registry/params/change.h"
+#include "registry/process/environment.h"
 
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -16,12 +17,18 @@ static const struct plugreg_sources *sources_of(const struct set *set)
 const char *environment_get(const struct set *set, const char *name)
 {
     const struct plugreg_sources *sources = sources_of(set);
-    return sources->environment ? sources->environment(sources->user, name) : secure_getenv(name);
+    return sources->environment ? sources->environment(sources->user, name) : process_getenv(name);
 }
 
 bool environment_is_walkable(const struct set *set)
 {
     return !sources_of(set)->environment && !FOLLOW(set->frozen) && !getauxval(AT_SECURE);
+}
+
+void environment_note_for(const struct set *set)
+{
+    if (!sources_of(set)->environment && !FOLLOW(set->frozen))
+        environment_note();
 }
 
 static const char *unless_empty(const char *text)
@@ -38,7 +45,7 @@ static struct places choose_places(const struct set *set)
     if (getauxval(AT_SECURE) || (set->nccl_order && places.named))
         places.user = NULL;
     if (places.user && *places.user != '/')
-        places.home = unless_empty(secure_getenv("HOME"));
+        places.home = unless_empty(process_getenv("HOME"));
     return places;
 }
 

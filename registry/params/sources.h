@@ -33,6 +33,8 @@ struct files {
 const char *environment_get(const struct set *set, const char *name);
 /* Whether the set reads the process's own environment, which can be walked. */
 bool environment_is_walkable(const struct set *set);
+/* If it does, passes on what it holds now to plugreg's own threads. */
+void environment_note_for(const struct set *set);
 
 /*
  * Reads the files anew into `pool`; NULL if memory ran out. They are the same files as last time

@@ -1,9 +1,9 @@
 /* Names that have a set's prefix and are none of its parameters. */
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
+#include "registry/process/environment.h"
 
 #include <fnmatch.h>
-#include <unistd.h>
 
 /* Each costs a pass over all names, so only this many unknown names get a suggestion. */
 #define SUGGESTIONS_MAX 256
@@ -143,8 +143,8 @@ static void survey_environment(struct survey *survey)
     char name[PLUGREG_NAME_MAX + 1];
     if (!environment_is_walkable(survey->set))
         return;
-    for (size_t i = 0; environ && environ[i]; i++) {
-        const char *pair = environ[i];
+    for (size_t i = 0; process_environ() && process_environ()[i]; i++) {
+        const char *pair = process_environ()[i];
         size_t length = strcspn(pair, "=");
         if (!pair[length] || length >= sizeof name)
             continue;

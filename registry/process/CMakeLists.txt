@@ -1,4 +1,5 @@
 target_sources(plugreg_core PRIVATE
+    environment.c
     exit.c
     fork.c
     gate.c

@@ -1,6 +1,7 @@
 /* Gives each record of the log to the logger that should have it. */
 #include "atomics/publish.h"
 #include "registry/base/log_line.h"
+#include "registry/process/environment.h"
 #include "registry/process/gate.h"
 #include "registry/process/registry_state.h"
 
@@ -63,8 +64,8 @@ void plugreg_set_process_logger(const struct plugreg_logger *logger)
     writer_unlock();
 }
 
-/* Not at each record: a background thread's getenv would race with the host's setenv. */
+/* Not at each record: the getenv would race with another thread's setenv. */
 __attribute__((constructor)) void log_read_environment(void)
 {
-    PUBLISH(environment_level, log_level_named(secure_getenv("PLUGREG_LOG")));
+    PUBLISH(environment_level, log_level_named(process_getenv("PLUGREG_LOG")));
 }

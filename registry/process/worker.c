@@ -1,5 +1,8 @@
 #include "registry/process/worker.h"
 
+#include "registry/process/environment.h"
+
+#include <locale.h>
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>
@@ -13,8 +16,11 @@ static void *worker_main(void *argument)
 {
     struct worker *worker = this_worker = argument;
     pthread_setname_np(pthread_self(), worker->name);
+    /* In any other locale, strerror and dlerror ask getenv for a language. This one is static. */
+    uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
     writer_lock();
     while (this_worker) {
+        environment_borrow_locked();
         if (worker->step_unlocking() || !this_worker)
             continue;
         int64_t deadline = clock_after_ms(LINGER_MS);
@@ -24,6 +30,7 @@ static void *worker_main(void *argument)
         if (worker->idle)
             worker_step_aside_locked(worker);
     }
+    environment_return_locked();
     writer_unlock();
     return NULL;
 }
@@ -86,6 +93,7 @@ void worker_step_aside_locked(struct worker *worker)
 {
     worker->running = worker->idle = false;
     this_worker = NULL;
+    environment_borrow_locked(); /* the step may have waited for long before this work came */
 }
 
 void worker_step_back_locked(struct worker *worker)

@@ -2,6 +2,7 @@
 #include "atomics/publish.h"
 #include "registry/base/cancellation.h"
 #include "registry/loading/library.h"
+#include "registry/process/environment.h"
 #include "registry/slots/plugin.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@ static bool load_begin(struct load *load, enum plugreg_status *status, char **wh
     struct plugreg_slot *slot = load->slot;
     struct plugreg *registry = slot->owner.registry;
     cancellation_defer();
+    environment_note(); /* for the fini hook, and for the builds that a watch loads */
     writer_lock();
     load->config = slot_config_locked(slot);
     load->occupied = slot->head.plugin;

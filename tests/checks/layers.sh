@@ -40,6 +40,11 @@ while read -r file; do
 done < <(grep -lE '^[^/*"]*\<dl(open|sym|close)\(' "${sources[@]}")
 
 while read -r file; do
+    [[ $file == registry/process/environment.c || $file == cli/* ]] ||
+        complain "$file reads the environment; use process_getenv"
+done < <(grep -lE '^[^/*"]*\<((secure_)?getenv\(|environ\>)' "${sources[@]}")
+
+while read -r file; do
     complain "$file has a memory order of its own; use atomics/"
 done < <(grep -lE '__atomic_|__sync_|stdatomic' "${sources[@]}" |
     grep -Ev '^(include|atomics|cli)/|^registry/process/loader_lock.c$')

@@ -1,0 +1,113 @@
+#include "registry/process/environment.h"
+
+#include "atomics/publish.h"
+#include "registry/process/writer_lock.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* Only its count changes, under the writer lock. */
+struct snapshot {
+    size_t references;
+    char **entries; /* ends with NULL; they and their texts follow this struct */
+};
+
+/* Under the writer lock. `noted` is also read without it. */
+static struct snapshot empty = {1, (char *[]){NULL}};
+static struct snapshot *newest = &empty;
+static uint64_t noted; /* the fingerprint of the environment that `newest` was made from */
+
+/* NULL on a host's thread. */
+static _Thread_local struct snapshot *borrowed;
+
+const char *process_getenv(const char *name)
+{
+    if (!borrowed)
+        return secure_getenv(name);
+    size_t length = strlen(name);
+    for (char *const *entry = borrowed->entries; length && *entry; entry++)
+        if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+char *const *process_environ(void)
+{
+    if (borrowed)
+        return borrowed->entries;
+    return getauxval(AT_SECURE) ? NULL : environ;
+}
+
+static void release_locked(struct snapshot *snapshot)
+{
+    if (snapshot && snapshot != &empty && !--snapshot->references)
+        free(snapshot);
+}
+
+void environment_borrow_locked(void)
+{
+    newest->references++;
+    release_locked(borrowed);
+    borrowed = newest;
+}
+
+/* The thread stays ours, since a plugin's thread-exit destructor may still call us on it. */
+void environment_return_locked(void)
+{
+    release_locked(borrowed);
+    borrowed = &empty;
+}
+
+/* setenv gives each new value a new address. The squares keep two changes from cancelling out. */
+static uint64_t fingerprint(char *const *entries)
+{
+    uint64_t sum = 1;
+    for (; entries && *entries; entries++)
+        sum += (uintptr_t)*entries * (uintptr_t)*entries;
+    return sum;
+}
+
+static struct snapshot *snapshot_make(char *const *entries)
+{
+    size_t count = 0, size = 0;
+    for (; entries && entries[count]; count++)
+        size += strlen(entries[count]) + 1;
+    struct snapshot *snapshot = malloc(sizeof *snapshot + (count + 1) * sizeof(char *) + size);
+    if (!snapshot)
+        return NULL;
+    *snapshot = (struct snapshot){1, (char **)(snapshot + 1)};
+    char *text = (char *)(snapshot->entries + count + 1);
+    for (size_t i = 0; i < count; i++)
+        text = stpcpy(snapshot->entries[i] = text, entries[i]) + 1;
+    snapshot->entries[count] = NULL;
+    return snapshot;
+}
+
+bool environment_note_fully(void)
+{
+    if (borrowed)
+        return true;
+    /* fnmatch calls getenv at its first bracket, which must not be on a thread of ours. */
+    (void)fnmatch("[a]", "a", 0);
+    char *const *entries = process_environ();
+    uint64_t print = fingerprint(entries);
+    struct snapshot *snapshot = snapshot_make(entries);
+    if (!snapshot)
+        return false;
+    writer_lock();
+    release_locked(newest);
+    newest = snapshot;
+    PUBLISH(noted, print);
+    writer_unlock();
+    return true;
+}
+
+/* If memory runs out, the next note tries again. */
+void environment_note(void)
+{
+    if (!borrowed && fingerprint(process_environ()) != FOLLOW(noted))
+        environment_note_fully();
+}
