@@ -165,6 +165,7 @@ enum plugreg_status conf_load(struct conf *file, struct pool *pool)
     char *text = error ? NULL : pool_alloc(pool, size + 1);
     if (text && size)
         memcpy(text, bytes, size);
+    file->content = error ? (struct digest){.error = error} : digest_of_bytes(bytes, size);
     free(bytes);
     if (error)
         add_read_error(file, pool, error);

@@ -4,6 +4,7 @@
 
 #include "atomics/name_table.h"
 #include "registry/base/pool.h"
+#include "registry/watch/digest.h"
 
 #include <plugreg/params.h>
 
@@ -34,6 +35,8 @@ struct conf {
     const char *prefix; /* only lines with it give problems */
     bool first_wins;
 
+    struct digest content;
+    bool is_old; /* a watch read it again and found it unchanged, so its warnings are not news */
     struct conf_setting *settings; /* in the order of their lines */
     struct conf_problem *problems;
     struct name_table names;

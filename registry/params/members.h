@@ -59,12 +59,19 @@ void warn_of_typos(const struct plugreg *registry, struct set *set, bool in_envi
 /* watching.c. Watches the files that are not watched yet, if the registry watches any. */
 void watches_extend(struct plugreg *registry);
 void watches_stop_locked(struct plugreg *registry);
+/* False if the file's watch has not found this content complete, so that it may be half of it. */
+bool watches_vouch_for(const struct plugreg *registry, const struct conf *conf);
 
 /* lookup.c */
 void set_visit(const struct set *set, plugreg_param_visitor *visit, void *user);
 
 /* reload.c. Plans the reloads that a set has missed while it was not in the registry. */
 void plan_missed_reloads(struct change *change, const struct plugreg *registry, struct set *set);
-enum plugreg_status reload(struct plugreg *registry, bool environment, char **why);
+/*
+ * Reloads the sets whose files have changed, without the environment. With `only_complete` it is
+ * PLUGREG_IN_USE while one of them may be half-written. *read stands for all that it has read.
+ */
+enum plugreg_status reload_for_watch(struct plugreg *registry, bool only_complete, uint64_t *read,
+                                     char **why);
 
 #endif

@@ -1,13 +1,47 @@
 /* Reads the settings files, and perhaps the environment, again. */
 #include "registry/params/members.h"
 
-static void plan_set(struct change *change, struct set *set, bool environment)
+struct reload {
+    struct plugreg *registry;
+    bool by_watch, only_complete;
+    uint64_t began, read;
+    bool is_early; /* one of the files may be half-written */
+};
+
+/* For a watch. False if the set is to be left as it is. */
+static bool load_changed_files(struct change *change, struct draft *draft, struct reload *reload)
 {
-    environment &= !FOLLOW(set->frozen);
+    const struct files *old = FOLLOW(draft->set->files);
+    struct pool *pool = pool_create();
+    struct files *files = files_load(draft->set, pool, false);
+    bool differs = files && files->may_pass;
+    for (size_t i = 0; files && i < FILE_LAYERS; i++) {
+        struct conf *file = &files->at[i];
+        file->is_old = digest_equal(file->content, old->at[i].content);
+        differs |= !file->is_old;
+        reload->read = reload->read * 31 + file->content.hash + (uint64_t)file->content.error;
+        if (!file->is_old && reload->only_complete && !files->may_pass &&
+            !watches_vouch_for(reload->registry, file))
+            reload->is_early = true;
+    }
+    if (!files)
+        report_no_memory(&change->report);
+    if (!differs || reload->is_early) {
+        pool_free(pool);
+        return false;
+    }
+    draft->files = change_own(change, pool) ? files : NULL;
+    return draft->files;
+}
+
+static void plan_set(struct change *change, struct set *set, struct reload *reload)
+{
+    bool environment = !reload->by_watch && !FOLLOW(set->frozen);
     if (environment)
         environment_note_for(set);
     struct draft *draft = change_draft(change, set);
-    if (!draft || !change_load_files(change, draft, environment))
+    if (!draft || !(reload->by_watch ? load_changed_files(change, draft, reload)
+                                     : change_load_files(change, draft, environment)))
         return;
     const struct files *files = draft->files;
     size_t said_before = change->report.length;
@@ -53,52 +87,60 @@ void plan_missed_reloads(struct change *change, const struct plugreg *registry, 
     }
 }
 
-struct reload {
-    struct plugreg *registry;
-    bool environment;
-    uint64_t began;
-};
-
 static void plan(struct change *change, void *user)
 {
     struct reload *reload = user;
     change->notifies = true;
     reload->began = files_next_serial();
+    reload->read = 0;
+    reload->is_early = false;
     MEMBERSHIPS_EACH (membership, reload->registry)
-        plan_set(change, membership->set, reload->environment);
+        plan_set(change, membership->set, reload);
+    if (reload->is_early)
+        report_add(&change->report, PLUGREG_IN_USE, "a settings file is being written");
 }
 
 static void published(struct change *change, void *user)
 {
     const struct reload *reload = user;
     FOR_EACH (draft, change->drafts)
-        warn_of_typos(reload->registry, draft->set, false);
+        if (draft->files)
+            warn_of_typos(reload->registry, draft->set, false);
 }
 
 static void note_locked(void *user)
 {
     const struct reload *reload = user;
     reload->registry->reloaded_at = reload->began;
-    if (reload->environment)
+    if (!reload->by_watch)
         reload->registry->environment_reloaded_at = reload->began;
 }
 
-enum plugreg_status reload(struct plugreg *registry, bool environment, char **why)
+static enum plugreg_status run(struct reload *reload, char **why)
 {
-    struct planner planner = {.registry = registry,
+    struct planner planner = {.registry = reload->registry,
                               .plan = plan,
                               .publish_locked = note_locked,
                               .published = published,
-                              .user = &(struct reload){registry, environment, 0}};
+                              .user = reload};
     enum plugreg_status status = grace_wait_for_room(why);
     return status ? status : change_make(&planner, why);
+}
+
+enum plugreg_status reload_for_watch(struct plugreg *registry, bool only_complete, uint64_t *read,
+                                     char **why)
+{
+    struct reload reload = {.registry = registry, .by_watch = true, .only_complete = only_complete};
+    enum plugreg_status status = run(&reload, why);
+    *read = reload.read;
+    return reload.is_early ? PLUGREG_IN_USE : status;
 }
 
 enum plugreg_status plugreg_params_reload(struct plugreg *registry, char **why)
 {
     if (!registry)
         return fail_null(why, __func__);
-    enum plugreg_status status = reload(registry, true, why);
+    enum plugreg_status status = run(&(struct reload){.registry = registry}, why);
     if (!status)
         watches_extend(registry);
     return status;

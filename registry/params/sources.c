@@ -1,7 +1,7 @@
 #include "registry/params/sources.h"
 
 #include "registry/base/failure.h"
-#include "registry/params/change.h"
+#include "registry/params/members.h"
 #include "registry/process/environment.h"
 
 #include <stdlib.h>
@@ -144,7 +144,10 @@ const struct files *files_current(struct set *set)
             files_publish_locked(set, files);
         writer_unlock();
         if (first) {
-            files_log_problems(FOLLOW(set->logging), set, files);
+            struct plugreg *registry = FOLLOW(set->logging);
+            files_log_problems(registry, set, files);
+            if (registry)
+                watches_extend(registry);
             return files;
         }
         pool_free(pool);
@@ -157,6 +160,8 @@ void files_log_problems(const struct plugreg *registry, const struct set *set,
                         const struct files *files)
 {
     for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++) {
+        if (file->is_old)
+            continue;
         if (file->path)
             plugreg_log(registry, PLUGREG_LOG_DEBUG, set->name, "%s: %zu settings", file->path,
                         file->names.count);

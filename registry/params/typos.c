@@ -81,6 +81,7 @@ struct survey {
     size_t seen;
     void (*visit)(void *user, const struct plugreg_setting *setting, const char *suggestion);
     void *user;
+    bool only_news; /* leaves out the files that a watch found unchanged */
 };
 
 static bool reads_source_of(const struct set *set, const struct plugreg_setting *setting)
@@ -133,7 +134,8 @@ static void survey_files(struct survey *survey)
     char where[WHERE_MAX];
     for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++)
         FOR_EACH (found, file->settings)
-            if (!found->lost && !set_declares(survey->set, found->name.text))
+            if (!found->lost && !(file->is_old && survey->only_news) &&
+                !set_declares(survey->set, found->name.text))
                 consider(survey, conf_setting_show(file, found, where));
 }
 
@@ -164,6 +166,7 @@ static void warn(void *user, const struct plugreg_setting *setting, const char *
 void warn_of_typos(const struct plugreg *registry, struct set *set, bool in_environment)
 {
     struct survey survey = {.registry = registry, .set = set, .visit = warn, .user = set};
+    survey.only_news = !in_environment;
     if (in_environment)
         survey_environment(&survey);
     survey_files(&survey);
@@ -176,7 +179,7 @@ void plugreg_params_visit_unknown(const struct plugreg *registry,
 {
     if (!registry || !visit)
         return;
-    struct survey survey = {registry, NULL, true, 0, visit, user};
+    struct survey survey = {registry, NULL, true, 0, visit, user, false};
     struct plugreg_guard guard = plugreg_read_begin();
     MEMBERSHIPS_EACH (membership, registry) {
         survey.set = membership->set;

@@ -2,51 +2,104 @@
 #include "registry/params/members.h"
 #include "registry/watch/watch.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
+/* Under the writer lock. */
 struct watched_file {
     struct watched_file *next;
     struct watch *watch;
+    struct digest complete; /* the content that its watch last found so */
+    bool is_awaited;        /* the log has said that its writer keeps it open */
     char path[];
 };
 
-static void changed(void *user)
-{
-    struct plugreg *registry = user;
-    char *why = NULL;
-    enum plugreg_status status = reload(registry, false, &why);
-    if (status)
-        plugreg_log(registry, PLUGREG_LOG_WARNING, NULL,
-                    "the settings files were not reloaded, and every value stays: %s",
-                    why ? why : plugreg_status_text(status));
-    free(why);
-}
-
-static bool is_wanted_locked(const struct plugreg *registry, const char *path)
+static struct watched_file *find_locked(const struct plugreg *registry, const char *path)
 {
     FOR_EACH (file, registry->watched_files)
         if (!strcmp(file->path, path))
-            return false;
-    return registry->watches_files;
+            return file;
+    return NULL;
 }
 
-static enum plugreg_status add(struct plugreg *registry, const char *path, char **why)
+/* A digest is not taken of a device, and a set takes none of a file that is too large. */
+bool watches_vouch_for(const struct plugreg *registry, const struct conf *conf)
 {
     writer_lock();
-    bool wanted = is_wanted_locked(registry, path);
+    const struct watched_file *file = find_locked(registry, conf->location);
+    bool vouches = !file || digest_equal(file->complete, conf->content) ||
+                   file->complete.error == ENODEV || conf->content.error == EFBIG;
+    writer_unlock();
+    return vouches;
+}
+
+/* Each file's watch reloads them all, so a refusal is logged only if it or the files are new. */
+static enum plugreg_status reload(struct plugreg *registry, bool only_complete)
+{
+    char *why = NULL;
+    uint64_t read;
+    enum plugreg_status status = reload_for_watch(registry, only_complete, &read, &why);
+    uint64_t refusal = status ? read + status : 0;
+    writer_lock();
+    bool is_news = status != PLUGREG_IN_USE && refusal != registry->refused_files;
+    if (is_news)
+        registry->refused_files = refusal;
+    writer_unlock();
+    if (status && is_news)
+        plugreg_log(registry, PLUGREG_LOG_WARNING, NULL,
+                    "the settings files were not reloaded, and every value stays: %s",
+                    message_or_text(why, status));
+    free(why);
+    return status;
+}
+
+/* Half of a settings file looks like a whole one, so a writer's close is waited for. */
+static enum plugreg_status take_news(void *user, const struct watch_news *news)
+{
+    struct plugreg *registry = user;
+    writer_lock();
+    struct watched_file *file = registry->watched_files;
+    while (file && file->watch != news->watch)
+        file = file->next;
+    bool waits = file && news->is_open && !digest_equal(file->complete, news->content);
+    char *awaited = waits && !file->is_awaited ? strdup(file->path) : NULL;
+    if (file)
+        file->is_awaited = waits;
+    if (file && !waits)
+        file->complete = news->content;
+    writer_unlock();
+    if (awaited)
+        plugreg_log(registry, PLUGREG_LOG_WARNING, NULL,
+                    "%s has changed, and will be reloaded once its writer has closed it", awaited);
+    free(awaited);
+    return file && !waits ? reload(registry, true) : PLUGREG_OK;
+}
+
+static enum plugreg_status add(struct plugreg *registry, const struct conf *conf, char **why)
+{
+    const char *path = conf->location;
+    writer_lock();
+    struct watched_file *file = find_locked(registry, path);
+    /* The set read the file at another time than the watch, and may have got something else. */
+    if (file && !digest_equal(file->complete, conf->content))
+        watch_forget_locked(file->watch);
+    bool wanted = !file && registry->watches_files;
     writer_unlock();
     if (!wanted)
         return PLUGREG_OK;
-    struct watched_file *file = calloc(1, sizeof *file + strlen(path) + 1);
+    file = calloc(1, sizeof *file + strlen(path) + 1);
     if (!file)
         return fail_no_memory(why);
     memcpy(file->path, path, strlen(path) + 1);
-    enum plugreg_status status = watch_start(registry, path, changed, registry, &file->watch, why);
+    file->complete = conf->content;
+    enum plugreg_status status =
+        watch_start(registry, path, take_news, registry, &file->watch, why);
     writer_lock();
-    wanted = !status && is_wanted_locked(registry, path);
+    wanted = !status && !find_locked(registry, path) && registry->watches_files;
     if (wanted) {
         file->next = registry->watched_files;
         registry->watched_files = file;
+        watch_forget_locked(file->watch); /* news that came before this was not taken */
     } else if (!status) {
         watch_stop_locked(file->watch);
     }
@@ -64,7 +117,7 @@ static enum plugreg_status add_all(struct plugreg *registry, char **why)
         const struct files *files = FOLLOW(membership->set->files);
         for (size_t i = 0; !status && i < FILE_LAYERS; i++)
             if (files->at[i].path)
-                status = add(registry, files->at[i].location, why);
+                status = add(registry, &files->at[i], why);
     }
     plugreg_read_end(guard);
     return status;
@@ -113,6 +166,6 @@ enum plugreg_status plugreg_params_watch(struct plugreg *registry, char **why)
     if (status)
         plugreg_params_unwatch(registry);
     else
-        changed(registry); /* the files may have changed since they were read */
+        reload(registry, false); /* the files may have changed since they were read */
     return status;
 }

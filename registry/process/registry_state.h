@@ -49,6 +49,7 @@ struct plugreg {
     uint64_t params_version, sets_left; /* these count its changes, and the sets that have left */
     uint64_t reloaded_at, environment_reloaded_at; /* as serials of struct files */
     struct watched_file *watched_files;
+    uint64_t refused_files; /* stands for the last refusal of a watch that was logged */
     bool watches_files;
 };
 

@@ -2,6 +2,7 @@ target_sources(plugreg_core PRIVATE
     bind.c
     choice.c
     commit.c
+    comparing.c
     config.c
     listing.c
     load.c

@@ -32,7 +32,7 @@ void slot_empty_locked(struct plugreg_slot *slot)
 struct commit {
     struct plugreg_plugin *plugin;
     struct condition condition;
-    bool is_offer;
+    bool is_offer, is_rollback;
     char **why;
     enum plugreg_status status;
     bool is_published, is_watching;
@@ -63,6 +63,7 @@ static void publish_locked(void *user)
         served_note_locked(config, plugin->asked_as);
     if (config->extras)
         config->extras->published_locked(config->spec.user, plugin, commit->is_offer);
+    slot_watch_committed_locked(plugin->slot, commit->condition, commit->is_rollback);
     commit->is_published = true;
     commit->is_watching = plugin->slot->watching;
 }
@@ -123,7 +124,7 @@ static bool take_prepare(struct plugreg_plugin *plugin)
 enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
                                 bool is_offer, char **why)
 {
-    return publish((struct commit){plugin, condition, is_offer, why, PLUGREG_OK, false, false});
+    return publish((struct commit){plugin, condition, .is_offer = is_offer, .why = why});
 }
 
 enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why)
@@ -182,9 +183,13 @@ static enum plugreg_status commit_for_host(struct plugreg_slot *slot, struct plu
     }
     bool quiet = plugin_config(plugin)->spec.quiet;
     char *message = NULL;
+    bool is_prepared = take_prepare(plugin), is_rollback = !is_prepared && revive(plugin);
+    if (is_rollback)
+        slot_watch_before_rollback(slot);
     enum plugreg_status status =
-        take_prepare(plugin) || revive(plugin)
-            ? publish((struct commit){plugin, condition, false, &message, PLUGREG_OK, false, false})
+        is_prepared || is_rollback
+            ? publish(
+                  (struct commit){plugin, condition, .is_rollback = is_rollback, .why = &message})
             : plugreg_fail(&message, PLUGREG_INVALID,
                            "%s cannot be committed: it is neither prepared, nor retired and pinned",
                            plugin->texts->path);

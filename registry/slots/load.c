@@ -94,7 +94,7 @@ enum plugreg_status slot_load(struct load *load, const char *name, char **why)
         else if (!status && found_none)
             settle(load);
     }
-    return slot_report(load->slot, load_end(load), status, message, why);
+    return slot_report(load->slot, load_end(load) || status == load->logged, status, message, why);
 }
 
 static enum plugreg_status check_arguments(const struct plugreg_slot *slot, const char *name,

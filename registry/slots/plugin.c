@@ -104,7 +104,7 @@ static void pack_texts(struct packer *packer, void *record)
 static struct plugin_texts *texts_make(struct plugreg_library_info info, const char *name)
 {
     /* A watch loads this name again, perhaps after the host has changed its folder. */
-    bool is_path = name && strchr(name, '/');
+    bool is_path = name && strchr(name, '/') && !(*name == '$' && path_has_origin(name));
     char *absolute = is_path ? path_absolute(name) : NULL;
     struct plugin_texts texts = {info.path, info.build_id, is_path ? absolute : name};
     struct plugin_texts *copy =

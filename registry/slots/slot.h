@@ -21,6 +21,7 @@ struct plugreg_slot {
     struct plugreg_slot *next;
     struct slot_watch *watch;
     bool watching;
+    bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
     char text[];
 };
@@ -40,7 +41,8 @@ struct condition {
 struct load {
     struct plugreg_slot *slot;
     struct condition condition;
-    bool is_watch; /* no caller gets its failure, and it falls back to nothing */
+    bool is_watch;              /* no caller gets its failure, and it falls back to nothing */
+    enum plugreg_status logged; /* the failure of the try before, which is not logged again */
 
     struct slot_config *config;
     bool occupied; /* at that time */
@@ -78,6 +80,14 @@ enum plugreg_status slot_choose(const struct load *load, const char *name, bool 
 /* watching.c. Points a watching slot's watch at the file that it serves now. */
 enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why);
 void slot_stop_watch_locked(struct plugreg_slot *slot);
+/* Keep the watch from undoing a rollback, and from missing what a host's commit has undone. */
+void slot_watch_before_rollback(struct plugreg_slot *slot);
+void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition condition,
+                                 bool is_rollback);
+
+/* comparing.c. It reads the whole file. */
+enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,
+                                     bool *is_same);
 
 /* slot.c. The stages of plugreg_destroy. The second waits for hooks, releasing the lock. */
 void slots_remove_all_locked(struct plugreg *registry);

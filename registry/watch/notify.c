@@ -1,23 +1,36 @@
 #include "registry/watch/notify.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#define ENTRY_EVENTS (IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF | IN_DELETE_SELF)
-#define FILE_EVENTS (IN_MODIFY | IN_CLOSE_WRITE)
+#define FOLDER_EVENTS (IN_MOVE_SELF | IN_DELETE_SELF)
+#define ENTRY_EVENTS (IN_CREATE | IN_MOVED_TO | IN_DELETE | IN_MOVED_FROM)
+#define FILE_EVENTS (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB)
 
+/* A folder cannot be replaced until it is moved or deleted, so its parent's traffic is left out. */
+static const uint32_t masks[] = {
+    [HOP_FOLDER] = FOLDER_EVENTS,
+    [HOP_LINK] = FOLDER_EVENTS | ENTRY_EVENTS,
+    [HOP_LAST] = FOLDER_EVENTS | ENTRY_EVENTS | FILE_EVENTS,
+};
+
+/* Under the writer lock. */
 CDS_LIST_HEAD(notify_watches);
 static int events = -1, interrupts = -1;
+static unsigned adding;     /* threads in inotify_add_watch, whose descriptors no route shows yet */
+static struct hop *leaving; /* hops whose descriptors are to be given up once there are none */
+static int64_t rest_until;  /* events wait in the kernel until then */
 
 bool notify_is_open_locked(void)
 {
     return events >= 0;
 }
 
-int notify_open_locked(void)
+static int open_locked(void)
 {
     if (notify_is_open_locked())
         return 0;
@@ -38,10 +51,14 @@ void notify_close_locked(void)
     events = interrupts = -1;
 }
 
-void notify_interrupt_locked(void)
+/* The instance is shared with the parent, whose events a read here would take. */
+void notify_reset_after_fork_locked(void)
 {
-    if (interrupts >= 0)
-        eventfd_write(interrupts, 1);
+    notify_close_locked();
+    while (!cds_list_empty(&notify_watches))
+        cds_list_del_init(notify_watches.next);
+    adding = 0;
+    notify_leave_locked(NULL);
 }
 
 /* The kernel gives all who watch one folder the same descriptor. */
@@ -55,64 +72,128 @@ static bool is_in_use_locked(int descriptor)
     return false;
 }
 
-int notify_set_route_locked(struct watch *watch, struct hop *route)
+void notify_leave_locked(struct hop *route)
 {
-    int error = 0;
-    for (struct hop *hop = route; hop; hop = hop->next) {
-        hop->descriptor = inotify_add_watch(
-            events, hop->folder, IN_MASK_ADD | ENTRY_EVENTS | (hop->is_last ? FILE_EVENTS : 0));
-        if (hop->descriptor < 0)
-            error = errno;
-    }
-    struct hop *old = watch->route;
-    watch->route = route;
-    /* The close of a file that the path no longer means will not be heard. */
-    if (!route_equal(old, route))
-        watch->writing = false;
-    for (const struct hop *hop = old; hop; hop = hop->next)
+    struct hop **end = &route;
+    while (*end)
+        end = &(*end)->next;
+    *end = leaving;
+    leaving = route;
+    if (adding)
+        return;
+    for (const struct hop *hop = leaving; hop && events >= 0; hop = hop->next)
         if (hop->descriptor >= 0 && !is_in_use_locked(hop->descriptor))
             inotify_rm_watch(events, hop->descriptor);
-    route_free(old);
-    return error;
+    route_free(leaving);
+    leaving = NULL;
 }
 
-static bool concerns(const struct inotify_event *event, const struct watch *watch)
+/* Both steps walk paths, which can take as long as a file server likes. */
+int notify_follow_unlocking(struct watch *watch)
 {
-    for (const struct hop *hop = watch->route; hop; hop = hop->next)
-        if (hop->descriptor == event->wd && (!event->len || !strcmp(event->name, hop->name)))
-            return true;
-    return event->mask & IN_Q_OVERFLOW;
+    int error = open_locked(), instance = events;
+    adding++;
+    writer_unlock();
+    struct hop *route = route_find(watch->path);
+    for (struct hop *hop = route; hop && instance >= 0; hop = hop->next) {
+        hop->descriptor = inotify_add_watch(instance, hop->folder,
+                                            masks[hop->kind] | IN_MASK_ADD | IN_EXCL_UNLINK);
+        /* Folders on the way often may be entered and not read. */
+        if (hop->descriptor < 0 && hop->kind != HOP_FOLDER)
+            error = errno;
+    }
+    writer_lock();
+    adding--;
+    struct hop *old = watch->route;
+    watch->route = route;
+    notify_leave_locked(old);
+    return route ? error : ENOMEM;
 }
 
-static void note_locked(const struct inotify_event *event)
+/* The kind of hop that the event is about, or -1. */
+static int find_hop(const struct inotify_event *event, const struct watch *watch)
 {
+    bool is_about_folder = event->mask & (FOLDER_EVENTS | IN_UNMOUNT);
+    for (const struct hop *hop = watch->route; hop; hop = hop->next) {
+        if (hop->descriptor != event->wd)
+            continue;
+        if (is_about_folder)
+            return HOP_FOLDER;
+        if (event->len && !strcmp(event->name, hop->name))
+            return (int)hop->kind;
+    }
+    return event->mask & IN_Q_OVERFLOW ? HOP_FOLDER : -1;
+}
+
+static void note_writer(struct watch *watch, uint32_t mask, int kind)
+{
+    /* A new folder may have got its file, and a writer, before we listened there. */
+    bool is_new_folder = mask == (IN_CREATE | IN_ISDIR);
+    if (mask == IN_MODIFY && kind == HOP_LAST)
+        watch->writer = WRITER_OPEN;
+    else if (mask & (IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE))
+        watch->writer = is_new_folder ? WRITER_UNKNOWN : WRITER_FINISHED;
+    else if (watch->writer == WRITER_OPEN && !(mask & FILE_EVENTS))
+        watch->writer = WRITER_UNKNOWN; /* its close may never be heard */
+}
+
+/* False if it concerns no watch. */
+static bool note_locked(const struct inotify_event *event)
+{
+    bool matters = false;
     struct watch *watch;
     cds_list_for_each_entry (watch, &notify_watches, link) {
-        if (!concerns(event, watch))
+        int kind = find_hop(event, watch);
+        if (kind < 0)
             continue;
-        watch->written |= watch->writing && event->mask & IN_CLOSE_WRITE;
-        watch->writing = event->mask & IN_MODIFY;
-        watch->created = event->mask & IN_CREATE;
+        note_writer(watch, event->mask, kind);
+        watch->heard = matters = true;
         watch->due = clock_after_ms(SETTLE_MS);
     }
+    return matters;
 }
 
-void notify_wait_unlocking(int64_t deadline)
+/* One buffer at a time, so that a busy folder cannot keep the lock from others. */
+static void read_events_locked(void)
 {
-    struct pollfd sources[] = {{events, POLLIN, 0}, {interrupts, POLLIN, 0}};
-    int64_t left = deadline - clock_now();
+    _Alignas(struct inotify_event) char buffer[16384];
+    ssize_t size = read(events, buffer, sizeof buffer);
+    bool matters = false;
+    for (ssize_t offset = 0; offset < size;) {
+        const struct inotify_event *event = (const struct inotify_event *)(buffer + offset);
+        matters |= note_locked(event);
+        offset += (ssize_t)(sizeof *event + event->len);
+    }
+    /* A log beside the watched file must not wake us at each of its lines. */
+    if (!matters && size > 0 && (size_t)size < sizeof buffer / 2)
+        rest_until = clock_after_ms(SETTLE_MS);
+}
+
+void notify_wait_unlocking(struct worker *worker, int64_t deadline)
+{
+    if (!notify_is_open_locked()) {
+        worker_pause_locked(worker, deadline);
+        return;
+    }
+    int64_t now = clock_now();
+    bool rests = now < rest_until;
+    int64_t left = (rests ? clock_earlier(deadline, rest_until) : deadline) - now;
+    struct pollfd sources[] = {{interrupts, POLLIN, 0}, {rests ? -1 : events, POLLIN, 0}};
     writer_unlock();
-    poll(sources, 2, !deadline ? -1 : left > 0 ? (int)(left / NS_PER_MS) + 1 : 0);
+    poll(sources, 2, left > 0 ? (int)clock_earlier(left / NS_PER_MS + 1, INT_MAX) : 0);
     writer_lock();
 
     eventfd_t count;
-    eventfd_read(interrupts, &count);
-    /* Bounded, so that a busy folder cannot keep the lock from others. */
-    _Alignas(struct inotify_event) char buffer[16384];
-    ssize_t size = read(events, buffer, sizeof buffer);
-    for (ssize_t offset = 0; offset < size;) {
-        const struct inotify_event *event = (const struct inotify_event *)(buffer + offset);
-        note_locked(event);
-        offset += (ssize_t)(sizeof *event + event->len);
-    }
+    if (sources[0].revents)
+        eventfd_read(interrupts, &count);
+    if (sources[1].revents || rests)
+        read_events_locked();
+}
+
+void notify_interrupt_locked(struct worker *worker)
+{
+    /* It may have begun to wait before the instance was opened. */
+    worker_interrupt_locked(worker);
+    if (interrupts >= 0)
+        eventfd_write(interrupts, 1);
 }

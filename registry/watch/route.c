@@ -1,6 +1,7 @@
 #include "registry/watch/route.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +10,11 @@
 
 #define LINKS_MAX 40 /* as the kernel allows */
 
-/* `entry` is the folder, a slash and the name. */
-static bool add_hop(struct hop **route, const char *entry, bool is_last)
+/* `entry` is the folder, a slash and the name; or, for HOP_FOLDER, just the folder. */
+static bool add_hop(struct hop **route, const char *entry, enum hop_kind kind)
 {
-    size_t folder_length = (size_t)(strrchr(entry, '/') - entry) + 1;
+    size_t folder_length =
+        kind == HOP_FOLDER ? strlen(entry) : (size_t)(strrchr(entry, '/') - entry) + 1;
     struct hop *hop = malloc(sizeof *hop + strlen(entry) + 2);
     if (!hop)
         return false;
@@ -21,14 +23,14 @@ static bool add_hop(struct hop **route, const char *entry, bool is_last)
     memcpy(name, entry + folder_length, strlen(entry + folder_length) + 1);
     hop->next = *route;
     hop->descriptor = -1;
-    hop->is_last = is_last;
+    hop->kind = kind;
     hop->name = name;
     *route = hop;
     return true;
 }
 
 /*
- * Walks `path` up to its first link, and adds that hop. Then *next is the path with the link
+ * Walks `path` up to its first link, and adds the hops. Then *next is the path with the link
  * replaced; it is NULL when the walk reached the end.
  */
 static bool walk(char *path, bool follow, struct hop **route, char **next)
@@ -41,7 +43,7 @@ static bool walk(char *path, bool follow, struct hop **route, char **next)
         ssize_t length = follow ? readlink(path, target, sizeof target) : -1;
         struct stat info;
         bool is_last = length < 0 && (!separator || stat(path, &info) || !S_ISDIR(info.st_mode));
-        if ((length > 0 || is_last) && !add_hop(route, path, is_last))
+        if (!add_hop(route, path, is_last ? HOP_LAST : length > 0 ? HOP_LINK : HOP_FOLDER))
             return false;
         int folder_length = (int)(strrchr(path, '/') - path) + 1;
         *end = separator;
@@ -69,15 +71,6 @@ struct hop *route_find(const char *path)
     return route;
 }
 
-bool route_equal(const struct hop *a, const struct hop *b)
-{
-    while (a && b && a->descriptor == b->descriptor && !strcmp(a->name, b->name)) {
-        a = a->next;
-        b = b->next;
-    }
-    return !a && !b;
-}
-
 void route_free(struct hop *route)
 {
     while (route) {
@@ -85,4 +78,15 @@ void route_free(struct hop *route)
         free(route);
         route = next;
     }
+}
+
+const char *route_folder_in_turn(const struct hop *route, size_t turn)
+{
+    size_t count = 0;
+    for (const struct hop *hop = route; hop; hop = hop->next)
+        count += hop->kind != HOP_FOLDER;
+    turn = count ? turn % count : 0;
+    while (route && (route->kind == HOP_FOLDER || turn--))
+        route = route->next;
+    return route ? route->folder : NULL;
 }

@@ -1,21 +1,27 @@
-/* The directory entries that decide which file a path means. */
+/* The folders and entries that decide which file a path means. */
 #ifndef REGISTRY_WATCH_ROUTE_H
 #define REGISTRY_WATCH_ROUTE_H
 
-#include <stdbool.h>
+#include <stddef.h>
 
-/* A symbolic link on the way, or the last entry: the file, or the first that is missing. */
 struct hop {
     struct hop *next;
-    int descriptor; /* inotify's, for the folder; -1 until it is watched */
-    bool is_last;
-    const char *name;
+    int descriptor; /* inotify's, for the folder; -1 unless it is watched */
+    enum hop_kind {
+        HOP_FOLDER, /* one that the path leads through; it has no name */
+        HOP_LINK,
+        HOP_LAST, /* the file, or the first entry that is missing */
+    } kind;
+    const char *name; /* of the entry in the folder */
     char folder[];
 };
 
 /* `path` is absolute. NULL if memory ran out. */
 struct hop *route_find(const char *path);
-bool route_equal(const struct hop *a, const struct hop *b);
 void route_free(struct hop *route);
+
+/* Gives, as `turn` counts up, each folder that holds a link or the last entry. NULL for no route.
+ */
+const char *route_folder_in_turn(const struct hop *route, size_t turn);
 
 #endif

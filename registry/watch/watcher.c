@@ -1,114 +1,96 @@
-/* The thread that decides when a changed file is complete, and tells its watch. */
-#include "registry/loading/file.h"
+/*
+ * Starts and stops watches, and runs the thread that looks at each when it is due.
+ *
+ * The thread that reads a registry's file and calls back has that registry's turn, which is the
+ * gate of its serial. During the call itself it is also in the gate of the registry's hosts.
+ */
+#include "registry/base/path.h"
 #include "registry/loading/hosts.h"
 #include "registry/process/process.h"
-#include "registry/process/worker.h"
 #include "registry/watch/notify.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* After a failure to watch a folder anew. */
-#define RETRY_MS 1000
-
 static bool step_unlocking(void);
 
+/* Under the writer lock. */
 static struct worker worker = {.name = "plugreg-watch", .step_unlocking = step_unlocking};
-static struct watch *current;   /* the watcher is at work on it, so a stop must not free it */
-static struct plugreg *calling; /* whose callback is running */
-static pthread_t watcher_thread;
-
-static void watch_free(struct watch *watch)
-{
-    route_free(watch->route);
-    free(watch->path);
-    free(watch);
-}
 
 bool watch_is_running_locked(const struct watch *watch)
 {
     return watch->link.next != &watch->link;
 }
 
+static void free_locked(struct watch *watch)
+{
+    notify_leave_locked(watch->route);
+    free(watch->path);
+    free(watch);
+}
+
+/* If a thread is at work on the watch, that one frees it. */
 void watch_stop_locked(struct watch *watch)
 {
-    if (watch_is_running_locked(watch)) {
-        cds_list_del_init(&watch->link);
-        notify_set_route_locked(watch, NULL);
-        notify_interrupt_locked();
-    }
-    watch->stopped = true;
-    if (watch != current)
-        watch_free(watch);
-}
-
-static struct stat look_at(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) ? (struct stat){0} : info;
-}
-
-static bool is_same(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+    cds_list_del_init(&watch->link);
+    watch->is_stopped = true;
+    if (cds_list_empty(&notify_watches))
+        notify_interrupt_locked(&worker);
+    if (!gate_is_taken_locked(watch))
+        free_locked(watch);
 }
 
 /* The hosts are held first, since one that is in its destructor stops the watch meanwhile. */
-static void report_unlocking(struct watch *watch)
+static enum plugreg_status tell_unlocking(struct watch *watch)
 {
+    enum plugreg_status status = PLUGREG_OK;
+    struct plugreg *registry = watch->registry;
+    struct watch_news news = watch->told;
     struct holds holds;
-    if (hosts_hold_unlocking(&holds, &watch->hosts, NULL) && !watch->stopped &&
+    if (!watch_is_running_locked(watch) || process_exiting_locked())
+        return status;
+    if (hosts_hold_unlocking(&holds, &watch->hosts, NULL) && watch_is_running_locked(watch) &&
         !process_exiting_locked()) {
-        registry_retain_locked(calling = watch->registry);
+        struct visit call;
+        registry_retain_locked(registry);
+        gate_join_locked(&call, &registry->hosts);
         process_work_begin_locked();
         writer_unlock();
-        watch->changed(watch->user);
+        status = watch->tell(watch->user, &news);
         writer_lock();
         process_work_end_locked();
-        registry_release_locked(calling);
-        calling = NULL;
+        gate_leave_locked(&call);
+        registry_release_locked(registry);
         writer_wake_locked();
     }
     hosts_release_unlocking(&holds);
+    return status;
 }
 
-/* A file is complete when nobody is writing it and two looks, a while apart, agree. */
-static void examine_unlocking(struct watch *watch)
-{
-    watch->due = 0;
-    writer_unlock();
-    struct hop *route = route_find(watch->path);
-    struct stat now = look_at(watch->path);
-    writer_lock();
-    if (watch->stopped) {
-        route_free(route);
-        return;
-    }
-    bool steady = route && is_same(&now, &watch->seen);
-    watch->seen = now;
-    /* What happened in a folder before we watched it shows only in another look. */
-    int last_folder = watch->route ? watch->route->descriptor : -1;
-    if (!route || notify_set_route_locked(watch, route))
-        watch->due = clock_after_ms(RETRY_MS);
-    else if (!steady || route->descriptor != last_folder)
-        watch->due = clock_after_ms(SETTLE_MS);
-
-    bool complete = steady && now.st_ino && !watch->writing && !(watch->created && !now.st_size);
-    if (complete && (watch->written || !is_same(&now, &watch->reported))) {
-        watch->reported = now;
-        watch->written = false;
-        report_unlocking(watch);
-    }
-}
-
+/* Of the watches that no thread is at work on, or has the turn of. */
 static struct watch *next_due_locked(void)
 {
     struct watch *watch, *first = NULL;
     cds_list_for_each_entry (watch, &notify_watches, link)
-        if (watch->due && (!first || watch->due < first->due))
+        if ((!first || watch->due < first->due) && !gate_is_taken_locked(watch) &&
+            !gate_is_taken_locked(&watch->registry->serial))
             first = watch;
     return first;
+}
+
+/* A hook or a listener may take long, so another thread serves the other registries meanwhile. */
+static void read_aside_unlocking(struct watch *watch)
+{
+    struct visit turn;
+    gate_join_locked(&turn, &watch->registry->serial);
+    worker_step_aside_locked(&worker);
+    if (next_due_locked())
+        worker_start_locked(&worker);
+    look_read_unlocking(watch, tell_unlocking);
+    gate_leave_locked(&turn);
+    if (worker.running)
+        notify_interrupt_locked(&worker);
+    worker_step_back_locked(&worker);
 }
 
 static bool step_unlocking(void)
@@ -119,98 +101,84 @@ static bool step_unlocking(void)
         writer_wake_locked();
         return false;
     }
-    watcher_thread = pthread_self();
     struct watch *watch = next_due_locked();
-    notify_wait_unlocking(watch ? watch->due : 0);
+    notify_wait_unlocking(&worker, watch ? watch->due : INT64_MAX);
     watch = next_due_locked();
-    if (watch && watch->due <= clock_now()) {
-        examine_unlocking(current = watch);
-        current = NULL;
-        if (watch->stopped)
-            watch_free(watch);
-    }
+    if (!watch || watch->due > clock_now())
+        return true;
+    struct visit visit;
+    gate_join_locked(&visit, watch);
+    if (look_unlocking(watch) && !watch->is_stopped)
+        read_aside_unlocking(watch);
+    gate_leave_locked(&visit);
+    if (watch->is_stopped)
+        free_locked(watch);
     return true;
 }
 
-static int start_locked(struct watch *watch, struct hop *route)
+/* Events are heard from here on, so a change that follows the start is served at once. */
+static int listen_unlocking(struct watch *watch)
 {
-    int error = notify_open_locked();
-    if (!error && (error = worker_start_locked(&worker)))
-        notify_close_locked();
-    if (error) {
-        route_free(route);
-        return error;
-    }
-    cds_list_add_tail(&watch->link, &notify_watches);
-    /* One look soon, in case the route changed before it was watched. */
-    watch->due = clock_after_ms(SETTLE_MS);
-    notify_interrupt_locked();
-    return notify_set_route_locked(watch, route);
+    struct visit visit;
+    gate_join_locked(&visit, watch);
+    int error = notify_follow_unlocking(watch);
+    gate_leave_locked(&visit);
+    /* The thread may have stepped aside meanwhile, and seen no other watch to hand on. */
+    notify_interrupt_locked(&worker);
+    worker_start_locked(&worker);
+    return error;
 }
 
-enum plugreg_status watch_start(struct plugreg *registry, const char *path,
-                                void (*changed)(void *user), void *user, struct watch **result,
-                                char **why)
+enum plugreg_status watch_start(struct plugreg *registry, const char *path, watch_callback *tell,
+                                void *user, struct watch **result, char **why)
 {
     struct watch *watch = malloc(sizeof *watch);
-    if (!watch)
-        return fail_no_memory(why);
-    *watch = (struct watch){
-        .registry = registry, .hosts = registry->hosts, .changed = changed, .user = user};
-    CDS_INIT_LIST_HEAD(&watch->link);
-    watch->path = path_absolute(path);
-    struct hop *route = watch->path ? route_find(watch->path) : NULL;
-    if (!route) {
-        watch_free(watch);
+    char *absolute = watch ? path_absolute(path) : NULL;
+    if (!absolute) {
+        free(watch);
         return fail_no_memory(why);
     }
-    watch->reported = watch->seen = look_at(watch->path);
+    *watch = (struct watch){.registry = registry,
+                            .hosts = registry->hosts,
+                            .tell = tell,
+                            .user = user,
+                            .path = absolute};
+    look_begin(watch);
 
     writer_lock();
-    int error = start_locked(watch, route);
+    cds_list_add_tail(&watch->link, &notify_watches);
+    int error = worker_start_locked(&worker), deafness = error ? 0 : listen_unlocking(watch);
     if (error)
         watch_stop_locked(watch);
     writer_unlock();
     if (error)
-        return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be watched: %s%s", path,
-                            strerror(error),
-                            error == ENOSPC || error == EMFILE ? " (see sysctl fs.inotify)" : "");
+        return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be watched: no thread was started: %s",
+                            path, strerror(error));
+    if (deafness)
+        plugreg_log(registry, PLUGREG_LOG_INFO, NULL,
+                    "%s is only looked at every few seconds, since inotify failed: %s%s", path,
+                    strerror(deafness),
+                    deafness == ENOSPC || deafness == EMFILE ? " (see sysctl fs.inotify)" : "");
     *result = watch;
     return PLUGREG_OK;
 }
 
-static bool is_watcher_locked(void)
-{
-    return worker.running && pthread_equal(watcher_thread, pthread_self());
-}
-
 void watch_settle_locked(const struct plugreg *registry, int64_t deadline)
 {
-    if (is_watcher_locked())
-        return;
-    while (calling == registry && writer_wait_locked(deadline))
+    while (gate_has_other_locked(&registry->hosts) && writer_wait_locked(deadline))
         continue;
-    /* The last watch's descriptors go with it, unless the watcher is held up by the loader. */
-    while (cds_list_empty(&notify_watches) && notify_is_open_locked() && !current &&
+    /* The last watch's descriptors go with it. A thread that waits on them closes them itself. */
+    while (cds_list_empty(&notify_watches) && notify_is_open_locked() && worker.running &&
            !process_exiting_locked() && writer_wait_locked(deadline))
         continue;
+    if (cds_list_empty(&notify_watches) && !worker.running)
+        notify_close_locked();
 }
 
-/* The inotify instance is shared with the parent, whose events a read here would take. */
 static void forget_watches_locked(void)
 {
-    notify_close_locked();
-    while (!cds_list_empty(&notify_watches))
-        cds_list_del_init(notify_watches.next);
+    notify_reset_after_fork_locked();
     worker_reset_after_fork_locked(&worker);
-    if (worker.running)
-        return;
-    if (calling)
-        registry_release_locked(calling);
-    if (current && current->stopped)
-        watch_free(current);
-    calling = NULL;
-    current = NULL;
 }
 
 __attribute__((constructor)) static void watcher_init(void)

@@ -232,7 +232,11 @@ void watch_slot(void)
 
 void renew_watched_file(void)
 {
-    rename_over(PLUGIN("life-plain"), "a.so");
+    /* With a byte more, since the same content would not be loaded. */
+    size_t size;
+    const char *bytes = read_bytes("a.so", &size);
+    write_bytes("a.new", bytes, size + 1);
+    assert_int_equal(rename("a.new", "a.so"), 0);
 }
 
 static void *hooks_library;

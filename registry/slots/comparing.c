@@ -1,0 +1,59 @@
+/* Tells whether a file holds the plugin that a slot serves. */
+#include "registry/base/cancellation.h"
+#include "registry/loading/library.h"
+#include "registry/process/process.h"
+#include "registry/slots/plugin.h"
+
+/*
+ * A pin keeps the plugin's library open meanwhile. It is listed, since a forked child must drop it,
+ * or could never close that plugin.
+ */
+struct comparison {
+    struct cds_list_head link;
+    struct plugreg_plugin *plugin;
+    size_t holds;
+};
+
+static CDS_LIST_HEAD(comparisons); /* under the writer lock */
+
+static void end_locked(struct comparison *comparison)
+{
+    cds_list_del_init(&comparison->link);
+    if (comparison->holds)
+        holds_drop_locked(&comparison->holds, &comparison->plugin->head.pins);
+}
+
+enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,
+                                     bool *is_same)
+{
+    *is_same = false;
+    writer_lock();
+    struct comparison comparison = {.plugin = slot->head.plugin};
+    const struct plugreg_library *library =
+        comparison.plugin ? comparison.plugin->instance.library : NULL;
+    enum plugreg_status status = PLUGREG_OK;
+    if (library) {
+        holds_take_locked(&comparison.holds, &comparison.plugin->head.pins);
+        cds_list_add(&comparison.link, &comparisons);
+        cancellation_defer();
+        writer_unlock();
+        status = library_is_copy_of(library, path, is_same, NULL);
+        writer_lock();
+        cancellation_allow();
+        end_locked(&comparison);
+    }
+    writer_unlock();
+    return status;
+}
+
+static void end_all_locked(void)
+{
+    while (!cds_list_empty(&comparisons))
+        end_locked(cds_list_first_entry(&comparisons, struct comparison, link));
+}
+
+__attribute__((constructor)) static void comparing_init(void)
+{
+    static struct fork_hook hook = {.reset_locked = end_all_locked};
+    process_on_fork(&hook);
+}
