@@ -54,7 +54,7 @@ void child_join(pid_t child)
     assert_int_equal(status, 0);
 }
 
-#define SCENARIOS_MAX 48
+#define SCENARIOS_MAX 64
 
 static struct run {
     const struct scenario *scenario;
