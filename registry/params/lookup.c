@@ -70,8 +70,9 @@ static void consider(struct search *search, enum plugreg_layer layer, const char
 
 static void consider_process_environment(struct search *search)
 {
-    environment_note();
-    consider(search, PLUGREG_LAYER_ENVIRONMENT, process_getenv(search->name));
+    const char *text = process_getenv(search->name);
+    environment_note_variable(search->name, text);
+    consider(search, PLUGREG_LAYER_ENVIRONMENT, text);
 }
 
 /* The files come first, since a later call may overwrite what the environment callback gave. */
@@ -94,8 +95,11 @@ static void search_sets(const struct plugreg *registry, struct search *search)
         is_covered = true;
         if (search->best.text && search->best.layer >= PLUGREG_LAYER_ENVIRONMENT)
             continue;
-        environment_note_for(membership->set);
-        consider(search, PLUGREG_LAYER_ENVIRONMENT, environment_get(membership->set, search->name));
+        if (environment_is_walkable(membership->set))
+            consider_process_environment(search);
+        else
+            consider(search, PLUGREG_LAYER_ENVIRONMENT,
+                     environment_get(membership->set, search->name));
     }
     if (!is_covered)
         consider_process_environment(search);

@@ -33,7 +33,7 @@ const struct resolution *param_take(struct param *param)
         }
         if (before && resolution_equal(before, after))
             after = before;
-        else
+        else if (before || resolution_layer(after, PLUGREG_LAYER_ENVIRONMENT))
             environment_note_for(set);
 
         /* A compare-and-swap of the three. The section keeps the addresses from being reused. */

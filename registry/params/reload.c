@@ -37,8 +37,6 @@ static bool load_changed_files(struct change *change, struct draft *draft, struc
 static void plan_set(struct change *change, struct set *set, struct reload *reload)
 {
     bool environment = !reload->by_watch && !FOLLOW(set->frozen);
-    if (environment)
-        environment_note_for(set);
     struct draft *draft = change_draft(change, set);
     if (!draft || !(reload->by_watch ? load_changed_files(change, draft, reload)
                                      : change_load_files(change, draft, environment)))

@@ -86,7 +86,11 @@ uint64_t files_next_serial(void)
 struct files *files_load(const struct set *set, struct pool *pool, bool choose_again)
 {
     const struct files *earlier = FOLLOW(set->files);
-    struct places places = choose_again || !earlier ? choose_places(set) : earlier->places;
+    bool chooses = choose_again || !earlier;
+    struct places places = chooses ? choose_places(set) : earlier->places;
+    /* Or a first read on one of our threads would go back to the files that were named before. */
+    if (chooses && (places.home || environment_is_walkable(set)))
+        environment_note();
     places = (struct places){pool_copy(pool, places.system), pool_copy(pool, places.user),
                              pool_copy(pool, places.home), pool_copy(pool, places.named)};
     const char *paths[FILE_LAYERS] = {places.system, user_path(pool, &places), places.named};

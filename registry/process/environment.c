@@ -1,5 +1,6 @@
 #include "registry/process/environment.h"
 
+#include "atomics/name_table.h"
 #include "atomics/publish.h"
 #include "registry/process/writer_lock.h"
 
@@ -110,4 +111,17 @@ void environment_note(void)
 {
     if (!borrowed && fingerprint(process_environ()) != FOLLOW(noted))
         environment_note_fully();
+}
+
+void environment_note_variable(const char *name, const char *value)
+{
+    /* Each mark stands for a name, a value's address, and a snapshot that was seen to have them. */
+    static uint64_t marks[64];
+    uint64_t hash = name_hash_long(name, strlen(name));
+    uint64_t *mark = &marks[hash % (sizeof marks / sizeof *marks)];
+    if (borrowed || FOLLOW(*mark) == hash + (uintptr_t)value + FOLLOW(noted))
+        return;
+    uint64_t print = fingerprint(process_environ());
+    if (print == FOLLOW(noted) || environment_note_fully())
+        PUBLISH(*mark, hash + (uintptr_t)value + print);
 }

@@ -26,6 +26,9 @@ void environment_note(void);
 /* The same without that shortcut. False if memory ran out, and the old snapshot stays. */
 bool environment_note_fully(void);
 
+/* Cheaper still for a call that is repeated: notes only if the snapshot may lack this `value`. */
+void environment_note_variable(const char *name, const char *value);
+
 /* For a worker. The first makes this thread use the newest snapshot; the second lets it go. */
 void environment_borrow_locked(void);
 void environment_return_locked(void);
