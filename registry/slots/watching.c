@@ -6,10 +6,15 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Under the writer lock. */
 struct slot_watch {
-    struct watch *watch;
-    char *name, *path; /* the plugin's that it was set up for, and the file that this led to */
+    /* These never change once it is the slot's. */
+    struct plugreg_slot *slot;
+    struct slot_config *config;
+    struct watch *watch; /* it dangles after the stop */
+    char *name, *path;   /* the plugin's that it was set up for, and the file that this led to */
+
+    /* Under the writer lock. */
+    size_t references; /* the slot's, and one for each thread that reads the file */
     uint64_t commits;  /* counts those of hosts, each of which cancels a reload under way */
     /*
      * The content that a rollback turned away from, which is not loaded again until the file has
@@ -18,7 +23,7 @@ struct slot_watch {
     struct digest declined;
 };
 
-static const struct digest no_content = {.error = ENOENT};
+static const struct digest no_content = {.error = ENOENT}, unknown_content = {.error = EIO};
 
 static bool is_shortage(struct digest content)
 {
@@ -36,58 +41,41 @@ static bool slot_watches_locked(const struct plugreg_slot *slot, const char *nam
     return served && !strcmp(served, name);
 }
 
-static void watch_free_locked(struct slot_watch *watch)
+static void release_locked(struct slot_watch *watch)
 {
-    if (!watch)
+    if (--watch->references)
         return;
-    if (watch->watch)
-        watch_stop_locked(watch->watch);
+    config_release_locked(watch->config);
     free(watch->name);
     free(watch->path);
     free(watch);
 }
 
+static void stop_locked(struct slot_watch *watch)
+{
+    if (watch->watch)
+        watch_stop_locked(watch->watch);
+    release_locked(watch);
+}
+
 void slot_stop_watch_locked(struct plugreg_slot *slot)
 {
-    watch_free_locked(slot->watch);
+    if (slot->watch)
+        stop_locked(slot->watch);
     slot->watch = NULL;
 }
 
-/* What a thread needs of a slot's watch while it is without the lock. It is on that one's stack. */
 struct reload {
-    struct plugreg_slot *slot;
-    const struct watch *watch;
-    uint64_t commits;
-    struct slot_config *config;
-    char *name, *path; /* NULL if memory ran out */
+    struct slot_watch *watch;
+    uint64_t commits; /* the watch's, when the reload began */
 };
-
-/* The slot has a watch. */
-static struct reload reload_begin_locked(struct plugreg_slot *slot)
-{
-    const struct slot_watch *watch = slot->watch;
-    slot_config_locked(slot)->references++;
-    return (struct reload){slot,
-                           watch->watch,
-                           watch->commits,
-                           slot_config_locked(slot),
-                           strdup(watch->name),
-                           strdup(watch->path)};
-}
-
-static void reload_end_locked(const struct reload *reload)
-{
-    config_release_locked(reload->config);
-    free(reload->name);
-    free(reload->path);
-}
 
 static bool is_wanted_locked(const void *user)
 {
     const struct reload *reload = user;
-    const struct slot_watch *watch = reload->slot->watch;
-    return watch && watch->watch == reload->watch && watch->commits == reload->commits &&
-           slot_watches_locked(reload->slot, watch->name);
+    const struct slot_watch *watch = reload->watch;
+    return watch->slot->watch == watch && watch->commits == reload->commits &&
+           slot_watches_locked(watch->slot, watch->name);
 }
 
 /* A path needs no search, which would fail on a file that is being replaced just now. */
@@ -99,45 +87,53 @@ static bool needs_search(const char *name)
 /* A reload goes by name, and the search may lead elsewhere by now. True if the watch has moved. */
 static bool move_with_search(const struct reload *reload)
 {
+    const struct slot_watch *watch = reload->watch;
     char *found = NULL;
-    if (needs_search(reload->name))
-        plugreg_library_locate_from(reload->config->caller, reload->name, &found, NULL);
+    if (needs_search(watch->name))
+        plugreg_library_locate_from(watch->config->caller, watch->name, &found, NULL);
     writer_lock();
-    bool moves = found && strcmp(found, reload->path) != 0 && is_wanted_locked(reload);
+    bool moves = found && strcmp(found, watch->path) != 0 && is_wanted_locked(reload);
+    struct plugreg_slot *slot = watch->slot;
     if (moves)
-        slot_stop_watch_locked(reload->slot);
+        slot_stop_watch_locked(slot);
     writer_unlock();
     free(found);
     char *message = NULL;
-    enum plugreg_status status = moves ? slot_follow_file(reload->slot, &message) : PLUGREG_OK;
-    slot_report(reload->slot, false, status, message, NULL);
+    enum plugreg_status status = moves ? slot_follow_file(slot, &message) : PLUGREG_OK;
+    slot_report(slot, false, status, message, NULL);
     return moves;
 }
 
+/* `failed` is the failure of the try before. */
 static enum plugreg_status load_unless_serving(const struct reload *reload,
                                                enum plugreg_status failed)
 {
+    if (move_with_search(reload))
+        return PLUGREG_OK;
+    const struct slot_watch *watch = reload->watch;
     bool is_same = false;
-    enum plugreg_status status = slot_serves_file(reload->slot, reload->path, &is_same);
+    enum plugreg_status status = slot_serves_file(watch->slot, watch->path, &is_same);
+    if (!status && is_same)
+        return PLUGREG_OK;
     /* After one quiet retry, a comparison that fails is left to the load, which says why. */
     if (plugreg_status_may_pass(status) && !failed)
         return PLUGREG_IN_USE;
-    struct load load = {.slot = reload->slot,
+    struct load load = {.slot = watch->slot,
                         .condition = {is_wanted_locked, reload},
                         .is_watch = true,
                         .logged = failed};
-    return !status && is_same ? PLUGREG_OK : slot_load(&load, reload->name, NULL);
+    return slot_load(&load, watch->name, NULL);
 }
 
-static enum plugreg_status report_unreadable(const struct reload *reload,
+static enum plugreg_status report_unreadable(const struct slot_watch *watch,
                                              const struct watch_news *news)
 {
     int error = news->content.error;
     enum plugreg_status status = status_of_errno(error);
     /* A file that is gone leaves its plugin serving, and is no fault. */
     if (status != PLUGREG_NOT_FOUND && status != news->failed)
-        plugreg_log(reload->slot->owner.registry, PLUGREG_LOG_ERROR, reload->slot->text,
-                    "%s cannot be read: %s", reload->path,
+        plugreg_log(watch->slot->owner.registry, PLUGREG_LOG_ERROR, watch->slot->text,
+                    "%s cannot be read: %s", watch->path,
                     error == ENODEV ? plugreg_status_text(status) : strerror(error));
     return status;
 }
@@ -153,27 +149,31 @@ static bool is_declined_locked(struct plugreg_slot *slot, struct digest content)
     return false;
 }
 
-/* A writer that never closes is not waited for, unless the file shows that more is to come. */
+static bool is_news_locked(struct plugreg_slot *slot, const struct watch_news *news)
+{
+    const struct slot_watch *watch = slot->watch;
+    if (!watch || watch->watch != news->watch || !slot_watches_locked(slot, watch->name))
+        return false;
+    /* A writer that never closes is not waited for, unless the file shows that more is to come. */
+    if (news->is_open && news->content.ends_in_zeros)
+        return false;
+    return news->content.error || !is_declined_locked(slot, news->content);
+}
+
 static enum plugreg_status take_news(void *user, const struct watch_news *news)
 {
     struct plugreg_slot *slot = user;
-    struct digest content = news->content;
+    enum plugreg_status status = PLUGREG_OK;
     writer_lock();
-    if (!slot->watch || slot->watch->watch != news->watch ||
-        !slot_watches_locked(slot, slot->watch->name) || (news->is_open && content.ends_in_zeros) ||
-        (!content.error && is_declined_locked(slot, content))) {
+    if (is_news_locked(slot, news)) {
+        struct reload reload = {slot->watch, slot->watch->commits};
+        reload.watch->references++;
         writer_unlock();
-        return PLUGREG_OK;
-    }
-    struct reload reload = reload_begin_locked(slot);
-    writer_unlock();
-    enum plugreg_status status = !reload.name || !reload.path ? PLUGREG_NO_MEMORY
-                                 : content.error              ? report_unreadable(&reload, news)
-                                 : move_with_search(&reload)
-                                     ? PLUGREG_OK
+        status = news->content.error ? report_unreadable(reload.watch, news)
                                      : load_unless_serving(&reload, news->failed);
-    writer_lock();
-    reload_end_locked(&reload);
+        writer_lock();
+        release_locked(reload.watch);
+    }
     writer_unlock();
     return status;
 }
@@ -182,21 +182,19 @@ static enum plugreg_status take_news(void *user, const struct watch_news *news)
 void slot_watch_before_rollback(struct plugreg_slot *slot)
 {
     writer_lock();
-    if (!slot->watch) {
+    struct slot_watch *watch = slot->watch;
+    if (watch) {
+        watch->references++;
         writer_unlock();
-        return;
+        struct digest content = digest_of_file(watch->path);
+        bool is_same = false;
+        enum plugreg_status status = content.error ? status_of_errno(content.error)
+                                                   : slot_serves_file(slot, watch->path, &is_same);
+        writer_lock();
+        if (status ? plugreg_status_may_pass(status) : is_same)
+            watch->declined = content;
+        release_locked(watch);
     }
-    struct reload reload = reload_begin_locked(slot);
-    writer_unlock();
-    struct digest content =
-        reload.path ? digest_of_file(reload.path) : (struct digest){.error = ENOMEM};
-    bool is_same = false;
-    enum plugreg_status status = content.error ? status_of_errno(content.error)
-                                               : slot_serves_file(slot, reload.path, &is_same);
-    writer_lock();
-    if ((status ? plugreg_status_may_pass(status) : is_same) && is_wanted_locked(&reload))
-        slot->watch->declined = content;
-    reload_end_locked(&reload);
     writer_unlock();
 }
 
@@ -214,19 +212,21 @@ void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition con
 }
 
 /* watch->path is the plugin's own file so far, and stays so if the search finds no usable one. */
-static enum plugreg_status start(struct plugreg_slot *slot, const struct slot_config *config,
-                                 struct slot_watch *watch, bool rolled_back, char **why)
+static enum plugreg_status start(struct slot_watch *watch, bool rolled_back, char **why)
 {
     char *found = NULL;
-    if (needs_search(watch->name) &&
-        plugreg_library_locate_from(config->caller, watch->name, &found, NULL) == PLUGREG_NO_MEMORY)
+    if (!watch->name || !watch->path ||
+        (needs_search(watch->name) &&
+         plugreg_library_locate_from(watch->config->caller, watch->name, &found, NULL) ==
+             PLUGREG_NO_MEMORY))
         return fail_no_memory(why);
     if (found) {
         free(watch->path);
         watch->path = found;
     }
     watch->declined = rolled_back ? digest_of_file(watch->path) : no_content;
-    return watch_start(slot->owner.registry, watch->path, take_news, slot, &watch->watch, why);
+    return watch_start(watch->slot->owner.registry, watch->path, take_news, watch->slot,
+                       &watch->watch, why);
 }
 
 enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why)
@@ -235,33 +235,34 @@ enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why)
     if (slot->watch && !slot_watches_locked(slot, slot->watch->name))
         slot_stop_watch_locked(slot);
     const char *name = slot->watch ? NULL : served_name_locked(slot);
-    if (!name) {
+    struct slot_watch *watch = name ? malloc(sizeof *watch) : NULL;
+    if (!watch) {
         writer_unlock();
-        return PLUGREG_OK;
+        return name ? fail_no_memory(why) : PLUGREG_OK;
     }
-    struct slot_config *config = slot_config_locked(slot);
-    config->references++;
+    *watch = (struct slot_watch){
+        .slot = slot,
+        .config = slot_config_locked(slot),
+        .name = strdup(name),
+        .path = strdup(needs_search(name) ? slot->head.plugin->texts->path : name),
+        .references = 1};
+    watch->config->references++;
     bool rolled_back = slot->rolled_back;
-    struct slot_watch *watch = calloc(1, sizeof *watch);
-    if (watch) {
-        watch->name = strdup(name);
-        watch->path = strdup(needs_search(name) ? slot->head.plugin->texts->path : name);
-    }
     writer_unlock();
 
-    enum plugreg_status status = watch && watch->name && watch->path
-                                     ? start(slot, config, watch, rolled_back, why)
-                                     : fail_no_memory(why);
+    enum plugreg_status status = start(watch, rolled_back, why);
 
     /* A writer that came between has set up a watch of its own. */
     writer_lock();
-    if (!status && !slot->watch && slot_watches_locked(slot, watch->name)) {
+    if (!status && !slot->watch && watch->config == slot_config_locked(slot) &&
+        slot_watches_locked(slot, watch->name)) {
         slot->watch = watch;
+        if (slot->rolled_back != rolled_back) /* a commit has come between */
+            watch->declined = slot->rolled_back ? unknown_content : no_content;
         watch_forget_locked(watch->watch); /* news that came before this was not taken */
     } else {
-        watch_free_locked(watch);
+        stop_locked(watch);
     }
-    config_release_locked(config);
     writer_unlock();
     return status;
 }

@@ -128,11 +128,12 @@ static int find_hop(const struct inotify_event *event, const struct watch *watch
 static void note_writer(struct watch *watch, uint32_t mask, int kind)
 {
     /* A new folder may have got its file, and a writer, before we listened there. */
-    bool is_new_folder = mask == (IN_CREATE | IN_ISDIR);
-    if (mask == IN_MODIFY && kind == HOP_LAST)
+    if (mask == (IN_CREATE | IN_ISDIR) || mask & IN_Q_OVERFLOW)
+        watch->writer = WRITER_UNKNOWN;
+    else if (mask == IN_MODIFY && kind == HOP_LAST)
         watch->writer = WRITER_OPEN;
     else if (mask & (IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE))
-        watch->writer = is_new_folder ? WRITER_UNKNOWN : WRITER_FINISHED;
+        watch->writer = WRITER_FINISHED;
     else if (watch->writer == WRITER_OPEN && !(mask & FILE_EVENTS))
         watch->writer = WRITER_UNKNOWN; /* its close may never be heard */
 }

@@ -1,4 +1,5 @@
 /* What a watch compares a plugin's file with. */
+#include "tests/support/shortage.h"
 #include "tests/watch/fixture.h"
 
 static void write_the_same_again(void)
@@ -101,6 +102,19 @@ static void a_rollback_lasts_through_the_start_of_a_watch(void)
     assert_rollback_lasts_until_a_new_build();
 }
 
+static void a_rollback_lasts_though_the_file_could_not_be_read_then(void)
+{
+    watch_one("codec.so");
+    struct plugreg_plugin *old = plugreg_slot_pin(slot);
+    rename_over(TWO, "codec.so");
+    assert_comes(2);
+    await_others_blocked();
+    run_short_of_descriptors(0);
+    roll_back(old);
+    end_shortage();
+    assert_rollback_lasts_until_a_new_build();
+}
+
 static void put_three(void)
 {
     rename_over(THREE, "codec.so");
@@ -126,6 +140,7 @@ const struct scenario content_scenarios[] = {
     SCENARIO(a_rollback_of_the_watchs_swap_lasts),
     SCENARIO(a_rollback_lasts_though_the_watch_had_not_seen_the_file),
     SCENARIO(a_rollback_lasts_through_the_start_of_a_watch),
+    SCENARIO(a_rollback_lasts_though_the_file_could_not_be_read_then),
     SCENARIO(a_rollback_does_not_lose_a_newer_build_that_is_on_its_way),
     {0},
 };

@@ -52,6 +52,7 @@ static void a_folder_is_mounted_over(void)
         scenario_skip("there is no mount namespace");
     shell("mkdir new && cp %s new/codec.so", TWO);
     watch_one("app/codec.so");
+    await_look_after(STILL_MS); /* so that it is not the first look that finds it */
     assert_int_equal(mount("new", "app", NULL, MS_BIND, NULL), 0);
     assert_comes(2);
     copy_over(THREE, "app/codec.so");
@@ -102,6 +103,7 @@ static void a_link_is_switched_with_no_event(void)
     kernel.is_deaf = true;
     shell("mkdir v1 v2 && ln -s v1 now && cp %s v2/codec.so", TWO);
     watch_one("now/codec.so");
+    await_look_after(STILL_MS);
     shell("ln -s v2 next && mv -T next now");
     assert_comes(2);
 }
