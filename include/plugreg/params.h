@@ -316,7 +316,8 @@ struct plugreg_sources {
     size_t size; /* sizeof this struct */
     /*
      * Replaces getenv. Called on any thread, inside a read section and with no lock held; its
-     * result is copied at once. It must not read the set's parameters.
+     * result is copied at once. It must not read the set's parameters. plugreg's own threads call
+     * it too, if a hook or a listener that they run makes a first read.
      */
     const char *(*environment)(void *user, const char *name);
     void *user;
@@ -392,8 +393,9 @@ PLUGREG_API void plugreg_params_discard(struct plugreg_update *update);
 PLUGREG_API enum plugreg_status plugreg_params_reload(struct plugreg *registry, char **why);
 
 /*
- * Reloads the files, never the environment, whenever one is written, replaced or linked anew. It
- * covers sets that are attached later. Failures are logged. It does not pass to a forked child.
+ * Reloads the files, never the environment, whenever the content of one changes or it is deleted.
+ * It covers sets that are attached later. Failures are logged, and retried if they may pass. It
+ * does not pass to a forked child.
  */
 PLUGREG_API enum plugreg_status plugreg_params_watch(struct plugreg *registry, char **why);
 PLUGREG_API void plugreg_params_unwatch(struct plugreg *registry);

@@ -177,9 +177,10 @@ PLUGREG_API struct plugreg_plugin *plugreg_slot_hold(struct plugreg_slot *slot);
 PLUGREG_API enum plugreg_status plugreg_slot_release(struct plugreg_plugin *plugin, char **why);
 
 /*
- * Makes a live slot load its plugin's file again whenever a complete new one appears there. The
- * watch follows later loads to their files. Failures are logged, and leave the old plugin serving.
- * A forked child watches only after calling this again.
+ * Makes a live slot load its plugin's file again whenever that is complete and has new content. The
+ * watch follows later loads to their files, and leaves a rollback alone. Failures are logged, leave
+ * the old plugin serving, and are retried if they may pass. A forked child watches only after
+ * calling this again.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_watch(struct plugreg_slot *slot, char **why);
 PLUGREG_API void plugreg_slot_unwatch(struct plugreg_slot *slot);
