@@ -62,13 +62,13 @@ void environment_return_locked(void)
     borrowed = &empty;
 }
 
-/* setenv gives each new value a new address. The squares keep two changes from cancelling out. */
+/* setenv gives each new value a new address. */
 static uint64_t fingerprint(char *const *entries)
 {
-    uint64_t sum = 1;
-    for (; entries && *entries; entries++)
-        sum += (uintptr_t)*entries * (uintptr_t)*entries;
-    return sum;
+    size_t count = 0;
+    while (entries && entries[count])
+        count++;
+    return count ? name_hash_long((const char *)entries, count * sizeof *entries) : 1;
 }
 
 static struct snapshot *snapshot_make(char *const *entries)

@@ -128,14 +128,16 @@ static int find_hop(const struct inotify_event *event, const struct watch *watch
 static void note_writer(struct watch *watch, uint32_t mask, int kind)
 {
     /* A new folder may have got its file, and a writer, before we listened there. */
-    if (mask == (IN_CREATE | IN_ISDIR) || mask & IN_Q_OVERFLOW)
+    bool missed_some = mask == (IN_CREATE | IN_ISDIR) || mask & IN_Q_OVERFLOW;
+    /* The close of a file that the path no longer means will not be heard. */
+    bool lost_writer = watch->writer == WRITER_OPEN &&
+                       mask & (FOLDER_EVENTS | IN_UNMOUNT | IN_DELETE | IN_MOVED_FROM);
+    if (missed_some || lost_writer)
         watch->writer = WRITER_UNKNOWN;
     else if (mask == IN_MODIFY && kind == HOP_LAST)
         watch->writer = WRITER_OPEN;
     else if (mask & (IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE))
         watch->writer = WRITER_FINISHED;
-    else if (watch->writer == WRITER_OPEN && !(mask & FILE_EVENTS))
-        watch->writer = WRITER_UNKNOWN; /* its close may never be heard */
 }
 
 /* False if it concerns no watch. */

@@ -109,6 +109,25 @@ static void a_fini_hook_sees_what_the_load_saw(void)
     assert_hook_reads(FINI_HOOK, unload);
 }
 
+/* As an allocator may place it. Arithmetic on such an address easily loses all of its bits. */
+static void a_variable_at_a_round_address_is_noticed(void)
+{
+    set_variables();
+    unsetenv("LATE_NUMBER");
+    make_live_slot();
+    assert_loads(slot, ONE);
+    const uintptr_t step = (uintptr_t)1 << 32;
+    char *room = mmap(NULL, step + 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        scenario_skip("there is too little address space");
+    char *text = room + -(uintptr_t)room % step;
+    assert_int_equal(mprotect(text, 4096, PROT_READ | PROT_WRITE), 0);
+    stpcpy(text, "LATE_NUMBER=7");
+    putenv(text);
+    assert_loads(SLOT(.name = "other"), TWO);
+    assert_hook_reads(FINI_HOOK, unload);
+}
+
 static const char *answer(void *user, const char *name)
 {
     return strcmp(name, "LATE_NUMBER") ? NULL : user;
@@ -147,6 +166,7 @@ const struct scenario environment_scenarios[] = {
     SCENARIO(a_reloaded_plugin_gets_its_parameters),
     SCENARIO(an_init_hook_sees_what_the_host_last_saw),
     SCENARIO(a_fini_hook_sees_what_the_load_saw),
+    SCENARIO(a_variable_at_a_round_address_is_noticed),
     SCENARIO(a_hosts_own_callback_is_still_asked),
     SCENARIO(failures_are_worded_without_it_in_any_locale),
     {0},

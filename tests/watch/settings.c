@@ -9,6 +9,7 @@ static void settings_come_by_tar_and_with_no_event(void)
 {
     kernel.is_deaf = true;
     watch_settings();
+    await_look_after(STILL_MS); /* so that it is not the first look that finds it */
     shell("mkdir new && echo W_LOW=1 >new/user.conf && tar -C new -c . | tar -x");
     assert_eventually(low() == 1);
 }
