@@ -3,6 +3,7 @@
 #include "registry/base/failure.h"
 #include "registry/base/text.h"
 #include "registry/loading/spelling.h"
+#include "registry/process/environment.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,7 +111,7 @@ static int open_under(struct copy_folder *folder, const char *root)
 
 int copy_folder_open(struct copy_folder *folder)
 {
-    const char *named = secure_getenv(COPY_FOLDER_VARIABLE), *temporary = secure_getenv("TMPDIR");
+    const char *named = process_getenv(COPY_FOLDER_VARIABLE), *temporary = process_getenv("TMPDIR");
     *folder->path = '\0';
     /* The user who starts a setgid program would own the folder, and so choose its code. */
     if (getauxval(AT_SECURE))

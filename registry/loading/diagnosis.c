@@ -61,9 +61,30 @@ static void say_if_loaded_before(const struct provider *provider, char **why)
                            dependency ? "), and is never replaced" : "");
 }
 
+static bool says(const char *error, const char *english)
+{
+    return strstr(error, dgettext("libc", english));
+}
+
+/* The loader's text starts with the name that it was given only if it found no file for that. */
+static bool found_nothing(const char *name, const char *error)
+{
+    size_t length = strlen(name);
+    return !strncmp(error, name, length) && error[length] == ':' &&
+           (says(error, "cannot open shared object file") || says(error, "wrong ELF class: ELFCLASS32") ||
+            says(error, "DST not allowed in SUID/SGID programs") || says(error, "empty dynamic string token substitution"));
+}
+
+#define NOT_SEEN "is there, but the loader does not find it, as happens when its folder was absent at the first search; "
+
 static enum plugreg_status blame_file(const struct suspect *suspect)
 {
     const struct need *need = suspect->need;
+    if (need->needed_by && need->file && found_nothing(need->name, suspect->error)) {
+        needs_describe(need->needed_by, suspect->why);
+        plugreg_why_append(suspect->why, " needs %s, which " NOT_SEEN "open it first by its path, or restart the process", need->file->path);
+        return PLUGREG_MISSING_DEPENDENCY;
+    }
     const char *slash = need->status ? strrchr(need->name, '/') : NULL;
     if (!need->status || !strstr(suspect->error, slash ? slash : need->name))
         return PLUGREG_OK;
@@ -204,11 +225,6 @@ static enum plugreg_status status_in_text(const char *error)
     return PLUGREG_OK;
 }
 
-static bool says(const char *error, const char *english)
-{
-    return strstr(error, dgettext("libc", english));
-}
-
 /*
  * A shortage leaves no trace in the files, and may be over by now, so only the loader's text shows
  * it. That gives no errno for a mapping that failed (elf/dl-load.h).
@@ -235,17 +251,6 @@ static enum plugreg_status blame_process(const struct need *first, const char *p
         status = PLUGREG_NO_MEMORY;
     }
     return status ? plugreg_fail(why, status, "%s was found, but %s", path, cause) : PLUGREG_OK;
-}
-
-/* The loader's text starts with the name that it was given only if it found no file for that. */
-static bool found_nothing(const char *name, const char *error)
-{
-    size_t length = strlen(name);
-    return !strncmp(error, name, length) && error[length] == ':' &&
-           (says(error, "cannot open shared object file") ||
-            says(error, "wrong ELF class: ELFCLASS32") ||
-            says(error, "DST not allowed in SUID/SGID programs") ||
-            says(error, "empty dynamic string token substitution"));
 }
 
 /* With the file's path wherever the loader names the copy. */
@@ -279,8 +284,7 @@ enum plugreg_status diagnose(struct file *file, const char *opened_as, const cha
         return PLUGREG_NOT_FOUND;
     if (!status && !strchr(opened_as, '/') && found_nothing(opened_as, error))
         status = plugreg_fail(why, PLUGREG_NOT_FOUND,
-                              "%s is there, but the loader does not find it, as happens when its "
-                              "folder was absent at the first search; give its path",
+                              "%s " NOT_SEEN "give its path",
                               path);
     if (!status)
         status = plugreg_fail(why, PLUGREG_LOAD_FAILED, "%s was found, but did not load", path);

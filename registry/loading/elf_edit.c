@@ -98,6 +98,22 @@ static void plan_segment(struct edit *edit)
     };
 }
 
+/*
+ * The loader never looks again in a folder that it once found absent, so a version that brings the
+ * folder along would not load. An absent one gets another spelling. NULL if memory ran out.
+ */
+static char *spare_absent_folders(char *list)
+{
+    char *result = list ? malloc(3 * strlen(list) + 1) : NULL, *end = result;
+    for (char *rest = list; result && rest;) {
+        const char *folder = strsep(&rest, ":");
+        bool is_absent = *folder == '/' && !tokens_are_in(folder) && access(folder, F_OK);
+        end = stpcpy(stpcpy(stpcpy(end, folder), is_absent ? "/." : ""), rest ? ":" : "");
+    }
+    free(list);
+    return result;
+}
+
 /* The loader does not check a string's offset against the table's size, so it can lie further. */
 static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
 {
@@ -111,6 +127,7 @@ static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
         return;
     }
     char *expanded = tokens_expand_origin(text, edit->path);
+    expanded = entry->d_tag == DT_NEEDED ? expanded : spare_absent_folders(expanded);
     if (!expanded) {
         edit->error = ENOMEM;
         return;

@@ -16,7 +16,7 @@ enum plugreg_status library_open_for(struct copy_owner owner, const void *caller
 /* For a library that a host opened. False if it is a private copy that another registry runs. */
 bool library_adopt_locked(struct plugreg_library *library, struct copy_owner owner);
 
-/* Whether the file at `path` has the content that a private copy was made from. It reads it all. */
+/* Whether the file at `path` has what a private copy was made from; or, in place, is the same. */
 enum plugreg_status library_is_copy_of(const struct plugreg_library *library, const char *path,
                                        bool *is_same, char **why);
 

@@ -161,7 +161,11 @@ enum plugreg_status library_is_copy_of(const struct plugreg_library *library, co
     struct file file;
     struct edited content = {0};
     enum plugreg_status status = file_open(&file, path, FILE_TO_COPY, why);
-    if (!status && !(status = edited_plan(&content, &file, library->protects, why))) {
+    if (!status && !library->copy) {
+        writer_lock();
+        *is_same = file_unchanged(&library->file, &file.info);
+        writer_unlock();
+    } else if (!status && !(status = edited_plan(&content, &file, library->protects, why))) {
         int error = copy_compare(library->copy, &content);
         *is_same = !error;
         status = error > 0 ? file_fail(path, error, why) : PLUGREG_OK;

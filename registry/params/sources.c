@@ -1,7 +1,8 @@
 #include "registry/params/sources.h"
 
 #include "registry/base/failure.h"
-#include "registry/params/change.h"
+#include "registry/params/members.h"
+#include "registry/process/environment.h"
 
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -16,12 +17,18 @@ static const struct plugreg_sources *sources_of(const struct set *set)
 const char *environment_get(const struct set *set, const char *name)
 {
     const struct plugreg_sources *sources = sources_of(set);
-    return sources->environment ? sources->environment(sources->user, name) : secure_getenv(name);
+    return sources->environment ? sources->environment(sources->user, name) : process_getenv(name);
 }
 
 bool environment_is_walkable(const struct set *set)
 {
     return !sources_of(set)->environment && !FOLLOW(set->frozen) && !getauxval(AT_SECURE);
+}
+
+void environment_note_for(const struct set *set)
+{
+    if (!sources_of(set)->environment && !FOLLOW(set->frozen))
+        environment_note();
 }
 
 static const char *unless_empty(const char *text)
@@ -38,7 +45,7 @@ static struct places choose_places(const struct set *set)
     if (getauxval(AT_SECURE) || (set->nccl_order && places.named))
         places.user = NULL;
     if (places.user && *places.user != '/')
-        places.home = unless_empty(secure_getenv("HOME"));
+        places.home = unless_empty(process_getenv("HOME"));
     return places;
 }
 
@@ -79,7 +86,11 @@ uint64_t files_next_serial(void)
 struct files *files_load(const struct set *set, struct pool *pool, bool choose_again)
 {
     const struct files *earlier = FOLLOW(set->files);
-    struct places places = choose_again || !earlier ? choose_places(set) : earlier->places;
+    bool chooses = choose_again || !earlier;
+    struct places places = chooses ? choose_places(set) : earlier->places;
+    /* Or a first read on one of our threads would go back to the files that were named before. */
+    if (chooses && (places.home || environment_is_walkable(set)))
+        environment_note();
     places = (struct places){pool_copy(pool, places.system), pool_copy(pool, places.user),
                              pool_copy(pool, places.home), pool_copy(pool, places.named)};
     const char *paths[FILE_LAYERS] = {places.system, user_path(pool, &places), places.named};
@@ -137,7 +148,10 @@ const struct files *files_current(struct set *set)
             files_publish_locked(set, files);
         writer_unlock();
         if (first) {
-            files_log_problems(FOLLOW(set->logging), set, files);
+            struct plugreg *registry = FOLLOW(set->logging);
+            files_log_problems(registry, set, files);
+            if (registry)
+                watches_extend(registry);
             return files;
         }
         pool_free(pool);
@@ -150,6 +164,8 @@ void files_log_problems(const struct plugreg *registry, const struct set *set,
                         const struct files *files)
 {
     for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++) {
+        if (file->is_old)
+            continue;
         if (file->path)
             plugreg_log(registry, PLUGREG_LOG_DEBUG, set->name, "%s: %zu settings", file->path,
                         file->names.count);

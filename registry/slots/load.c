@@ -2,6 +2,7 @@
 #include "atomics/publish.h"
 #include "registry/base/cancellation.h"
 #include "registry/loading/library.h"
+#include "registry/process/environment.h"
 #include "registry/slots/plugin.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@ static bool load_begin(struct load *load, enum plugreg_status *status, char **wh
     struct plugreg_slot *slot = load->slot;
     struct plugreg *registry = slot->owner.registry;
     cancellation_defer();
+    environment_note(); /* for the fini hook, and for the builds that a watch loads */
     writer_lock();
     load->config = slot_config_locked(slot);
     load->occupied = slot->head.plugin;
@@ -92,7 +94,7 @@ enum plugreg_status slot_load(struct load *load, const char *name, char **why)
         else if (!status && found_none)
             settle(load);
     }
-    return slot_report(load->slot, load_end(load), status, message, why);
+    return slot_report(load->slot, load_end(load) || status == load->logged, status, message, why);
 }
 
 static enum plugreg_status check_arguments(const struct plugreg_slot *slot, const char *name,

@@ -101,6 +101,30 @@ static void an_export_with_a_mangled_name_is_named(void)
                     "it has _ZN6vendor8table_v2Ev,");
 }
 
+static void a_folder_of_dependencies_may_arrive_after_its_plugin(void)
+{
+    struct chain chain = make_chain(BUILT("middle"), BUILT("base_2"));
+    const char *folder = format_text("%s/deps", chain.folder);
+    assert_int_equal(rename(folder, "aside"), 0);
+    struct plugreg_library *library;
+    assert_fails(plugreg_library_open(chain.middle, COPY, &library, &last_why),
+                 PLUGREG_MISSING_DEPENDENCY, "was not");
+    assert_int_equal(rename("aside", folder), 0);
+    assert_int_equal(call_once(chain.middle, COPY, "middle_value"), 17);
+
+    /* In place that cannot be helped, as for dlopen. */
+    chain = make_chain(BUILT("middle"), BUILT("base_2"));
+    folder = format_text("%s/deps", chain.folder);
+    assert_int_equal(rename(folder, "aside"), 0);
+    assert_fails(plugreg_library_open(chain.middle, 0, &library, &last_why),
+                 PLUGREG_MISSING_DEPENDENCY, "was not");
+    assert_int_equal(rename("aside", folder), 0);
+    assert_fails(plugreg_library_open(chain.middle, 0, &library, &last_why),
+                 PLUGREG_MISSING_DEPENDENCY, "open it first by its path");
+    open_ok(chain.base, 0);
+    assert_int_equal(call_once(chain.middle, 0, "middle_value"), 17);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -110,6 +134,7 @@ int main(int argc, char **argv)
         SCENARIO(a_new_version_that_gets_the_old_dependency_is_warned_of),
         SCENARIO(a_call_from_cpp_without_extern_c_is_named),
         SCENARIO(an_export_with_a_mangled_name_is_named),
+        SCENARIO(a_folder_of_dependencies_may_arrive_after_its_plugin),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
