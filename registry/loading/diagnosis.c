@@ -71,18 +71,25 @@ static bool found_nothing(const char *name, const char *error)
 {
     size_t length = strlen(name);
     return !strncmp(error, name, length) && error[length] == ':' &&
-           (says(error, "cannot open shared object file") || says(error, "wrong ELF class: ELFCLASS32") ||
-            says(error, "DST not allowed in SUID/SGID programs") || says(error, "empty dynamic string token substitution"));
+           (says(error, "cannot open shared object file") ||
+            says(error, "wrong ELF class: ELFCLASS32") ||
+            says(error, "DST not allowed in SUID/SGID programs") ||
+            says(error, "empty dynamic string token substitution"));
 }
 
-#define NOT_SEEN "is there, but the loader does not find it, as happens when its folder was absent at the first search; "
+#define NOT_SEEN                                                                               \
+    "is there, but the loader does not find it, as happens when its folder was absent at the " \
+    "first search; "
 
 static enum plugreg_status blame_file(const struct suspect *suspect)
 {
     const struct need *need = suspect->need;
     if (need->needed_by && need->file && found_nothing(need->name, suspect->error)) {
         needs_describe(need->needed_by, suspect->why);
-        plugreg_why_append(suspect->why, " needs %s, which " NOT_SEEN "open it first by its path, or restart the process", need->file->path);
+        plugreg_why_append(suspect->why,
+                           " needs %s, which " NOT_SEEN
+                           "open it first by its path, or restart the process",
+                           need->file->path);
         return PLUGREG_MISSING_DEPENDENCY;
     }
     const char *slash = need->status ? strrchr(need->name, '/') : NULL;
@@ -283,9 +290,7 @@ enum plugreg_status diagnose(struct file *file, const char *opened_as, const cha
     if (!status && !file->path && found_nothing(opened_as, error))
         return PLUGREG_NOT_FOUND;
     if (!status && !strchr(opened_as, '/') && found_nothing(opened_as, error))
-        status = plugreg_fail(why, PLUGREG_NOT_FOUND,
-                              "%s " NOT_SEEN "give its path",
-                              path);
+        status = plugreg_fail(why, PLUGREG_NOT_FOUND, "%s " NOT_SEEN "give its path", path);
     if (!status)
         status = plugreg_fail(why, PLUGREG_LOAD_FAILED, "%s was found, but did not load", path);
     append_error(path, opened_as, error, why);

@@ -2,6 +2,7 @@
 #include "registry/base/pack.h"
 #include "registry/base/path.h"
 #include "registry/loading/library.h"
+#include "registry/loading/tokens.h"
 #include "registry/params/params.h"
 
 #include <errno.h>
@@ -104,7 +105,7 @@ static void pack_texts(struct packer *packer, void *record)
 static struct plugin_texts *texts_make(struct plugreg_library_info info, const char *name)
 {
     /* A watch loads this name again, perhaps after the host has changed its folder. */
-    bool is_path = name && strchr(name, '/') && !(*name == '$' && path_has_origin(name));
+    bool is_path = name && strchr(name, '/') && !(*name == '$' && tokens_are_in(name));
     char *absolute = is_path ? path_absolute(name) : NULL;
     struct plugin_texts texts = {info.path, info.build_id, is_path ? absolute : name};
     struct plugin_texts *copy =

@@ -38,15 +38,20 @@ void be_a_whole_child(void)
     _exit(0);
 }
 
-#ifdef UNDER_ASAN
-/* Its allocator is not locked for a fork, so a child may find it locked for ever. */
-static void give_up_on_the_allocator(int signal)
-{
-    (void)signal;
-    static const char text[] = "forking again: AddressSanitizer's allocator seems to be stuck\n";
-    _exit(write(STDERR_FILENO, text, sizeof text - 1) > 0 ? TRY_AGAIN : 1);
-}
+/* A sanitizer's allocator is not locked for a fork, so a child may find it locked for ever. */
+#if defined(UNDER_ASAN) || defined(UNDER_TSAN)
+#define MAY_FIND_THE_ALLOCATOR_LOCKED true
+#else
+#define MAY_FIND_THE_ALLOCATOR_LOCKED false
 #endif
+
+static bool asks_for_another_try(int status)
+{
+    if (!MAY_FIND_THE_ALLOCATOR_LOCKED || !WIFSIGNALED(status) || WTERMSIG(status) != SIGALRM)
+        return WIFEXITED(status) && WEXITSTATUS(status) == TRY_AGAIN;
+    fputs("forking again: the sanitizer's allocator seems to be stuck\n", stderr);
+    return true;
+}
 
 void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
 {
@@ -58,13 +63,11 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
         if (!child) {
             if (needs_a_quick_fork && clock_now() > deadline)
                 _exit(TRY_AGAIN);
-#ifdef UNDER_ASAN
-            signal(SIGALRM, give_up_on_the_allocator);
-            alarm(3U << tries);
-#endif
-            body();
+            if (MAY_FIND_THE_ALLOCATOR_LOCKED)
+                alarm(3U << tries);
+body();
         }
         assert_true(child > 0 && waitpid(child, &status, 0) == child);
-    } while (WIFEXITED(status) && WEXITSTATUS(status) == TRY_AGAIN && ++tries < 5);
+    } while (asks_for_another_try(status) && ++tries < 5);
     assert_int_equal(status, 0);
 }

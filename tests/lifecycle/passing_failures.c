@@ -109,7 +109,7 @@ static void a_slot_at_the_limit_of_kept_copies_stays_empty(void)
         plugreg_library_close(library);
     }
     slot = make_slot_with_fallbacks("./kept.so", true);
-    assert_fails(try_slot(), PLUGREG_LIMIT, "private copies");
+    assert_fails(try_slot(), PLUGREG_LIMIT, "reached their limit");
     assert_serves(slot, "");
     rename_over(PLUGIN("life-plain"), "kept.so");
     ensure_slot();
