@@ -15,15 +15,6 @@
 #define FOLDER_SIZE_MAX (16 * 1024)
 #define NAMES_MAX 1024
 
-struct listing {
-    struct listing *next;
-    bool is_whole;
-    /* The hashes of its names; or else of those that were looked up, with the answer in bit 0. */
-    uint64_t *names;
-    size_t count;
-    char folder[];
-};
-
 static uint64_t hash_of(const char *name)
 {
     return name_hash_long(name, strlen(name)) | 1;

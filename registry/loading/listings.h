@@ -6,8 +6,18 @@
 #define REGISTRY_LOADING_LISTINGS_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-struct listing;
+struct listing {
+    struct listing *next;
+    bool is_plain; /* the search has found that it has no subfolders for the processor */
+    bool is_whole;
+    /* The hashes of its names; or else of those that were looked up, with the answer in bit 0. */
+    uint64_t *names;
+    size_t count;
+    char folder[];
+};
 
 /* Lists the folder, unless it is among *listings. NULL if memory ran out. */
 struct listing *listings_get(struct listing **listings, const char *folder);

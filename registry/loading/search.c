@@ -110,10 +110,11 @@ static bool try_folder(struct attempt *attempt, const char *folder, bool *is_pla
     if (!is_plain || !FOLLOW(*is_plain)) {
         if (!(listing = listings_get(&attempt->search->cache->listings, folder)))
             return end_with_error(attempt, folder, ENOMEM);
-        if (try_subfolders(attempt, listing, path, end))
-            return true;
+        listing->is_plain = listing->is_plain || !has_subfolders(listing);
         if (is_plain)
-            PUBLISH(*is_plain, !has_subfolders(listing));
+            PUBLISH(*is_plain, listing->is_plain);
+        if (!listing->is_plain && try_subfolders(attempt, listing, path, end))
+            return true;
     }
     stpcpy(end, name);
     if (!listing || listing_may_have(listing, name))
