@@ -65,7 +65,7 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
                 _exit(TRY_AGAIN);
             if (MAY_FIND_THE_ALLOCATOR_LOCKED)
                 alarm(3U << tries);
-body();
+            body();
         }
         assert_true(child > 0 && waitpid(child, &status, 0) == child);
     } while (asks_for_another_try(status) && ++tries < 5);
