@@ -279,7 +279,7 @@ static void two_copies_of_plugreg_in_a_process_never_share_an_image(void)
 
 static void *load_alone(void *unused)
 {
-    assert_eventually(strstr(read_bytes("/proc/self/stat", NULL), ") Z "));
+    assert_eventually(strstr(read_bytes("/proc/self/status", NULL), "(zombie)"));
     assert_string_equal(plugreg_library_describe(open_ok(BUILT("value_2"), COPY)).path,
                         BUILT("value_2"));
     assert_contains(plugreg_library_describe(open_ok(PLUGREG_HOST_PROGRAM, 0)).path,
