@@ -1,6 +1,7 @@
 #include "registry/loading/copy.h"
 
 #include "atomics/name_table.h"
+#include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
 #include "registry/loading/copy_folder.h"
 #include "registry/loading/debug_links.h"
@@ -47,7 +48,10 @@ static void unmap(struct copy *copy)
 {
     if (copy->bytes)
         munmap(copy->bytes, copy->size);
+    if (copy->lock >= 0)
+        close(copy->lock);
     copy->bytes = NULL;
+    copy->lock = -1;
 }
 
 static int map(struct copy *copy, int descriptor)
@@ -68,11 +72,10 @@ int copy_compare(const struct copy *copy, const struct edited *content)
 static int fill(struct copy *copy, const struct edited *content, int descriptor)
 {
     const struct file *file = content->file;
-    struct stat now;
     int error = edited_write(content, descriptor);
     if (error || (error = map(copy, descriptor)) || file->elf.held == file->elf.size)
         return error;
-    if (file->settled && !fstat(file->elf.descriptor, &now) && file_untouched(&file->info, &now))
+    if (file->settled && file_is_as_opened(file))
         return 0;
     error = copy_compare(copy, content);
     return error == EDITED_DIFFERS ? ENODATA : error;
@@ -84,6 +87,37 @@ static int lock(int descriptor, struct stat *info)
     if (flock(descriptor, LOCK_SH | LOCK_NB))
         return errno == EWOULDBLOCK ? TRY_ANOTHER : errno;
     return fstat(descriptor, info) ? errno : info->st_nlink ? 0 : TRY_ANOTHER;
+}
+
+static void keep_or_close(struct copy *copy, int descriptor)
+{
+    if (copy->needs_descriptor)
+        copy->lock = descriptor;
+    else if (descriptor >= 0)
+        close(descriptor);
+}
+
+void copy_rest_locked(struct copy *copy)
+{
+    cancellation_defer();
+    if (copy->lock >= 0)
+        close(copy->lock);
+    cancellation_allow();
+    copy->lock = -1;
+}
+
+/* If its file has been swept meanwhile, it runs all the same. */
+void copy_wake(struct copy *copy)
+{
+    int descriptor =
+        copy->needs_descriptor ? open(copy->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return;
+    flock(descriptor, LOCK_SH | LOCK_NB);
+    writer_lock();
+    copy_rest_locked(copy);
+    copy->lock = descriptor;
+    writer_unlock();
 }
 
 struct place {
@@ -106,14 +140,16 @@ static int share(struct copy *copy, const struct edited *content, const struct p
         error = (size_t)info.st_size == copy->size ? map(copy, descriptor) : TRY_ANOTHER;
     if (!error && !(error = copy_compare(copy, content)))
         utimensat(place->folder.descriptor, place->entry, NULL, 0);
-    close(descriptor);
+    keep_or_close(copy, descriptor);
     return error;
 }
 
 static int build(struct copy *copy, const struct copy_request *request, const struct place *place,
                  const char *path)
 {
-    int entry = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int entry = chmod(path, S_IRWXU)
+                    ? -1
+                    : open(path, O_PATH | O_DIRECTORY | O_CLOEXEC); /* despite umask */
     if (entry < 0)
         return errno;
     int descriptor = openat(entry, place->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
@@ -122,8 +158,7 @@ static int build(struct copy *copy, const struct copy_request *request, const st
         error = file_may_run(descriptor) ? fill(copy, request->content, descriptor) : EACCES;
     if (!error)
         debug_links_make(entry, request->content->file, request->real_path);
-    if (descriptor >= 0)
-        close(descriptor);
+    keep_or_close(copy, descriptor);
     close(entry);
     return error;
 }
@@ -190,6 +225,7 @@ static int make_named(struct copy *copy, struct copy_request *request, struct pl
     int error = copy_folder_open(&place->folder);
     if (error)
         return error;
+    copy->needs_descriptor = place->folder.needs_descriptors;
     for (error = TRY_ANOTHER; error == TRY_ANOTHER && request->tries++ < TRIES_MAX;) {
         claim(copy, request->next_number);
         snprintf(place->entry, sizeof place->entry, "%0*" PRIx64 "-%zu.%u", COPY_KEY_DIGITS,
@@ -231,6 +267,7 @@ static enum plugreg_status make_memfd(struct copy *copy, const struct edited *co
     const char *path = content->file->path;
     char label[250]; /* for /proc/PID/maps; the kernel takes no longer one */
     snprintf(label, sizeof label, "%.*s", (int)sizeof label - 1, file);
+    copy->needs_descriptor = false;
     copy->descriptor = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (copy->descriptor < 0)
         return plugreg_fail(why, PLUGREG_SYSTEM,
@@ -264,7 +301,7 @@ static void log_memfd(const struct copy_folder *folder, int error, const char *p
                 "cannot name: %s%s%s%s",
                 path, folder->path, *folder->path ? " cannot hold copies: " : "",
                 folder->problem ? folder->problem : strerror(error),
-                *folder->path ? "; set " COPY_FOLDER_VARIABLE " to a local folder" : "");
+                *folder->path ? "; " COPY_FOLDER_VARIABLE " can name another folder" : "");
 }
 
 enum plugreg_status copy_make(struct copy_request *request, struct copy **result, char **why)
@@ -276,6 +313,7 @@ enum plugreg_status copy_make(struct copy_request *request, struct copy **result
         return fail_no_memory(why);
     *copy = (struct copy){.size = content->size,
                           .descriptor = -1,
+                          .lock = -1,
                           .key = request->fingerprint ^ name_hash_long(path, strlen(path))};
     CDS_INIT_LIST_HEAD(&copy->claim);
     struct place place;

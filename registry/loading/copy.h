@@ -13,6 +13,10 @@ struct copy {
     int descriptor; /* of a memfd, which debuggers open through /proc; else -1 */
     char *name;     /* a path to it that the loader has never seen */
 
+    bool needs_descriptor; /* for its lock, after all */
+
+    /* Under the writer lock. That descriptor, while the copy is open; else -1. */
+    int lock;
     /* Under the writer lock. The loader merges by inode, so each image needs an entry of its own.
      */
     uint64_t key;
@@ -31,6 +35,11 @@ struct copy_request {
 /* Shares an entry with the same content, or makes one. */
 enum plugreg_status copy_make(struct copy_request *request, struct copy **result, char **why);
 void copy_free(struct copy *copy);
+
+/* For a copy that stays, at its last close and its next open. Thousands could not keep descriptors.
+ */
+void copy_rest_locked(struct copy *copy);
+void copy_wake(struct copy *copy);
 
 /* As edited_compare. */
 int copy_compare(const struct copy *copy, const struct edited *content);

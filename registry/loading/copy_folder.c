@@ -97,12 +97,13 @@ static int open_under(struct copy_folder *folder, const char *root)
     const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
     folder->descriptor = open(folder->path, flags);
     if (folder->descriptor < 0 && errno == ENOENT &&
-        (!mkdir(folder->path, S_IRWXU) || errno == EEXIST))
+        (mkdir(folder->path, S_IRWXU) ? errno == EEXIST : !chmod(folder->path, S_IRWXU)))
         folder->descriptor = open(folder->path, flags);
     if (folder->descriptor < 0)
         return errno;
     if ((error = check_own(folder, user)))
         close(folder->descriptor);
+    folder->needs_descriptors = system.f_type == OVERLAYFS_SUPER_MAGIC;
     /* One that has no size of its own reports none. */
     folder->capacity = system.f_blocks ? system.f_blocks * (size_t)system.f_bsize : SIZE_MAX;
     folder->room = system.f_blocks ? system.f_bavail * (size_t)system.f_bsize : SIZE_MAX;

@@ -7,6 +7,7 @@
 #define REGISTRY_LOADING_COPY_FOLDER_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COPY_FOLDER_VARIABLE "PLUGREG_COPY_DIR"
@@ -17,7 +18,8 @@ struct copy_folder {
     int descriptor;
     size_t capacity, room; /* of its file system, in bytes */
     char path[PATH_MAX / 2];
-    const char *problem; /* why there is none */
+    bool needs_descriptors; /* overlayfs maps the file below, so a mapping does not keep a lock */
+    const char *problem;    /* why there is none */
 };
 
 /* Returns 0, or an errno. Then `path` is the last that was tried, or "" if none is wanted. */

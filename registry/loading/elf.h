@@ -90,6 +90,13 @@ struct elf_symbols {
 struct elf_symbols elf_symbols(struct elf *elf);
 /* The start of the same table, far enough to include every undefined symbol. */
 struct elf_symbols elf_imports(struct elf *elf);
+/*
+ * Visits the relocations that may need a symbol, until `visit` returns true. `symbol` is all zeros
+ * for one that has none. Returns the symbol at which it stopped, or NULL.
+ */
+const ElfW(Sym) *
+elf_visit_relocations(struct elf *elf,
+                      bool (*visit)(void *user, size_t type, const ElfW(Sym) *symbol), void *user);
 bool elf_symbol_is_export(const ElfW(Sym) *symbol);
 
 /* Visits each version that the library needs of a dependency, until `visit` returns true. */

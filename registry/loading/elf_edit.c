@@ -114,20 +114,25 @@ static char *spare_absent_folders(char *list)
     return result;
 }
 
+static bool names_a_library(const ElfW(Dyn) *entry)
+{
+    return entry->d_tag == DT_NEEDED || entry->d_tag == DT_AUXILIARY || entry->d_tag == DT_FILTER;
+}
+
 /* The loader does not check a string's offset against the table's size, so it can lie further. */
 static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
 {
     const char *text = elf_string(edit->elf, entry->d_un.d_val);
     /* A setuid or setgid process refuses a need that has it, and must refuse the copy's too. */
     if (edit->error || !tokens_origin_is_in(text) ||
-        (entry->d_tag == DT_NEEDED && getauxval(AT_SECURE)))
+        (names_a_library(entry) && getauxval(AT_SECURE)))
         return;
-    if (entry->d_tag != DT_NEEDED && memchr(edit->path, ':', path_folder_length(edit->path))) {
+    if (!names_a_library(entry) && memchr(edit->path, ':', path_folder_length(edit->path))) {
         edit->error = EILSEQ;
         return;
     }
     char *expanded = tokens_expand_origin(text, edit->path);
-    expanded = entry->d_tag == DT_NEEDED ? expanded : spare_absent_folders(expanded);
+    expanded = names_a_library(entry) ? expanded : spare_absent_folders(expanded);
     if (!expanded) {
         edit->error = ENOMEM;
         return;
@@ -198,7 +203,7 @@ static void edit_dynamic(struct edit *edit)
     }
     memcpy(dynamic, elf->dynamic, size);
     for (ElfW(Dyn) *entry = dynamic; entry < dynamic + count; entry++)
-        if (entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH || entry->d_tag == DT_NEEDED)
+        if (entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH || names_a_library(entry))
             expand_origin(edit, entry);
     if (edit->added.p_type) {
         elf_visit_needed_versions(edit->elf, rename_in_versions, edit);

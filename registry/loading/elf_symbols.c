@@ -56,6 +56,27 @@ struct elf_symbols elf_imports(struct elf *elf)
     return find_symbols(elf, true);
 }
 
+const ElfW(Sym) *
+elf_visit_relocations(struct elf *elf,
+                      bool (*visit)(void *user, size_t type, const ElfW(Sym) *symbol), void *user)
+{
+    const size_t size = sizeof(ElfW(Rela)), relative = elf_value(elf, DT_RELACOUNT) * size;
+    const ElfW(Addr) tables[][2] = {
+        {elf_pointer(elf, DT_RELA) + relative, elf_value(elf, DT_RELASZ) - relative},
+        {elf_pointer(elf, DT_JMPREL), elf_value(elf, DT_PLTRELSZ)}};
+    struct elf_symbols symbols = elf_symbols(elf);
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        const ElfW(Rela) *entry = ELF_ARRAY(elf, ElfW(Rela), tables[i][0], tables[i][1] / size);
+        for (size_t left = entry ? tables[i][1] / size : 0; left; left--, entry++) {
+            size_t index = ELF64_R_SYM(entry->r_info);
+            if (index < symbols.count &&
+                visit(user, ELF64_R_TYPE(entry->r_info), &symbols.at[index]))
+                return &symbols.at[index];
+        }
+    }
+    return NULL;
+}
+
 /* The name of each version is in the table too, as an absolute zero. */
 bool elf_symbol_is_export(const ElfW(Sym) *symbol)
 {

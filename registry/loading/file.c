@@ -153,3 +153,9 @@ bool file_untouched(const struct stat *before, const struct stat *after)
     return file_unchanged(before, after) && before->st_ctim.tv_sec == after->st_ctim.tv_sec &&
            before->st_ctim.tv_nsec == after->st_ctim.tv_nsec;
 }
+
+bool file_is_as_opened(const struct file *file)
+{
+    struct stat now;
+    return !fstat(file->elf.descriptor, &now) && now.st_nlink && file_untouched(&file->info, &now);
+}

@@ -33,6 +33,10 @@ enum plugreg_status file_fail_to_run(const char *path, char **why);
 enum plugreg_status file_fail(const char *path, int error, char **why);
 enum plugreg_status file_fail_copy(const char *path, int error, char **why);
 
+/* False if it has been changed, renamed over or removed since it was opened. It looks up no path.
+ */
+bool file_is_as_opened(const struct file *file);
+
 /* The same file, with the same size and time of writing. */
 bool file_unchanged(const struct stat *before, const struct stat *after);
 /* And with the same ctime, which cp -p cannot set back, but which chmod and rename move too. */

@@ -18,6 +18,7 @@ struct plugreg_first_choice {
     struct plugreg_library *kept; /* its record is never freed, so this is no use of it */
     int descriptor;
     struct stat file;
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
     bool has_warned; /* under the writer lock */
     char path[];
 };
@@ -34,6 +35,7 @@ struct plugreg_first_choice *plugreg_first_choice_make(struct plugreg_library *l
                                       .file = library->file};
     writer_unlock();
     stpcpy(first->path, library->source);
+    stpcpy(first->build_id, library->build_id);
     cancellation_defer();
     if (!first->kept)
         first->descriptor = open(first->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -60,35 +62,41 @@ void plugreg_first_choice_free(struct plugreg_first_choice *first)
     cancellation_allow();
 }
 
-static void warn(struct plugreg_first_choice *first, const struct plugreg *registry)
+static void warn(struct plugreg_first_choice *first, const struct plugreg *registry, bool is_kept)
 {
     writer_lock();
     bool has_warned = first->has_warned;
     first->has_warned = true;
     writer_unlock();
     plugreg_log(registry, has_warned ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING, "",
-                "%s has changed since this process first used it, and the first build goes on "
-                "serving; a new process gets the new one",
-                first->path);
+                "%s has changed since this process first used it, and %s", first->path,
+                is_kept ? "the first build goes on serving; a new process gets the new one"
+                        : "what is in it now serves, since it was written over");
 }
 
-/* PLUGREG_NOT_FOUND, with no message, if the first build cannot be had any more. */
 static enum plugreg_status copy_old_file(const struct plugreg_first_choice *first, unsigned flags,
                                          struct plugreg_library **library, char **why)
 {
-    struct stat old;
-    if (fstat(first->descriptor, &old) || !file_unchanged(&first->file, &old))
-        return PLUGREG_NOT_FOUND;
     struct file file;
     struct load_request request = {.flags = flags | PLUGREG_LIBRARY_PRIVATE_COPY,
                                    .library = library};
+    cancellation_defer();
     enum plugreg_status status = file_adopt(&file, fcntl(first->descriptor, F_DUPFD_CLOEXEC, 0),
                                             first->path, FILE_TO_COPY, why);
     if (!status)
-        status = load_copy(&request, &file, flags & PLUGREG_LIBRARY_GLOBAL, why);
+        status = load_copy(&request, &file, false, why);
     search_cache_release(&request.cache);
     file_close(&file);
+    cancellation_allow();
     return status;
+}
+
+/* Not if it was written over, or a file server has dropped it. */
+static bool has_old_file(const struct plugreg_first_choice *first)
+{
+    struct stat old;
+    return !fstat(first->descriptor, &old) && old.st_ino == first->file.st_ino &&
+           old.st_size == first->file.st_size;
 }
 
 enum plugreg_status plugreg_first_choice_open(struct plugreg_first_choice *first,
@@ -98,19 +106,17 @@ enum plugreg_status plugreg_first_choice_open(struct plugreg_first_choice *first
     struct stat now = {0};
     bool is_changed =
         first->file.st_ino && (stat(first->path, &now) || !file_unchanged(&first->file, &now));
-    bool is_same_inode = now.st_dev == first->file.st_dev && now.st_ino == first->file.st_ino;
-    enum plugreg_status status = PLUGREG_NOT_FOUND;
-    if (first->kept && !(is_changed && is_same_inode)) {
+    bool is_replaced =
+        is_changed && (now.st_dev != first->file.st_dev || now.st_ino != first->file.st_ino);
+    enum plugreg_status status = PLUGREG_OK;
+    if (first->kept && is_changed == is_replaced)
         plugreg_library_retain(*library = first->kept);
-        status = PLUGREG_OK;
-    } else if (is_changed) {
-        cancellation_defer();
+    else if (is_replaced && has_old_file(first))
         status = copy_old_file(first, flags, library, why);
-        cancellation_allow();
-    }
-    if (!status && is_changed)
-        warn(first, registry);
-    return status == PLUGREG_NOT_FOUND
-               ? plugreg_library_open_from(NULL, first->path, flags, library, why)
-               : status;
+    else
+        status = plugreg_library_open_from(NULL, first->path, flags, library, why);
+    bool is_first = !status && !strcmp((*library)->build_id, first->build_id);
+    if (!status && (is_replaced || !is_first))
+        warn(first, registry, is_first);
+    return status;
 }

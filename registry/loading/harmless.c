@@ -60,13 +60,15 @@ static const char *const c_library[] = {
 static const char support[] =
     " __cxa_finalize __gmon_start__ _ITM_registerTMCloneTable _ITM_deregisterTMCloneTable "
     "_Jv_RegisterClasses __stack_chk_* __tls_get_addr* _Unwind_Resume __gcc_personality_v0 "
-    "__divti3 "
-    "__udivti3 __modti3 __umodti3 __udivmodti4 __popcountdi2 __muldc3 __mulsc3 __divdc3 __divsc3 "
-    "__powidf2 __powisf2 __asan_* __tsan_* __ubsan_* __sanitizer_* plugreg_param* plugreg_scope_* "
-    "plugreg_read_* plugreg_pins_* plugreg_this_thread_ plugreg_thread_warm_up plugreg_status_* "
-    "plugreg_log plugreg_fail plugreg_why_append plugreg_variable_read plugreg_filter_match "
-    "plugreg_text_print plugreg_setting_print plugreg_slot_find_n plugreg_slot_name "
-    "plugreg_vendor_find ";
+    "__divti3 __udivti3 __modti3 __umodti3 __udivmodti4 __popcountdi2 __muldc3 __mulsc3 __divdc3 "
+    "__divsc3 __powidf2 __powisf2 __asan_* __tsan_* __ubsan_* __sanitizer_* plugreg_param_* "
+    "plugreg_params_attach* plugreg_params_check plugreg_params_commit plugreg_params_detach "
+    "plugreg_params_discard plugreg_params_freeze plugreg_params_listen plugreg_params_loaded_ "
+    "plugreg_params_pre* plugreg_params_reload plugreg_params_un* plugreg_params_update "
+    "plugreg_params_vi* plugreg_params_watch plugreg_scope_* plugreg_read_* plugreg_pins_* "
+    "plugreg_this_thread_ plugreg_thread_warm_up plugreg_status_* plugreg_log plugreg_fail "
+    "plugreg_why_append plugreg_variable_read plugreg_filter_match plugreg_text_print "
+    "plugreg_setting_print plugreg_slot_find_n plugreg_slot_name plugreg_vendor_find ";
 
 static const char mathematics_files[] = " libm.so.6 libmvec.so.1 ";
 static const char c_library_files[] =

@@ -19,6 +19,7 @@
 
 /* Under the writer lock. */
 CDS_LIST_HEAD(images);
+CDS_LIST_HEAD(own_images);
 
 struct plugreg_library *image_create(const char *path, const struct file *file)
 {
@@ -26,7 +27,7 @@ struct plugreg_library *image_create(const char *path, const struct file *file)
     if (!image)
         return NULL;
     *image = (struct plugreg_library){.uses = 1, .source = strdup(path)};
-    CDS_INIT_LIST_HEAD(&image->charge);
+    CDS_INIT_LIST_HEAD(&image->in_own);
     if (file) {
         image->file = file->info;
         image->settled = file->settled;
@@ -41,7 +42,7 @@ struct plugreg_library *image_create(const char *path, const struct file *file)
 void image_drop_copy(struct plugreg_library *image)
 {
     writer_lock();
-    cds_list_del_init(&image->charge);
+    cds_list_del_init(&image->in_own);
     writer_unlock();
     cancellation_defer();
     copy_free(image->copy);
@@ -79,13 +80,31 @@ static struct plugreg_library *find_locked(uint64_t identity)
     return NULL;
 }
 
+static bool is_own_locked(const struct plugreg_library *image)
+{
+    return image->in_own.next != &image->in_own;
+}
+
+bool image_is_of_ours(const char *source, const struct plugreg_library *besides)
+{
+    bool found = false;
+    const struct plugreg_library *image;
+    writer_lock();
+    cds_list_for_each_entry (image, &own_images, in_own)
+        found |= image != besides && !image->copy && !strcmp(image->source, source);
+    writer_unlock();
+    return found;
+}
+
 struct image_origin image_origin_of(uint64_t identity)
 {
     struct image_origin origin = {0};
     writer_lock();
     const struct plugreg_library *image = find_locked(identity);
     if (image) {
-        origin = (struct image_origin){.strings = image->strings, .is_ours = !image->is_foreign};
+        origin = (struct image_origin){.strings = image->strings,
+                                       .is_left_over = is_own_locked(image) && image->stays &&
+                                                       !image->uses && !image->is_resident};
         /* A lingering image may have gone, and another file been loaded in its place. */
         origin.file = image->state == IMAGE_HELD ? image->file : origin.file;
         stpcpy(origin.build_id, image->build_id);
@@ -113,6 +132,7 @@ void image_note_leftovers(struct plugreg_library *image, const struct leftovers 
 {
     writer_lock();
     keep_locked(image, leftovers->reason);
+    image->is_resident |= leftovers->is_wanted;
     image->static_tls = leftovers->static_tls;
     writer_unlock();
 }
@@ -141,6 +161,18 @@ bool library_adopt_locked(struct plugreg_library *library, struct copy_owner own
     return !library->copy || library->owner.registry == owner.registry;
 }
 
+/* Two records have met for one image, and `to` goes on. */
+static void inherit_locked(struct plugreg_library *to, struct plugreg_library *from)
+{
+    to->is_global |= from->is_global;
+    if (is_own_locked(to) || !is_own_locked(from))
+        return;
+    cds_list_add(&to->in_own, &own_images);
+    to->cost = from->cost;
+    to->is_extra = from->is_extra;
+    to->owner = from->owner;
+}
+
 struct plugreg_library *image_publish(struct plugreg_library *image)
 {
     writer_lock();
@@ -148,6 +180,9 @@ struct plugreg_library *image_publish(struct plugreg_library *image)
     if (known && known->state == IMAGE_HELD) {
         known->uses++;
         keep_locked(known, image->reason);
+        inherit_locked(known, image);
+        known->is_resident |= image->is_resident;
+        known->file = image->file.st_ino ? image->file : known->file;
         writer_unlock();
         loader_close(image->handle);
         image_destroy(image);
@@ -156,7 +191,7 @@ struct plugreg_library *image_publish(struct plugreg_library *image)
     /* A lingering record may be of an image that has gone since, so it is not trusted. */
     if (known) {
         cds_list_del(&known->link);
-        image->is_foreign &= known->is_foreign;
+        inherit_locked(image, known);
     }
     cds_list_add_tail(&image->link, &images);
     writer_unlock();
@@ -188,9 +223,12 @@ static void unload(struct plugreg_library *image)
     if (lingers) {
         library_forget_unmapped();
         writer_lock();
-        lingers = !find_locked(image->identity); /* or an open raced with us and has it now */
-        if (lingers)
+        struct plugreg_library *successor = find_locked(image->identity); /* from a racing open */
+        if (successor)
+            inherit_locked(successor, image);
+        else
             image_linger_locked(image);
+        lingers = !successor;
         writer_unlock();
     }
     if (!lingers)
@@ -205,6 +243,8 @@ void plugreg_library_close(struct plugreg_library *library)
     if (!process_loader_usable())
         keep_locked(library, "this process was forked while the dynamic loader was busy");
     bool last = !--library->uses && !library->stays;
+    if (!library->uses && library->copy)
+        copy_rest_locked(library->copy);
     if (last)
         cds_list_del(&library->link);
     writer_unlock();

@@ -21,13 +21,15 @@ struct footprint {
 struct plugreg_library {
     /* Under the writer lock. */
     struct cds_list_head link;
-    struct cds_list_head charge; /* for kept_limits.c */
+    struct cds_list_head in_own;
     enum image_state state;
     size_t uses;
     struct copy_owner owner; /* who has it, or had it last */
     uint64_t last_seen;      /* sweeps up to this one began before it lingered */
     const char *stays;       /* NULL, or `reason`; also read without the lock */
     char reason[sizeof((struct leftovers *)0)->reason];
+    bool is_resident; /* it stays because that was asked for */
+    bool is_global;
     size_t static_tls;
     struct stat file; /* all zero unless we know that it runs this file */
     bool settled;     /* as in struct file */
@@ -43,7 +45,6 @@ struct plugreg_library {
     const void *address;
     ElfW(Addr) strings; /* its DT_STRTAB, as the loader has left it */
     bool is_program;
-    bool is_foreign; /* the process had it before we opened it */
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
     struct footprint cost;
     bool is_extra; /* a further image of a file: a private copy, or a replaced file's new code */
@@ -56,7 +57,9 @@ struct plugreg_library {
     uint64_t content; /* the hash before the edit, unless it is large and has a build id */
 };
 
-extern struct cds_list_head images; /* under the writer lock */
+/* Under the writer lock. The second has those that we load, from before dlopen until they are gone.
+ */
+extern struct cds_list_head images, own_images;
 
 /* A record with one use, for the file at `path`; `file` may be NULL. NULL if memory ran out. */
 struct plugreg_library *image_create(const char *path, const struct file *file);
@@ -72,9 +75,12 @@ struct image_origin {
     struct stat file;
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
     ElfW(Addr) strings;
-    bool is_ours;
+    bool is_left_over; /* we loaded and closed it, and keep it only because unmapping is not safe */
 };
 struct image_origin image_origin_of(uint64_t identity);
+
+/* Whether we have loaded this path in place, or are doing so, as another image than `besides`. */
+bool image_is_of_ours(const char *source, const struct plugreg_library *besides);
 
 /* One more use. Whoever makes the first use of a lingering image has opened it again. */
 void image_use_locked(struct plugreg_library *image);

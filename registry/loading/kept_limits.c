@@ -17,8 +17,6 @@
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
 
-static CDS_LIST_HEAD(charged); /* under the writer lock */
-
 static struct footprint measure(const struct plugreg_library *image, const struct elf *elf)
 {
     struct footprint cost = {.images = 1,
@@ -56,6 +54,12 @@ static size_t descriptors_max(void)
     return limit.rlim_cur / DESCRIPTOR_SHARE;
 }
 
+static bool supersedes(const struct plugreg_library *wanted, const struct plugreg_library *image)
+{
+    return (wanted->owner.slot && image->owner.slot == wanted->owner.slot) ||
+           (!image->uses && !strcmp(basename(image->source), basename(wanted->source)));
+}
+
 /* What is in the way of one more image that stays. */
 struct obstacles {
     const char *tls_limit, *limit, *way_out;
@@ -72,20 +76,21 @@ static struct obstacles find_obstacles_locked(const struct plugreg_library *want
     struct footprint sum = wanted->is_extra ? wanted->cost : (struct footprint){.images = 1};
     size_t superseded_tls = 0, own_tls = 0;
     const struct plugreg_library *image;
-    cds_list_for_each_entry (image, &charged, charge) {
+    cds_list_for_each_entry (image, &own_images, in_own) {
         if (!image->stays && image->state != IMAGE_LINGERING)
             continue;
+        if (!wanted->copy && !image->copy && file_unchanged(&image->file, &wanted->file))
+            return (struct obstacles){0}; /* the loader will answer with that image */
         if (image->is_extra ? wanted->is_extra : !wanted->is_extra && !image->uses)
             add(&sum, image->cost);
         found.earlier_ones_linger |= !image->stays && is_same_folder(image, wanted);
-        bool is_own = image->owner.slot == wanted->owner.slot &&
-                      (wanted->owner.slot || (!image->uses && image->is_extra == wanted->is_extra));
+        bool is_own = supersedes(wanted, image);
         own_tls += is_own ? image->static_tls : 0;
         superseded_tls += is_own || !image->uses ? image->static_tls : 0;
     }
     found.tls_limit = own_tls > STATIC_TLS_PER_SLOT_MAX
-                          ? TEXT(STATIC_TLS_PER_SLOT_MAX) " bytes of static TLS for one slot"
-                      : superseded_tls > STATIC_TLS_MAX
+                          ? TEXT(STATIC_TLS_PER_SLOT_MAX) " bytes of static TLS for one plugin"
+                      : own_tls && superseded_tls > STATIC_TLS_MAX
                           ? TEXT(STATIC_TLS_MAX) " bytes of static TLS"
                           : NULL;
     if (sum.images == 1)
@@ -114,7 +119,7 @@ static bool try_charge(struct plugreg_library *image, const struct leftovers *kn
         found->limit = NULL;
     bool is_allowed = !found->tls_limit && !found->limit;
     if (is_allowed)
-        cds_list_add(&image->charge, &charged);
+        cds_list_add(&image->in_own, &own_images);
     writer_unlock();
     return is_allowed;
 }

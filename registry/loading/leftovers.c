@@ -15,24 +15,19 @@
 #define IS_STATIC_TLS(type) ((type) == R_PPC64_TPREL64)
 #endif
 
+#ifdef IS_STATIC_TLS
+static bool is_own_static_tls(void *unused, size_t type, const ElfW(Sym) *symbol)
+{
+    (void)unused;
+    return IS_STATIC_TLS(type) && (!symbol->st_name || symbol->st_shndx != SHN_UNDEF);
+}
+#endif
+
 /* DF_STATIC_TLS alone may be about another library's TLS, as it is with plugreg's inline reads. */
 static bool reads_own_tls_statically(struct elf *elf)
 {
 #ifdef IS_STATIC_TLS
-    size_t skipped = elf_value(elf, DT_RELACOUNT);
-    size_t count = elf_value(elf, DT_RELASZ) / sizeof(ElfW(Rela)) - skipped;
-    const ElfW(Rela) *relocations =
-        ELF_ARRAY(elf, ElfW(Rela), elf_pointer(elf, DT_RELA) + skipped * sizeof(ElfW(Rela)), count);
-    for (size_t i = 0; relocations && i < count; i++) {
-        if (!IS_STATIC_TLS(ELF64_R_TYPE(relocations[i].r_info)))
-            continue;
-        size_t index = ELF64_R_SYM(relocations[i].r_info);
-        const ElfW(Sym) *symbol =
-            ELF_ARRAY(elf, ElfW(Sym), elf_pointer(elf, DT_SYMTAB) + index * sizeof *symbol, 1);
-        if (!index || !symbol || symbol->st_shndx != SHN_UNDEF)
-            return true;
-    }
-    return false;
+    return elf_visit_relocations(elf, is_own_static_tls, NULL);
 #else
     return elf_value(elf, DT_FLAGS) & DF_STATIC_TLS;
 #endif
@@ -58,22 +53,45 @@ const char *leftovers_unique_symbol(struct elf *elf)
     return NULL;
 }
 
-/* A registry in a C++ header is such a symbol: both sides define it, and the program's is used. */
-static const char *find_shared_definition(struct elf *elf)
+struct override_search {
+    struct elf *elf;
+    bool (*counts)(const void *address, const void *user);
+    const void *user;
+};
+
+static bool is_overridden(void *user, size_t type, const ElfW(Sym) *symbol)
 {
-    struct elf_symbols symbols = elf_symbols(elf);
+    (void)type;
+    const struct override_search *search = user;
+    if (!elf_symbol_is_export(symbol) || ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT)
+        return false;
+    const void *address = loader_global_symbol(elf_string(search->elf, symbol->st_name));
+    return address && search->counts(address, search->user);
+}
+
+const char *leftovers_overridden_symbol(struct elf *elf,
+                                        bool (*counts)(const void *address, const void *user),
+                                        const void *user)
+{
+    const ElfW(Sym) *symbol =
+        elf_visit_relocations(elf, is_overridden, &(struct override_search){elf, counts, user});
+    return symbol ? elf_string(elf, symbol->st_name) : NULL;
+}
+
+static bool lies_outside(const void *address, const void *user)
+{
+    const struct elf *elf = user;
     struct dl_phdr_info own = {.dlpi_addr = elf->base,
                                .dlpi_phdr = elf->segments,
-                               .dlpi_phnum = elf->loaded ? (ElfW(Half))elf->segment_count : 0};
-    for (const ElfW(Sym) *symbol = symbols.at; symbols.count--; symbol++) {
-        if (!elf_symbol_is_export(symbol) || ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL)
-            continue;
-        const char *name = elf_string(elf, symbol->st_name);
-        const void *address = loader_global_symbol(name);
-        if (address && !object_contains(&own, address))
-            return name;
-    }
-    return NULL;
+                               .dlpi_phnum = (ElfW(Half))elf->segment_count};
+    return !elf->loaded || !object_contains(&own, address);
+}
+
+/* A static library or a C++ header that both sides have: the program's definition is used. */
+static const char *find_shared_definition(struct elf *elf, unsigned flags)
+{
+    bool is_protected = flags & PLUGREG_LIBRARY_PRIVATE_COPY && flags & PLUGREG_LIBRARY_GLOBAL;
+    return is_protected ? NULL : leftovers_overridden_symbol(elf, lies_outside, elf);
 }
 
 /* Not sprintf, whose first use in a process pages in as much as a small library does. */
@@ -86,13 +104,18 @@ static void explain(struct leftovers *leftovers, const char *before, const char 
 
 struct leftovers leftovers_find(struct elf *elf, unsigned flags)
 {
-    struct leftovers found = {.static_tls = measure_static_tls(elf)};
+    struct leftovers found = {.static_tls = measure_static_tls(elf), .is_wanted = true};
     const char *name;
     if (flags & PLUGREG_LIBRARY_RESIDENT) {
         explain(&found, "it was opened as resident", "", "");
     } else if (elf_value(elf, DT_FLAGS_1) & DF_1_NODELETE) {
         explain(&found, "it was linked with -z nodelete", "", "");
-    } else if (found.static_tls) {
+    } else {
+        found.is_wanted = false;
+    }
+    if (found.is_wanted)
+        return found;
+    if (found.static_tls) {
         explain(&found, "it has initial-exec TLS, which the loader cannot always take back", "",
                 "");
     } else if (!(flags & PLUGREG_LIBRARY_PRIVATE_COPY) && (name = leftovers_unique_symbol(elf))) {
@@ -101,7 +124,7 @@ struct leftovers leftovers_find(struct elf *elf, unsigned flags)
     } else if (!(flags & PLUGREG_LIBRARY_CLEANS_UP)) {
         if ((name = harmless_find_other(elf)))
             explain(&found, "it imports ", name, ", which may keep a pointer into it");
-        else if ((name = find_shared_definition(elf)))
+        else if ((name = find_shared_definition(elf, flags)))
             explain(&found, "it shares ", name,
                     " with the program, which may keep a pointer into it");
         found.can_be_waived = name;

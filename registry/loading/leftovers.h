@@ -7,11 +7,18 @@
 struct leftovers {
     char reason[256];   /* why it must stay mapped; "" if it need not */
     bool can_be_waived; /* by PLUGREG_LIBRARY_CLEANS_UP */
+    bool is_wanted;     /* it stays because that was asked for */
     size_t static_tls;  /* the bytes of it that the library takes */
 };
 
 /* For a library that is opened with these flags. Call it without the lock. */
 struct leftovers leftovers_find(struct elf *elf, unsigned flags);
+
+/* A symbol that it defines and uses, but would get from the global scope at an address that counts.
+ */
+const char *leftovers_overridden_symbol(struct elf *elf,
+                                        bool (*counts)(const void *address, const void *user),
+                                        const void *user);
 
 /* The name of a GNU unique symbol that it defines, or NULL. */
 const char *leftovers_unique_symbol(struct elf *elf);

@@ -17,6 +17,10 @@ struct load_request {
 
 int load_mode(unsigned flags);
 
+/* Whether a global image of ours that is closed, or is an older build, would stand in for its code.
+ */
+bool load_meets_older_global(struct file *file);
+
 /* Lists the image that `handle` has just loaded, which runs what `image` was made for. */
 struct plugreg_library *load_publish(struct plugreg_library *image, void *handle);
 
@@ -34,7 +38,8 @@ enum plugreg_status load_by_name(struct load_request *request, plugreg_call_fn_ 
 /* For a name that the loader has answered with a library that it had. Takes over the handle. */
 enum plugreg_status load_again(struct load_request *request, void *handle, char **why);
 
-/* load_copy.c. With `protects`, no other library can stand in for what the copy defines. */
+/* load_copy.c. With `protects`, and where needed, no other library stands in for what it defines.
+ */
 enum plugreg_status load_copy(struct load_request *request, struct file *file, bool protects,
                               char **why);
 

@@ -90,6 +90,7 @@ static bool reuse(struct copying *copying, const struct edited *content)
     struct plugreg_library *kept = kept_copies_reuse(copying->image, content);
     if (kept) {
         image_keep(kept, copying->leftovers.reason);
+        copy_wake(kept->copy);
         plugreg_log(NULL, PLUGREG_LOG_DEBUG, "", "reusing the kept copy of %s", kept->path);
     }
     *copying->request->library = kept;
@@ -142,7 +143,8 @@ enum plugreg_status load_copy(struct load_request *request, struct file *file, b
     struct copying copying = {
         request, file, image, leftovers_find(&file->elf, request->flags), {0}};
     image->mode = load_mode(request->flags);
-    image->protects = protects;
+    image->is_global = request->flags & PLUGREG_LIBRARY_GLOBAL;
+    image->protects = protects || image->is_global || load_meets_older_global(file);
     image->owner = request->owner;
     elf_build_id(&file->elf, image->build_id);
     image->is_extra = true;

@@ -8,6 +8,7 @@
 #include "registry/loading/load.h"
 #include "registry/loading/needs.h"
 #include "registry/loading/spelling.h"
+#include "registry/loading/tokens.h"
 #include "registry/process/writer_lock.h"
 
 #include <plugreg/adapter.h>
@@ -31,18 +32,6 @@ static char *respell(const char *path, uint64_t number)
     return spelt;
 }
 
-static char *unspell(const char *spelt)
-{
-    const char *name = basename(spelt), *end = name;
-    while (end - spelt > 1 &&
-           (end[-2] == '/' || (end - spelt > 2 && end[-2] == '.' && end[-3] == '/')))
-        end -= end[-2] == '/' ? 1 : 2;
-    char *path = strdup(spelt);
-    if (path)
-        stpcpy(path + (end - spelt), name);
-    return path;
-}
-
 /* Under a name that it has never seen, the loader compares inodes. */
 static bool is_mapping_of(const void *handle, const struct file *file)
 {
@@ -61,23 +50,22 @@ static bool is_mapping_of(const void *handle, const struct file *file)
 static enum standing compare(const void *handle, const struct dl_phdr_info *object,
                              const struct image_origin *origin, struct file *file)
 {
-    char ours[ELF_BUILD_ID_TEXT_SIZE], theirs[ELF_BUILD_ID_TEXT_SIZE];
+    char build_id[ELF_BUILD_ID_TEXT_SIZE];
     const struct stat *before = &origin->file, *now = &file->info;
-    if (before->st_ino && file_unchanged(before, now))
+    if (!before->st_ino)
+        return is_mapping_of(handle, file) ? CURRENT : REPLACED;
+    if (file_unchanged(before, now))
         return CURRENT;
-    if (before->st_ino && (before->st_dev != now->st_dev || before->st_ino != now->st_ino))
+    if (before->st_dev != now->st_dev || before->st_ino != now->st_ino)
         return REPLACED;
-    if (before->st_ino && before->st_size != now->st_size)
+    if (before->st_size != now->st_size)
         return OVERWRITTEN;
     struct elf elf = elf_of_object(object);
-    elf_build_id(&file->elf, theirs);
+    elf_build_id(&file->elf, build_id);
     /* A touch does no harm. A truncation also drops the pages that the loader had relocated. */
-    if (before->st_ino)
-        return !strcmp(origin->build_id, theirs) && elf_value(&elf, DT_STRTAB) == origin->strings
-                   ? CURRENT
-                   : OVERWRITTEN;
-    elf_build_id(&elf, ours);
-    return !strcmp(ours, theirs) && (*ours || is_mapping_of(handle, file)) ? CURRENT : REPLACED;
+    return !strcmp(origin->build_id, build_id) && elf_value(&elf, DT_STRTAB) == origin->strings
+               ? CURRENT
+               : OVERWRITTEN;
 }
 
 /* Judged by what is mapped, which may be older than the file. */
@@ -92,6 +80,7 @@ static void publish(const struct load_request *request, struct plugreg_library *
             ? (struct leftovers){.reason = "it is the program itself"}
             : leftovers_find(&elf, request->flags & ~(unsigned)PLUGREG_LIBRARY_PRIVATE_COPY);
     image_note_leftovers(image, &leftovers);
+    image->is_global = request->flags & PLUGREG_LIBRARY_GLOBAL;
     *request->library = load_publish(image, handle);
 }
 
@@ -101,13 +90,13 @@ static enum plugreg_status adopt(const struct load_request *request, void *handl
                                  char **why)
 {
     const char *name = *object->name ? object->name : NULL;
-    char *program = name ? NULL : path_of_program();
-    struct plugreg_library *image = image_create(file      ? file->path
-                                                 : name    ? name
-                                                 : program ? program
-                                                           : "",
-                                                 file);
-    free(program);
+    char *path = file ? NULL : name ? unspell(name) : path_of_program();
+    struct plugreg_library *image = file || path || !name ? image_create(file   ? file->path
+                                                                         : path ? path
+                                                                                : "",
+                                                                         file)
+                                                          : NULL;
+    free(path);
     /* Once more, since the flags may make it global. */
     void *own = image ? loader_open(name, load_mode(request->flags) | RTLD_NOLOAD, NULL) : NULL;
     loader_close(handle);
@@ -115,7 +104,6 @@ static enum plugreg_status adopt(const struct load_request *request, void *handl
         image_destroy(image);
         return fail_no_memory(why);
     }
-    image->is_foreign = true;
     publish(request, image, own, object);
     return PLUGREG_OK;
 }
@@ -160,15 +148,26 @@ static bool settle(struct load_request *request, void *handle, struct file *file
     loader_describe(handle, &object);
     struct image_origin origin = image_origin_of(object_identity(&object.info));
     enum standing standing = compare(handle, &object.info, &origin, file);
-    if (standing == CURRENT || (answer == ANSWER_TO_NAME && !origin.is_ours) ||
+    /* The file may have been replaced again since we opened it, and this be the newer one. */
+    if (standing == REPLACED && answer == ANSWER_BY_INODE && is_mapping_of(handle, file)) {
+        *status = adopt(request, handle, &object, NULL, why);
+        return true;
+    }
+    if (standing == CURRENT || (answer == ANSWER_TO_NAME && !image_is_of_ours(file->path, NULL)) ||
         request->flags & (PLUGREG_LIBRARY_IF_LOADED | PLUGREG_LIBRARY_AS_LOADED)) {
         if (standing != CURRENT)
             plugreg_log(NULL, PLUGREG_LOG_WARNING, "",
                         "%s has changed since the process loaded it, and the older code still runs",
                         file->path);
-        *status = adopt(request, handle, &object, standing == CURRENT ? file : NULL, why);
+        *status = adopt(request, handle, &object,
+                        standing == CURRENT && file_is_as_opened(file) ? file : NULL, why);
         return true;
     }
+    if (standing == OVERWRITTEN)
+        plugreg_log(NULL, PLUGREG_LOG_WARNING, "",
+                    "%s was written over while an older build of it was mapped, so the process may "
+                    "crash, at the latest when it exits; replace such a file by a rename",
+                    file->path);
     bool needs_copy = standing == OVERWRITTEN || answer == ANSWER_BY_INODE ||
                       would_share_symbols(&object.info, file);
     loader_close(handle);
@@ -190,17 +189,29 @@ static enum plugreg_status prepare(struct load_request *request, struct file *fi
     return kept_limits_charge(*image, file, request->flags, why);
 }
 
-/* Whether the loader has just mapped the file that was checked, and did not answer with another. */
-static bool is_new_mapping(const char *mapped, const char *name, const struct file *file)
+/* Whether the loader has answered with the path that was checked. */
+static bool is_expected(const char *mapped, const char *name, const struct file *file)
 {
-    char *path = *mapped == '/' ? NULL : path_absolute(mapped);
-    bool is_same = !strcmp(mapped, name) || !strcmp(path ? path : mapped, file->path);
+    if (*name == '/' && !tokens_are_in(name))
+        return !strcmp(mapped, name);
+    char *path = path_absolute(mapped);
+    bool is_same = path && !strcmp(path, file->path);
     free(path);
     return is_same;
 }
 
-/* *other is set, and nothing is listed, if the loader answered with another image than the file's.
- */
+/* Another thread may have loaded an older file under the same name since we looked. */
+static bool may_be_of_another_file(const struct plugreg_library *image,
+                                   const struct loaded_object *object, struct file *file)
+{
+    char mapped[ELF_BUILD_ID_TEXT_SIZE], checked[ELF_BUILD_ID_TEXT_SIZE];
+    struct elf elf = elf_of_object(&object->info);
+    elf_build_id(&elf, mapped);
+    elf_build_id(&file->elf, checked);
+    return strcmp(mapped, checked) != 0 || image_is_of_ours(file->path, image);
+}
+
+/* After a success, *other is set if the loader has answered with an image that must be examined. */
 static enum plugreg_status run(struct load_request *request, plugreg_call_fn_ *call,
                                const char *name, struct file *file, bool is_extra, void **other,
                                char **why)
@@ -213,15 +224,40 @@ static enum plugreg_status run(struct load_request *request, plugreg_call_fn_ *c
     struct loaded_object object;
     if (handle)
         loader_describe(handle, &object);
-    if (handle && image && is_new_mapping(object.name, name, file)) {
-        publish(request, image, handle, &object);
-        return PLUGREG_OK;
+    if (!handle || !image || !is_expected(object.name, name, file)) {
+        image_destroy(image);
+        if (!(*other = handle) && !status)
+            status = diagnose(file, name, error, &request->cache, why);
+        free(error);
+        return status;
     }
-    image_destroy(image);
-    if (!(*other = handle) && !status)
-        status = diagnose(file, name, error, &request->cache, why);
-    free(error);
-    return status;
+    /* It is listed either way, since its constructors may have run and a bare dlclose is not safe.
+     */
+    bool is_doubtful = may_be_of_another_file(image, &object, file) && !is_mapping_of(handle, file);
+    if (is_doubtful ||
+        !file_is_as_opened(file)) { /* then it may not be this file that was mapped */
+        writer_lock();
+        image->file = (struct stat){0};
+        writer_unlock();
+    }
+    publish(request, image, handle, &object);
+    if (is_doubtful && (*other = loader_open(object.name, RTLD_LAZY | RTLD_NOLOAD, NULL))) {
+        plugreg_library_close(*request->library);
+        *request->library = NULL;
+    }
+    return PLUGREG_OK;
+}
+
+/* The same file under another name is no older build. */
+static bool meets_older_global(struct file *file)
+{
+    if (!load_meets_older_global(file))
+        return false;
+    void *same = loader_open(file->path, RTLD_LAZY | RTLD_NOLOAD, NULL);
+    bool is_loaded = same && is_mapping_of(same, file);
+    if (same)
+        loader_close(same);
+    return !is_loaded;
 }
 
 static enum plugreg_status load_spellings(struct load_request *request, struct file *file,
@@ -235,7 +271,9 @@ static enum plugreg_status load_spellings(struct load_request *request, struct f
         void *handle = loader_open_loaded(NULL, name);
         enum answer answer = handle || !number ? ANSWER_TO_PATH : ANSWER_BY_INODE;
         if (!handle)
-            status = run(request, NULL, name, file, number, &handle, why);
+            status = meets_older_global(file)
+                         ? load_as_copy(request, file->path, why)
+                         : run(request, NULL, name, file, number, &handle, why);
         free(name);
         if (!handle || settle(request, handle, file, answer, &status, why))
             return status;
@@ -267,12 +305,12 @@ enum plugreg_status load_again(struct load_request *request, void *handle, char 
 enum plugreg_status load_by_name(struct load_request *request, plugreg_call_fn_ *call,
                                  const char *name, struct file *file, char **why)
 {
-    /* An older file from the same path is loaded, and the new one must keep apart from it. */
+    /* The new image must keep apart from an older build that is loaded. */
     void *handle = file->path ? loader_open_loaded(NULL, file->path) : NULL;
-    if (handle) {
+    if (handle)
         loader_close(handle);
+    if (handle || (file->path && load_meets_older_global(file)))
         return load_path(request, file, why);
-    }
     enum plugreg_status status = run(request, call, name, file, false, &handle, why);
     return handle ? load_again(request, handle, why) : status;
 }

@@ -2,6 +2,7 @@
 #include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
 #include "registry/loading/load.h"
+#include "registry/loading/spelling.h"
 #include "registry/loading/tokens.h"
 #include "registry/process/process.h"
 
@@ -23,32 +24,64 @@ static bool is_plain_path(const char *name)
     return strchr(name, '/') && !tokens_are_in(name);
 }
 
-/* *path stays NULL if no loaded library answers to the name. */
-static enum plugreg_status locate_loaded(const struct caller *caller, const char *name, char **path,
-                                         char **why)
-{
-    void *handle = strchr(name, '/') ? NULL : loader_open_loaded(caller->call, name);
-    if (!handle)
-        return PLUGREG_OK;
+/* What the loader has under a bare name. */
+struct namesake {
+    void *handle;
     struct loaded_object object;
-    loader_describe(handle, &object);
-    *path = path_absolute(object.name);
-    enum plugreg_status status = *path ? PLUGREG_OK : file_fail(name, errno, why);
-    loader_close(handle);
+    /* Only we keep it, and a dlclose would have removed it. So it must not hide the other files. */
+    bool is_left_over;
+};
+
+static void namesake_find(struct namesake *namesake, const struct caller *caller, const char *name)
+{
+    namesake->is_left_over = false;
+    if (!(namesake->handle = strchr(name, '/') ? NULL : loader_open_loaded(caller->call, name)))
+        return;
+    loader_describe(namesake->handle, &namesake->object);
+    if ((namesake->is_left_over =
+             image_origin_of(object_identity(&namesake->object.info)).is_left_over)) {
+        loader_close(namesake->handle);
+        namesake->handle = NULL;
+    }
+}
+
+static enum plugreg_status open_file_of(const struct namesake *namesake, enum file_use use,
+                                        struct file *file, char **why)
+{
+    char *path = unspell(namesake->object.name);
+    enum plugreg_status status = path ? file_open(file, path, use, why) : fail_no_memory(why);
+    free(path);
     return status;
 }
 
-/* The file that a name stands for, where a library that is loaded under that name comes first. */
+/* The file that a name stands for. Closes the namesake's handle. */
+static enum plugreg_status find_file(const struct caller *caller, const char *name,
+                                     const struct namesake *namesake, enum file_use use,
+                                     struct search_cache *cache, struct file *file, char **why)
+{
+    if (namesake->handle) {
+        loader_close(namesake->handle);
+        return open_file_of(namesake, use, file, why);
+    }
+    enum plugreg_status status = caller_find(caller, name, use, cache, file, why);
+    if (status != PLUGREG_NOT_FOUND || !namesake->is_left_over ||
+        open_file_of(namesake, use, file, NULL))
+        return status;
+    if (why) {
+        free(*why);
+        *why = NULL;
+    }
+    return PLUGREG_OK;
+}
+
 static enum plugreg_status open_copy(struct load_request *request, const struct caller *caller,
                                      const char *name, struct file *file, char **why)
 {
-    char *path = NULL;
-    enum plugreg_status status = locate_loaded(caller, name, &path, why);
-    if (!status)
-        status = path ? file_open(file, path, FILE_TO_COPY, why)
-                      : caller_find(caller, name, FILE_TO_COPY, &request->cache, file, why);
-    free(path);
-    return status ? status : load_copy(request, file, request->flags & PLUGREG_LIBRARY_GLOBAL, why);
+    struct namesake namesake;
+    namesake_find(&namesake, caller, name);
+    enum plugreg_status status =
+        find_file(caller, name, &namesake, FILE_TO_COPY, &request->cache, file, why);
+    return status ? status : load_copy(request, file, false, why);
 }
 
 static enum plugreg_status open_if_loaded(struct load_request *request, const struct caller *caller,
@@ -72,19 +105,20 @@ static enum plugreg_status open_if_loaded(struct load_request *request, const st
 static enum plugreg_status open_in_place(struct load_request *request, const struct caller *caller,
                                          const char *name, struct file *file, char **why)
 {
-    void *loaded = strchr(name, '/') ? NULL : loader_open_loaded(caller->call, name);
-    if (loaded)
-        return load_again(request, loaded, why);
+    struct namesake namesake;
+    namesake_find(&namesake, caller, name);
+    if (namesake.handle)
+        return load_again(request, namesake.handle, why);
     char *reason = NULL;
-    enum plugreg_status found =
-        caller_find(caller, name, FILE_TO_CHECK, &request->cache, file, why ? &reason : NULL);
+    enum plugreg_status found = find_file(caller, name, &namesake, FILE_TO_CHECK, &request->cache,
+                                          file, why ? &reason : NULL);
     enum plugreg_status status = PLUGREG_NOT_FOUND;
-    if (!found)
-        status = caller->call ? load_by_name(request, caller->call, name, file, why)
-                              : load_path(request, file, why);
-    else if (caller->call && (found == PLUGREG_NOT_FOUND || found == PLUGREG_UNREADABLE ||
-                              found == PLUGREG_WRONG_ARCHITECTURE))
+    bool may_ask = !found || found == PLUGREG_NOT_FOUND || found == PLUGREG_UNREADABLE ||
+                   found == PLUGREG_WRONG_ARCHITECTURE;
+    if (may_ask && caller->call && !namesake.is_left_over)
         status = load_by_name(request, caller->call, name, file, why);
+    else if (!found)
+        status = load_path(request, file, why);
     if (found && status == PLUGREG_NOT_FOUND)
         status = plugreg_fail(why, found, "%s", message_or_text(reason, found));
     free(reason);
@@ -166,11 +200,15 @@ static enum plugreg_status locate(const void *address, const char *name, char **
     struct search_cache cache = {0};
     struct file file = {0};
     caller_begin(&caller, address);
-    enum plugreg_status status = locate_loaded(&caller, name, path, why);
-    if (!status && !*path)
-        status = caller_find(&caller, name, FILE_TO_CHECK, &cache, &file, why);
-    if (file.path && !(*path = strdup(file.path)))
-        status = fail_no_memory(why);
+    struct namesake namesake;
+    namesake_find(&namesake, &caller, name);
+    enum plugreg_status status = PLUGREG_OK;
+    if (namesake.handle) /* whose file need not be there any more */
+        loader_close(namesake.handle);
+    else
+        status = find_file(&caller, name, &namesake, FILE_TO_CHECK, &cache, &file, why);
+    if (!status && !(*path = path_absolute(file.path ? file.path : namesake.object.name)))
+        status = file_fail(name, errno, why);
     file_close(&file);
     search_cache_release(&cache);
     caller_end(&caller);

@@ -20,6 +20,19 @@ static inline char *spell_number(char *end, uint64_t number)
     return end;
 }
 
+/* The path without its number, for the caller to free; NULL if memory ran out. */
+static inline char *unspell(const char *spelt)
+{
+    const char *name = basename(spelt), *end = name;
+    while (end - spelt > 1 &&
+           (end[-2] == '/' || (end - spelt > 2 && end[-2] == '.' && end[-3] == '/')))
+        end -= end[-2] == '/' ? 1 : 2;
+    char *path = strdup(spelt);
+    if (path)
+        stpcpy(path + (end - spelt), name);
+    return path;
+}
+
 /* A named copy has the file name of its source, but does not stand for it. */
 static inline bool is_name_of_copy(const char *name)
 {

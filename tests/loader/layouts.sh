@@ -170,4 +170,11 @@ test_a_folder_that_the_loader_found_absent() {
     matches "$(WAY=place LD_LIBRARY_PATH=$PWD/made "$work/open" ./libmaker.so libx.so)" '*give its path*'
 }
 
+test_a_filter_that_is_named_by_origin() {
+    library plugin.so 'int inner(void) { return 0; } int value(void) { return inner(); }' \
+        -Wl,--auxiliary,'$ORIGIN/own/libtuned.so'
+    library own/libtuned.so 'int inner(void) { return 9; }'
+    agrees '* gives 9' "$both" "$work/open" ./plugin.so
+}
+
 run_tests

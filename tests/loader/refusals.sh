@@ -31,6 +31,17 @@ test_a_folder_of_copies_that_is_noexec_or_full() {
     matches "$(mounted size=20k "$work/open" ./plugin.so 2>&1)" '*from a memfd*No space* gives 1'
 }
 
+test_a_copy_on_overlayfs_is_locked_while_it_is_open() {
+    mkdir lower upper scratch merged
+    local mount='mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=scratch none merged'
+    unshare -rm sh -c "$mount" 2>/dev/null || skip "no overlayfs"
+    library plugin.so '#include <stdlib.h>
+        int value(void) { return system("flock -xn merged/plugreg-*/*/plugin.so true") != 0; }'
+    matches "$(WAY=copy PLUGREG_COPY_DIR=merged unshare -rm sh -c "$mount"' &&
+        "$0" ./plugin.so && flock -xn merged/plugreg-*/*/plugin.so echo free' "$work/open")" '* gives 1?free'
+    chmod -R u+rwx scratch
+}
+
 test_a_level_that_the_processor_lacks() {
     [[ $(uname -m) == x86_64 ]] || skip "levels are x86-64's"
     local note='__asm__(".section .note.gnu.property, \"a\", @note; .balign 8; .long 4, 16, 5;"

@@ -297,6 +297,16 @@ static void copies_are_made_after_the_main_thread_has_left(void)
     pthread_exit(NULL);
 }
 
+static void a_strict_umask_does_not_spoil_the_folder(void)
+{
+    assert_int_equal(run_command("rm -r '%s'", folder).status, 0);
+    mode_t usual = umask(0177);
+    const char *name = name_once(BUILT("value_2"));
+    umask(usual);
+    assert_string_equal(run_command("stat -c %%a '%s' \"$(dirname '%s')\"", folder, name).out,
+                        "700\n700\n");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -316,6 +326,7 @@ int main(int argc, char **argv)
         SCENARIO(loads_succeed_while_other_processes_sweep),
         SCENARIO(two_copies_of_plugreg_in_a_process_never_share_an_image),
         SCENARIO(copies_are_made_after_the_main_thread_has_left),
+        SCENARIO(a_strict_umask_does_not_spoil_the_folder),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -220,8 +220,8 @@ static void each_slot_fixed_or_live_has_a_share_of_the_static_tls(void)
 {
     struct plugreg *registry;
     assert_ok(plugreg_create(NULL, &registry, &last_why));
-    assert_int_equal(count_swaps(registry, "fixed", false, "512 bytes of static TLS for one slot"),
-                     9);
+    assert_int_equal(
+        count_swaps(registry, "fixed", false, "512 bytes of static TLS for one plugin"), 9);
     assert_int_equal(count_swaps(registry, "live", true, "1024 bytes of static TLS"), 8);
     assert_non_null(dlopen(BUILT("static_tls"), RTLD_NOW));
     assert_ok(plugreg_destroy(registry));
@@ -242,6 +242,13 @@ static void libraries_in_place_count_only_once_they_are_closed(void)
     assert_int_equal(call_once(BUILT("value_1"), KEPT_COPY, "value"), 1);
 }
 
+static void closed_libraries_with_static_tls_keep_out_no_other(void)
+{
+    for (size_t i = 0; i < 18; i++)
+        plugreg_library_close(
+            open_ok(copy_over(BUILT("static_tls"), format_text("./lib%zu.so", i)), 0));
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -256,6 +263,7 @@ int main(int argc, char **argv)
         SCENARIO(replaced_files_that_stay_in_place_count_too),
         SCENARIO(each_slot_fixed_or_live_has_a_share_of_the_static_tls),
         SCENARIO(libraries_in_place_count_only_once_they_are_closed),
+        SCENARIO(closed_libraries_with_static_tls_keep_out_no_other),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -1,5 +1,6 @@
 /* A load in place serves the code of the file, though an older build is still mapped. */
 #include "tests/loading/loading.h"
+#include "tests/support/rendezvous.h"
 #include "tests/support/scenario.h"
 
 #include <plugreg/plugreg.h>
@@ -124,6 +125,7 @@ static void a_file_that_was_overwritten_runs_as_a_copy(void)
     assert_int_equal(call_once(copy_over(bare, PATH), RESIDENT, "count_calls"), 1);
     sleep_ms(20); /* a tick of the clock that dates files */
     assert_int_equal(call_once(copy_over(bare, PATH), 0, "count_calls"), 1);
+    assert_contains(log_take(), "was written over");
     assert_int_equal(call_once(append_bytes(PATH, 1, 0), 0, "count_calls"), 1);
     _exit(0);
 }
@@ -154,6 +156,77 @@ static void a_fixed_slot_serves_the_new_file_even_while_the_old_is_pinned(void)
     assert_ok(plugreg_destroy(registry));
 }
 
+static void a_patched_file_with_the_same_build_id_is_new_too(void)
+{
+    char path[PATH_MAX];
+    assert_non_null(dlopen(realpath(install(1, true), path), RTLD_NOW));
+    rename_over(replace_text(copy_over(PATH, "patched"), "LOADING_HOOK", "LOADING_HOOX"), PATH);
+    assert_string_not_equal(loaded_name(open_ok(PATH, 0)), path);
+}
+
+static void a_closed_global_library_does_not_lend_its_functions_to_another_file(void)
+{
+    const unsigned global = PLUGREG_LIBRARY_GLOBAL;
+    struct plugreg_library *first = open_ok(copy_over(BUILT("caller_1"), "./libone.so"), global);
+    plugreg_library_close(first);
+    assert_int_equal(call_once(BUILT("caller_2"), COPY, "value"), 2);
+    assert_int_equal(call_once(BUILT("caller_2"), global, "value"), 2);
+    assert_int_equal(symlink("libone.so", "libalias.so"), 0);
+    assert_ptr_equal(open_ok("./libalias.so", global), first);
+}
+
+static void a_closed_library_that_stays_does_not_answer_for_its_name(void)
+{
+    const char *name = "libloading_caller_1.so";
+    struct plugreg_library *library;
+    assert_int_equal(call_once(copy_over(BUILT("caller_1"), PATH), 0, "value"), 1);
+    assert_int_equal(call_once(name, 0, "value"), 1); /* since there is no other */
+    assert_int_equal(unlink(PATH), 0);
+    assert_fails(plugreg_library_open(name, 0, &library, &last_why), PLUGREG_NOT_FOUND, name);
+    copy_over(BUILT("caller_2"), name);
+    assert_int_equal(call_once(name, COPY, "value"), 2);
+    assert_int_equal(call_once(name, 0, "value"), 2);
+    write_bytes("cut", read_bytes(name, NULL), 1000);
+    assert_int_equal(rename("cut", name), 0);
+    assert_fails(plugreg_library_open(name, 0, &library, &last_why), PLUGREG_TRUNCATED, name);
+}
+
+static int installed;
+static const char *raced_name;
+
+static void open_and_check_the_age(void)
+{
+    int before = __atomic_load_n(&installed, __ATOMIC_ACQUIRE);
+    struct plugreg_library *library = open_ok(raced_name, 0);
+    assert_string_equal(log_take(), "");
+    assert_in_range(strtol(plugreg_library_symbol(library, "stamp"), NULL, 10), before, INT_MAX);
+    plugreg_library_close(library);
+}
+
+static void install_next(void)
+{
+    unlink("next");
+    replace_text(copy_over(BUILT("stamped"), "next"), "#########",
+                 format_text("%9d", installed + 1));
+    assert_int_equal(rename("next", "libloading_stamped.so"), 0);
+    __atomic_add_fetch(&installed, 1, __ATOMIC_RELEASE);
+}
+
+static void threads_never_get_a_build_older_than_the_file_was_before_their_open(void)
+{
+    for (int is_bare = 0; is_bare < 2; is_bare++) {
+        raced_name = is_bare ? "libloading_stamped.so" : "./libloading_stamped.so";
+        install_next();
+        struct crew *openers = crew_repeat(4, open_and_check_the_age);
+        for (int i = 0; i < 200; i++) {
+            install_next();
+            open_and_check_the_age();
+        }
+        crew_join(openers);
+    }
+    assert_string_equal(log_take(), "");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -169,6 +242,10 @@ int main(int argc, char **argv)
         SCENARIO(an_older_build_does_not_lend_its_unique_symbols),
         SCENARIO(a_file_that_was_overwritten_runs_as_a_copy),
         SCENARIO(a_fixed_slot_serves_the_new_file_even_while_the_old_is_pinned),
+        SCENARIO(a_patched_file_with_the_same_build_id_is_new_too),
+        SCENARIO(a_closed_global_library_does_not_lend_its_functions_to_another_file),
+        SCENARIO(a_closed_library_that_stays_does_not_answer_for_its_name),
+        SCENARIO(threads_never_get_a_build_older_than_the_file_was_before_their_open),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -203,15 +203,17 @@ static void plugin_with_only_harmless_imports_is_unmapped(void **state)
     }
 }
 
-/* As a registry in a C++ header would be. */
+/* As a registry in a C++ header would be, and one in a static library. */
 __attribute__((weak)) const int *shared_registry;
+const int *static_registry;
 
 static void plugin_that_shares_a_definition_with_the_program_stays(void **state)
 {
     (void)state;
     for (unsigned flags = 0; flags <= COPY; flags += COPY) {
         assert_int_equal(call_once(BUILT("leaves_in_shared"), flags, "leave"), 0);
-        assert_int_equal(*shared_registry, 1);
+        assert_int_equal(call_once(BUILT("leaves_in_static"), flags, "leave"), 0);
+        assert_int_equal(*shared_registry + *static_registry, 2);
         assert_contains(reason_of(BUILT("leaves_in_shared"), flags), "it shares shared_registry");
     }
 }

@@ -139,6 +139,7 @@ static void outlast_each_upgrade(unsigned flags)
     const char *path = install("alpha", "libnccl-net.so");
     host_kind("net")->library_flags = flags;
     assert_gets("net", "alpha");
+    assert_int_equal(run_command("touch -d 2001-01-01 '%s'", path).status, 0);
     assert_gets("net", "alpha");
     assert_string_equal(log_take(), "");
     for (size_t i = 0; i < COUNT(upgrade_states); i++) {
@@ -173,6 +174,7 @@ static void a_fixed_kind_whose_first_build_was_overwritten_takes_the_new_one(voi
     assert_fails(try_acquire("net", NULL), PLUGREG_TRUNCATED, "it has served before");
     copy_over(PLUGIN("nccl_next"), path);
     assert_gets("net", "next");
+    assert_contains(log_take(), "it was written over");
 }
 
 static void a_fixed_kind_keeps_the_build_that_the_host_loaded_last(void)

@@ -110,6 +110,15 @@ int leave(void)
     shared_registry = &calls;
     return 0;
 }
+#elif defined(LEAVES_in_static) /* from a static library that the program has too */
+const int *static_registry;
+
+int leave(void)
+{
+    calls = 1;
+    static_registry = &calls;
+    return 0;
+}
 #else /* only the pool of threads in libgomp: what `#pragma omp parallel` compiles to */
 void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned flags);
 

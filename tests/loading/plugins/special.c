@@ -25,6 +25,23 @@ int value(void)
 {
     return unique_value;
 }
+#elif defined(HAS_caller) /* It stays mapped, and calls a function of its own through the loader. \
+                           */
+#include <stdlib.h>
+
+int (*const keeps_it_mapped)(char *) = putenv;
+
+__attribute__((noinline)) int inner(void)
+{
+    return VALUE;
+}
+
+int value(void)
+{
+    return inner();
+}
+#elif defined(HAS_stamp)
+const char stamp[] = "#########";
 #elif defined(HAS_gibibyte)
 volatile char reserve[1 << 30];
 #endif
