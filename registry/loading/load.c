@@ -35,6 +35,60 @@ bool load_meets_older_global(struct file *file)
            leftovers_overridden_symbol(&file->elf, lies_in_older_global, file->path);
 }
 
+/* It served the same slot, or has the same file name and is closed. */
+static bool is_older_version_locked(const struct plugreg_library *image, const char *path,
+                                    struct copy_owner owner)
+{
+    if (image->copy || !image->stays || image->is_resident || image->is_program)
+        return false;
+    return (owner.slot && image->owner.registry == owner.registry &&
+            image->owner.slot == owner.slot) ||
+           (!image->uses && !strcmp(basename(image->source), basename(path)));
+}
+
+/* An image that stays is never freed, so the result needs no lock. */
+static const struct plugreg_library *older_version(size_t index, const char *path,
+                                                   struct copy_owner owner)
+{
+    const struct plugreg_library *image, *found = NULL;
+    writer_lock();
+    cds_list_for_each_entry (image, &images, link)
+        if (!found && is_older_version_locked(image, path, owner) && !index--)
+            found = image;
+    writer_unlock();
+    return found;
+}
+
+/* Unrelated C++ libraries share the standard library's constant tables, which does no harm. */
+static bool is_of_standard_library(const char *name)
+{
+    const char *scope = strncmp(name, "_Z", 2) ? "" : name + 2 + strspn(name + 2, "GVZNK");
+    return !strncmp(scope, "St", 2) || !strncmp(scope, "9__gnu_cxx", 10);
+}
+
+static bool takes_statics_of(const struct plugreg_library *old, struct elf *elf)
+{
+    struct elf_symbols symbols = elf_symbols(elf);
+    for (size_t i = 0; i < symbols.count; i++) {
+        if (ELF64_ST_BIND(symbols.at[i].st_info) != STB_GNU_UNIQUE)
+            continue;
+        const char *name = elf_string(elf, symbols.at[i].st_name);
+        if (!is_of_standard_library(name) &&
+            library_contains(old, loader_symbol(old->handle, name)))
+            return true;
+    }
+    return false;
+}
+
+bool load_meets_older_statics(struct file *file, struct copy_owner owner)
+{
+    const struct plugreg_library *old;
+    for (size_t i = 0; (old = older_version(i, file->path, owner)); i++)
+        if (takes_statics_of(old, &file->elf))
+            return true;
+    return false;
+}
+
 /* Its constructors have run, so nothing here may fail. One that stays holds its own needs. */
 struct plugreg_library *load_publish(struct plugreg_library *image, void *handle)
 {

@@ -21,6 +21,10 @@ int load_mode(unsigned flags);
  */
 bool load_meets_older_global(struct file *file);
 
+/* Whether it would get the GNU unique statics of an older version that was loaded from elsewhere.
+ */
+bool load_meets_older_statics(struct file *file, struct copy_owner owner);
+
 /* Lists the image that `handle` has just loaded, which runs what `image` was made for. */
 struct plugreg_library *load_publish(struct plugreg_library *image, void *handle);
 

@@ -248,10 +248,15 @@ static enum plugreg_status run(struct load_request *request, plugreg_call_fn_ *c
     return PLUGREG_OK;
 }
 
-/* The same file under another name is no older build. */
-static bool meets_older_global(struct file *file)
+static bool may_meet_older_build(const struct load_request *request, struct file *file)
 {
-    if (!load_meets_older_global(file))
+    return load_meets_older_global(file) || load_meets_older_statics(file, request->owner);
+}
+
+/* The same file under another name is no older build. */
+static bool meets_older_build(const struct load_request *request, struct file *file)
+{
+    if (!may_meet_older_build(request, file))
         return false;
     void *same = loader_open(file->path, RTLD_LAZY | RTLD_NOLOAD, NULL);
     bool is_loaded = same && is_mapping_of(same, file);
@@ -271,7 +276,7 @@ static enum plugreg_status load_spellings(struct load_request *request, struct f
         void *handle = loader_open_loaded(NULL, name);
         enum answer answer = handle || !number ? ANSWER_TO_PATH : ANSWER_BY_INODE;
         if (!handle)
-            status = meets_older_global(file)
+            status = meets_older_build(request, file)
                          ? load_as_copy(request, file->path, why)
                          : run(request, NULL, name, file, number, &handle, why);
         free(name);
@@ -309,7 +314,7 @@ enum plugreg_status load_by_name(struct load_request *request, plugreg_call_fn_ 
     void *handle = file->path ? loader_open_loaded(NULL, file->path) : NULL;
     if (handle)
         loader_close(handle);
-    if (handle || (file->path && load_meets_older_global(file)))
+    if (handle || (file->path && may_meet_older_build(request, file)))
         return load_path(request, file, why);
     enum plugreg_status status = run(request, call, name, file, false, &handle, why);
     return handle ? load_again(request, handle, why) : status;

@@ -58,7 +58,7 @@ bool plugreg_search_try(struct plugreg_search *search, const char *format, ...)
     bool may_pass =
         status_may_pass(status, served) && !(status == PLUGREG_LIMIT && is_too_long(name));
     if (may_pass && !status_may_pass(status, false))
-        plugreg_why_append(&reason, "; it has served before, so nothing else is tried");
+        plugreg_why_append(&reason, " (it has served before, so nothing else is tried)");
     search_note(search, status, may_pass, reason);
     free(reason);
     free(name);

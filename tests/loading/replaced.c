@@ -138,15 +138,41 @@ static int served_by(struct plugreg_slot *slot)
     return value;
 }
 
-static void a_fixed_slot_serves_the_new_file_even_while_the_old_is_pinned(void)
+static struct plugreg_slot *make_fixed_slot(struct plugreg **registry)
 {
     static const struct plugreg_symbol symbols[] = {{.name = "value"}, {0}};
     struct plugreg_slot_spec spec = {
         .size = sizeof spec, .name = "net", .symbols = symbols, .table_size = sizeof(void *)};
-    struct plugreg *registry;
     struct plugreg_slot *slot;
-    assert_ok(plugreg_create(NULL, &registry, &last_why));
-    assert_ok(plugreg_slot_create(registry, &spec, &slot, &last_why));
+    assert_ok(plugreg_create(NULL, registry, &last_why));
+    assert_ok(plugreg_slot_create(*registry, &spec, &slot, &last_why));
+    return slot;
+}
+
+static void a_slots_older_plugin_does_not_lend_its_unique_symbols(void)
+{
+    struct plugreg *registry;
+    struct plugreg_slot *slot = make_fixed_slot(&registry);
+    assert_ok(plugreg_slot_load(slot, BUILT("unique"), &last_why));
+    assert_int_equal(served_by(slot), 1);
+    plugreg_slot_unload(slot);
+    assert_ok(plugreg_slot_load(slot, BUILT("unique_2"), &last_why));
+    assert_int_equal(served_by(slot), 2);
+    assert_ok(plugreg_destroy(registry));
+}
+
+static void a_closed_namesake_does_not_lend_its_unique_symbols(void)
+{
+    assert_int_equal(mkdir("v2", 0700), 0);
+    assert_int_equal(call_once(copy_over(BUILT("unique"), PATH), 0, "value"), 1);
+    assert_int_equal(call_once(copy_over(BUILT("unique_2"), "v2/" PATH), 0, "value"), 2);
+    assert_int_equal(call_once(PATH, 0, "value"), 1);
+}
+
+static void a_fixed_slot_serves_the_new_file_even_while_the_old_is_pinned(void)
+{
+    struct plugreg *registry;
+    struct plugreg_slot *slot = make_fixed_slot(&registry);
     assert_ok(plugreg_slot_load(slot, install(1, true), &last_why));
     struct plugreg_plugin *pinned = plugreg_slot_pin(slot);
     plugreg_slot_unload(slot);
@@ -240,6 +266,8 @@ int main(int argc, char **argv)
         SCENARIO(a_bare_name_of_a_library_of_ours_follows_its_file),
         SCENARIO(a_global_older_build_does_not_lend_its_functions),
         SCENARIO(an_older_build_does_not_lend_its_unique_symbols),
+        SCENARIO(a_slots_older_plugin_does_not_lend_its_unique_symbols),
+        SCENARIO(a_closed_namesake_does_not_lend_its_unique_symbols),
         SCENARIO(a_file_that_was_overwritten_runs_as_a_copy),
         SCENARIO(a_fixed_slot_serves_the_new_file_even_while_the_old_is_pinned),
         SCENARIO(a_patched_file_with_the_same_build_id_is_new_too),
