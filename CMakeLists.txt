@@ -1,14 +1,21 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 file(STRINGS include/plugreg/detail/base.h version_line REGEX "define PLUGREG_VERSION ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(plugreg VERSION ${version} LANGUAGES C
     DESCRIPTION "Plugins, vendor lists and parameters: lock-free to read, replaceable while in use")
 
-option(PLUGREG_ADAPTERS "Build the NCCL, MPI and OpenCL adapters" ${PROJECT_IS_TOP_LEVEL})
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" PROJECT_IS_TOP_LEVEL)
+
+option(PLUGREG_ADAPTERS "Build each adapter that has no setting of its own" ${PROJECT_IS_TOP_LEVEL})
+foreach(adapter NCCL MPI OPENCL)
+    set(PLUGREG_${adapter} "" CACHE STRING "Build this adapter: ON, OFF, or empty for as PLUGREG_ADAPTERS")
+    if(PLUGREG_${adapter} STREQUAL "")
+        set(PLUGREG_${adapter} ${PLUGREG_ADAPTERS})
+    endif()
+endforeach()
 option(PLUGREG_CLI "Build the plugreg command" ${PROJECT_IS_TOP_LEVEL})
 option(PLUGREG_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PLUGREG_EXAMPLES "Build the examples even without the tests" OFF)
-option(PLUGREG_DYNAMIC_TLS "Use ordinary TLS, for hosts short of static TLS" OFF)
 option(PLUGREG_COVERAGE "Build the core for gcov" OFF)
 option(PLUGREG_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
@@ -29,20 +36,14 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PLUGREG_URCU REQUIRED IMPORTED_TARGET liburcu-bp>=0.13)
-pkg_check_modules(PLUGREG_XXHASH REQUIRED libxxhash>=0.8)
-# Headers only. Its pkg-config flags would define __x86_64__, so they are not used.
-pkg_check_modules(PLUGREG_CK REQUIRED ck>=0.6)
+include(cmake/Dependencies.cmake)
 
 add_library(plugreg_headers INTERFACE)
 set_target_properties(plugreg_headers PROPERTIES EXPORT_NAME headers)
 target_include_directories(plugreg_headers INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(plugreg_headers INTERFACE
-    $<$<BOOL:${PLUGREG_DYNAMIC_TLS}>:PLUGREG_DYNAMIC_TLS> $<$<CONFIG:Debug>:PLUGREG_DEBUG>)
+target_compile_definitions(plugreg_headers INTERFACE $<$<CONFIG:Debug>:PLUGREG_DEBUG>)
 install(TARGETS plugreg_headers EXPORT plugreg)
 
 # The core's objects, apart from the library so that tests can reach what it hides.
@@ -50,6 +51,7 @@ add_library(plugreg_core OBJECT)
 plugreg_target_defaults(plugreg_core)
 set_target_properties(plugreg_core PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_compile_definitions(plugreg_core PRIVATE PLUGREG_CORE_)
 target_compile_options(plugreg_core PRIVATE -fno-plt)
 target_include_directories(plugreg_core SYSTEM PUBLIC
     ${PLUGREG_XXHASH_INCLUDE_DIRS} ${PLUGREG_CK_INCLUDE_DIRS})
@@ -65,15 +67,12 @@ add_subdirectory(registry)
 set_source_files_properties(registry/loading/hwcaps.c PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=shift-base)
 
-# Shared only: a second copy in a process would install liburcu's fork handlers twice.
 add_library(plugreg SHARED)
 target_link_libraries(plugreg PUBLIC plugreg_headers PRIVATE $<BUILD_INTERFACE:plugreg_core>)
 plugreg_public_library(plugreg "${PROJECT_DESCRIPTION}")
 include(cmake/Install.cmake)
 
-if(PLUGREG_ADAPTERS)
-    add_subdirectory(adapters)
-endif()
+add_subdirectory(adapters)
 if(PLUGREG_CLI)
     add_subdirectory(cli)
 endif()

@@ -1,4 +1,5 @@
 target_sources(plugreg_core PRIVATE
     name_table.c
     pins.c
-    sections.c)
+    sections.c
+    thread_words.c)

@@ -1,5 +1,7 @@
 #include "atomics/pins.h"
+#include "atomics/at_load.h"
 #include "atomics/stack.h"
+#include "atomics/thread_words.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -31,9 +33,9 @@ static void block_give_back(void *argument)
     struct block *block = argument;
     /* In a forked child, a new thread may get the key values of one that was exiting at the fork.
      */
-    if (block->shards != plugreg_this_thread_.shards)
+    if (block->shards != plugreg_own_shards_)
         return;
-    plugreg_this_thread_.shards = NULL;
+    plugreg_own_shards_ = NULL;
     /* Pairs with the acquire in block_take: the next owner continues our counts. */
     __atomic_store_n(&block->taken, false, __ATOMIC_RELEASE);
 }
@@ -62,36 +64,46 @@ static struct block *block_take(void)
 }
 
 /* A thread that gets no block still counts correctly, on the shared counters. */
-static void thread_take_block(void)
+static struct plugreg_shard_ *thread_take_block(void)
 {
-    if (plugreg_this_thread_.shards || !have_key)
-        return;
+    if (plugreg_own_shards_ || !have_key)
+        return plugreg_own_shards_;
     int saved_errno = errno;
     struct block *block = block_take();
     errno = saved_errno;
     if (!block)
-        return;
-    plugreg_this_thread_.shards = block->shards;
+        return NULL;
+    plugreg_own_shards_ = block->shards;
     if (pthread_setspecific(block_key, block))
         block_give_back(block);
+    return plugreg_own_shards_;
 }
 
-static struct plugreg_shard_ *shard_for_this_thread(struct plugreg_pins_ *pins)
+/* Without static TLS every pin comes here, so this looks the thread's shards up only once. */
+static struct plugreg_shard_ *own_shard(const struct plugreg_pins_ *pins)
 {
-    thread_take_block();
-    return plugreg_this_thread_.shards && pins->index != PLUGREG_NO_SHARD_
-               ? &plugreg_this_thread_.shards[pins->index]
-               : &pins->shared;
+    struct plugreg_shard_ *shards = plugreg_own_shards_;
+    if (!PLUGREG_LIKELY_(shards))
+        shards = thread_take_block();
+    return shards && pins->index != PLUGREG_NO_SHARD_ ? &shards[pins->index] : NULL;
 }
 
 void plugreg_pins_take_slow_(struct plugreg_pins_ *pins)
 {
-    __atomic_fetch_add(&shard_for_this_thread(pins)->pins, 1, __ATOMIC_RELAXED);
+    struct plugreg_shard_ *shard = own_shard(pins);
+    if (shard)
+        plugreg_shard_pin_(shard);
+    else
+        __atomic_fetch_add(&pins->shared.pins, 1, __ATOMIC_RELAXED);
 }
 
 void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins)
 {
-    __atomic_fetch_add(&shard_for_this_thread(pins)->unpins, 1, __ATOMIC_RELEASE);
+    struct plugreg_shard_ *shard = own_shard(pins);
+    if (shard)
+        plugreg_shard_unpin_(shard);
+    else
+        __atomic_fetch_add(&pins->shared.unpins, 1, __ATOMIC_RELEASE);
 }
 
 void plugreg_thread_warm_up(void)
@@ -167,11 +179,11 @@ bool holds_drop_locked(size_t *holds, struct plugreg_pins_ *pins)
 void pins_reset_after_fork_locked(void)
 {
     STACK_EACH (struct block, block, &blocks)
-        __atomic_store_n(&block->taken, block->shards == plugreg_this_thread_.shards,
-                         __ATOMIC_RELAXED);
+        __atomic_store_n(&block->taken, block->shards == plugreg_own_shards_, __ATOMIC_RELAXED);
 }
 
-__attribute__((constructor(101))) static void pins_init(void)
+static void pins_init(void)
 {
     have_key = !pthread_key_create(&block_key, block_give_back);
 }
+AT_LOAD(STAGE_LOCKS, pins_init);

@@ -1,14 +1,20 @@
 #include "atomics/sections.h"
 
+#include "atomics/at_load.h"
 #include "atomics/thread_sanitizer.h"
+#include "atomics/thread_words.h"
 
 #include <plugreg/read.h>
 
 #include <errno.h>
 #include <linux/membarrier.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* liburcu 0.11 and 0.12 do not include all that their headers need. */
+#include <urcu/compiler.h>
 
 #include <urcu/urcu-bp.h>
 /* For the declarations of liburcu's exported variables; none of its inline functions is used. */
@@ -20,40 +26,54 @@
  */
 static char grace_token;
 
-static unsigned long *const no_reader = NULL;
-__thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_ = {
-    .reader = &no_reader, .grace = &urcu_bp_gp.ctr};
-
 /* Written only while no other thread can call us: at load, and in a new child. */
 static const char *slow_reason = "the library's constructor has not run";
+static bool counts_directly; /* sections need neither liburcu's functions nor a fence */
 static bool abandoned;
 
+/* Forks hold it shared. A first read passes through it, ahead of the forks that came later. */
+#define TURNSTILE_INITIALIZER PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
+static pthread_rwlock_t turnstile = TURNSTILE_INITIALIZER;
+
 /* The counter is the first member of liburcu's reader; check_layout tests that. */
-static unsigned long *const *urcu_reader_address(void)
+static unsigned long *own_counter(void)
 {
-    return (unsigned long *const *)&URCU_TLS(urcu_bp_reader);
+    return (unsigned long *)URCU_TLS(urcu_bp_reader);
 }
 
 static bool untracked(void)
 {
-    return abandoned && !*urcu_reader_address();
+    return abandoned && !own_counter();
+}
+
+static void register_thread(void)
+{
+    if (own_counter())
+        return;
+    int saved_errno = errno;
+    pthread_rwlock_wrlock(&turnstile);
+    pthread_rwlock_unlock(&turnstile);
+    urcu_bp_register();
+    errno = saved_errno;
 }
 
 struct plugreg_guard plugreg_read_begin_slow_(void)
 {
-    /* Nothing is reclaimed in an abandoned process, so its new threads need not be counted. */
-    if (untracked())
-        return (struct plugreg_guard){NULL};
-    if (!*urcu_reader_address()) {
-        int saved_errno = errno;
-        urcu_bp_register_thread();
-        errno = saved_errno;
+    /* Without static TLS every section comes here, so this looks the counter up only once. */
+    unsigned long *counter = own_counter();
+    if (!PLUGREG_LIKELY_(counter)) {
+        /* Nothing is reclaimed in an abandoned process, so its new threads need not be counted. */
+        if (abandoned)
+            return (struct plugreg_guard){NULL};
+        register_thread();
+        counter = own_counter();
     }
-    urcu_bp_read_lock();
-    if (slow_reason)
+    if (!counts_directly) {
+        urcu_bp_read_lock();
         return (struct plugreg_guard){NULL};
-    plugreg_this_thread_.reader = urcu_reader_address();
-    return (struct plugreg_guard){*plugreg_this_thread_.reader};
+    }
+    plugreg_read_enter_(counter);
+    return (struct plugreg_guard){counter};
 }
 
 void plugreg_read_end_slow_(void)
@@ -82,27 +102,51 @@ const char *plugreg_read_slow_reason(void)
 
 bool sections_inside(void)
 {
-    return *urcu_reader_address() && urcu_bp_read_ongoing();
+    return own_counter() && urcu_bp_read_ongoing();
 }
 
 bool sections_synchronize(void)
 {
-    /* liburcu aborts if a seccomp filter has denied membarrier since it was loaded. */
-    if (urcu_bp_has_sys_membarrier && syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0) < 0)
+    /*
+     * liburcu aborts if its membarrier fails. A seccomp filter may have denied that since the load,
+     * and gVisor forgets the registration in a forked child.
+     */
+    if (urcu_bp_has_sys_membarrier &&
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) < 0)
         return false;
     urcu_bp_synchronize_rcu();
     TSAN_ACQUIRE(&grace_token);
     return true;
 }
 
-void sections_before_fork(void)
+/* Not a variable or a fork handler, whose address a program may have taken over. */
+const void *sections_liburcu_address(void)
 {
-    /* A first read takes a lock that these handlers miss, so it must not be left to the child. */
-    urcu_bp_register_thread();
+    return __extension__(const void *) urcu_bp_register;
+}
+
+void sections_hold_first_reads(void)
+{
+    pthread_rwlock_rdlock(&turnstile);
+}
+
+void sections_allow_first_reads(bool in_child)
+{
+    if (in_child)
+        turnstile = (pthread_rwlock_t)TURNSTILE_INITIALIZER;
+    else
+        pthread_rwlock_unlock(&turnstile);
+}
+
+/* By this weak import, other copies of plugreg tell us from a host that installs the handlers. */
+#pragma weak urcu_bp_before_fork
+
+void sections_lock_liburcu(void)
+{
     urcu_bp_before_fork();
 }
 
-void sections_after_fork(bool in_child)
+void sections_unlock_liburcu(bool in_child)
 {
     if (in_child)
         urcu_bp_after_fork_child();
@@ -119,19 +163,20 @@ void sections_abandon(void)
 static bool check_layout(void)
 {
     urcu_bp_read_lock();
-    const unsigned long *counter = *urcu_reader_address();
+    const unsigned long *counter = own_counter();
     unsigned long outer = *counter;
     urcu_bp_read_lock();
     bool same = *counter == outer + 1 &&
                 (unsigned)urcu_bp_read_ongoing() == (*counter & PLUGREG_DEPTH_MASK_);
     urcu_bp_read_unlock();
     urcu_bp_read_unlock();
-    unsigned long global = plugreg_grace_counter_();
+    unsigned long global = __atomic_load_n(&urcu_bp_gp.ctr, __ATOMIC_RELAXED);
     return same && *counter == outer - 1 && (global & PLUGREG_DEPTH_MASK_) == 1;
 }
 
-__attribute__((constructor(101))) static void sections_init(void)
+static void sections_init(void)
 {
+    struct plugreg_places_ places = thread_words_find();
     if (!check_layout())
         slow_reason = "this liburcu lays out its readers differently";
     else if (!urcu_bp_has_sys_membarrier)
@@ -141,4 +186,12 @@ __attribute__((constructor(101))) static void sections_init(void)
 #ifdef THREAD_SANITIZER
     slow_reason = "plugreg was built with ThreadSanitizer";
 #endif
+    counts_directly = !slow_reason;
+    if (!counts_directly)
+        places.reader = 0;
+    else if (!places.reader)
+        slow_reason = THREAD_WORDS_MISSING;
+    places.grace = &urcu_bp_gp.ctr;
+    thread_words_publish(places);
 }
+AT_LOAD(STAGE_READS, sections_init);

@@ -10,11 +10,18 @@ bool sections_inside(void);
 /* Waits for all sections that are open now. False, at once, if membarrier has been taken away. */
 bool sections_synchronize(void);
 
-/* liburcu's fork handlers. */
-void sections_before_fork(void);
-void sections_after_fork(bool in_child);
+/* An address inside the liburcu that we are bound to. */
+const void *sections_liburcu_address(void);
 
-/* For a child forked without those handlers, where liburcu's locks may be held for ever. */
+/* For a fork. A thread's first read takes a lock of liburcu's that its fork handlers miss. */
+void sections_hold_first_reads(void);
+void sections_allow_first_reads(bool in_child);
+
+/* liburcu's fork handlers. In a child, the unlock also forgets the other threads. */
+void sections_lock_liburcu(void);
+void sections_unlock_liburcu(bool in_child);
+
+/* For a child forked at a moment when liburcu's locks may be held for ever. */
 void sections_abandon(void);
 
 #endif

@@ -54,14 +54,16 @@ endif()
 
 add_subdirectory(loads)
 plugreg_bench(vendors SOURCES suites/vendors.c)
-if(PLUGREG_ADAPTERS)
+if(PLUGREG_OPENCL)
     add_subdirectory(opencl)
 endif()
 plugreg_bench(params PORTABLE suites/params.c
     SOURCES suites/params_abseil.cpp suites/params_getters.c suites/params_resolve.c
     LIBRARIES absl::flags absl::flags_reflection)
-if(PLUGREG_ADAPTERS)
+if(PLUGREG_MPI)
     add_subdirectory(suites/mpi)
+endif()
+if(PLUGREG_NCCL)
     plugreg_bench_plugin(nccl_net SOURCES suites/nccl_plugin.c)
     plugreg_bench_plugin(nccl-net-fresh SOURCES suites/nccl_plugin.c)
     plugreg_bench(nccl SOURCES suites/nccl.c

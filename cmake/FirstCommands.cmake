@@ -1,5 +1,5 @@
 # Rewrites the compilation database DATABASE so that it keeps only each file's first command.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 file(READ ${DATABASE} database)
 string(JSON count LENGTH "${database}")
 math(EXPR last "${count} - 1")

@@ -1,10 +1,12 @@
 add_subdirectory(ofi_params)
 
-if(PLUGREG_ADAPTERS)
+if(PLUGREG_MPI)
     add_executable(example_mpi_bootstrap mpi_bootstrap.c)
     plugreg_target_defaults(example_mpi_bootstrap)
     target_link_libraries(example_mpi_bootstrap PRIVATE plugreg::mpi)
     set_target_properties(example_mpi_bootstrap PROPERTIES OUTPUT_NAME mpi_bootstrap)
+endif()
+if(PLUGREG_NCCL)
     add_subdirectory(nccl)
 endif()
 

@@ -4,6 +4,7 @@ add_library(plugreg-nccl SHARED
     candidate.c
     default_kinds.c
     exclusive.c
+    inline_calls.c
     load.c
     open.c
     plan.c

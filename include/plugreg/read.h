@@ -6,31 +6,18 @@
 #ifndef PLUGREG_READ_H
 #define PLUGREG_READ_H
 
-#include <plugreg/detail/base.h>
+#include <plugreg/detail/thread_words.h>
 
 PLUGREG_BEGIN_DECLS
 
-/* Proof of an open section. End it once, on the thread that began it. */
+/*
+ * Proof of an open section. End it once, on the thread that began it. A fibre that may resume on
+ * another thread must end its sections before it yields, and pin what it still needs.
+ */
 struct plugreg_guard {
     unsigned long *counter_; /* liburcu's counter for this thread; NULL on the slow path */
 };
 
-struct plugreg_shard_;
-struct plugreg_thread_ {
-    /* The address of liburcu's pointer, not its value: liburcu clears that at thread exit. */
-    unsigned long *const *reader;
-    /* liburcu's global counter. Kept here, it is one load nearer than behind the GOT. */
-    const unsigned long *grace;
-    struct plugreg_shard_ *shards; /* NULL until the first pin */
-};
-
-#ifdef PLUGREG_DYNAMIC_TLS
-#define PLUGREG_TLS_MODEL_
-#else
-#define PLUGREG_TLS_MODEL_ __attribute__((tls_model("initial-exec")))
-#endif
-
-PLUGREG_API extern __thread struct plugreg_thread_ plugreg_this_thread_ PLUGREG_TLS_MODEL_;
 /* Cold, so that a caller saves its registers around these calls alone. */
 PLUGREG_COLD_ PLUGREG_API struct plugreg_guard plugreg_read_begin_slow_(void);
 PLUGREG_COLD_ PLUGREG_API void plugreg_read_end_slow_(void);
@@ -49,12 +36,12 @@ PLUGREG_COLD_ PLUGREG_API void plugreg_read_refresh_slow_(void);
 /* NULL if this thread must take the slow path. */
 PLUGREG_INLINE unsigned long *plugreg_read_counter_(void)
 {
-    return __atomic_load_n(plugreg_this_thread_.reader, __ATOMIC_RELAXED);
+    return PLUGREG_CAST_(unsigned long *, plugreg_thread_word_(PLUGREG_PLACES_.reader));
 }
 
 PLUGREG_INLINE unsigned long plugreg_grace_counter_(void)
 {
-    return __atomic_load_n(plugreg_this_thread_.grace, __ATOMIC_RELAXED);
+    return __atomic_load_n(PLUGREG_PLACES_.grace, __ATOMIC_RELAXED);
 }
 
 /* Opens a section on the inline path, and returns what the counter held before. */
@@ -122,9 +109,6 @@ PLUGREG_API void plugreg_thread_warm_up(void);
 
 /* NULL when sections take the inline path; otherwise a static text that says why they do not. */
 PLUGREG_API const char *plugreg_read_slow_reason(void);
-
-/* Call once, before any fork, in a host that installs liburcu-bp's fork handlers itself. */
-PLUGREG_API void plugreg_leave_urcu_fork_to_host(void);
 
 PLUGREG_END_DECLS
 

@@ -31,8 +31,10 @@ target_sources(plugreg_core PRIVATE
     loader_setup.c
     mangled.c
     needs.c
+    neighbours.c
     open.c
     own_folders.c
+    resident.c
     search.c
     symbols.c
     tokens.c)

@@ -66,7 +66,7 @@ static const char support[] =
     "plugreg_params_discard plugreg_params_freeze plugreg_params_listen plugreg_params_loaded_ "
     "plugreg_params_pre* plugreg_params_reload plugreg_params_un* plugreg_params_update "
     "plugreg_params_vi* plugreg_params_watch plugreg_scope_* plugreg_read_* plugreg_pins_* "
-    "plugreg_this_thread_ plugreg_thread_warm_up plugreg_status_* plugreg_log plugreg_fail "
+    "plugreg_places_ plugreg_thread_warm_up plugreg_status_* plugreg_log plugreg_fail "
     "plugreg_why_append plugreg_variable_read plugreg_filter_match plugreg_text_print "
     "plugreg_setting_print plugreg_slot_find_n plugreg_slot_name plugreg_vendor_find ";
 

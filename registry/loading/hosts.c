@@ -1,4 +1,6 @@
 #include "registry/loading/hosts.h"
+
+#include "atomics/at_load.h"
 #include "registry/loading/image.h"
 #include "registry/process/process.h"
 
@@ -192,7 +194,8 @@ static int count_permanent(struct dl_phdr_info *object, size_t size, void *user)
     return 0;
 }
 
-__attribute__((constructor)) static void count_permanent_objects(void)
+static void count_permanent_objects(void)
 {
     loader_visit_objects(count_permanent, &(bool){false});
 }
+AT_LOAD(STAGE_SERVICES, count_permanent_objects);

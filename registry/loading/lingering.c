@@ -1,4 +1,5 @@
 /* Drops the records of images that outlasted our dlclose, once the loader has let them go. */
+#include "atomics/at_load.h"
 #include "registry/base/array.h"
 #include "registry/loading/image.h"
 #include "registry/loading/loader.h"
@@ -96,8 +97,9 @@ static void reset_locked(void)
     worker_reset_after_fork_locked(&worker);
 }
 
-__attribute__((constructor)) static void lingering_init(void)
+static void lingering_init(void)
 {
     static struct fork_hook hook = {.reset_locked = reset_locked};
     process_on_fork(&hook);
 }
+AT_LOAD(STAGE_SERVICES, lingering_init);

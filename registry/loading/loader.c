@@ -1,5 +1,6 @@
 #include "registry/loading/loader.h"
 
+#include "atomics/at_load.h"
 #include "atomics/name_table.h"
 #include "atomics/thread_sanitizer.h"
 #include "registry/base/path.h"
@@ -37,13 +38,14 @@ bool loader_sees_callers(void)
     return sees_callers;
 }
 
-__attribute__((constructor)) static void find_owner_of_dlopen(void)
+static void find_owner_of_dlopen(void)
 {
     struct loaded_object owner;
     const char *name =
         loader_identify(__extension__(const void *) dlopen, &owner) ? basename(owner.name) : "";
     sees_callers = !strcmp(name, LIBC_SO) || !strcmp(name, LIBDL_SO);
 }
+AT_LOAD(STAGE_SERVICES, find_owner_of_dlopen);
 
 void loader_close(void *handle)
 {

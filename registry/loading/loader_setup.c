@@ -5,6 +5,7 @@
  */
 #include "registry/loading/loader_setup.h"
 
+#include "atomics/at_load.h"
 #include "registry/loading/loader.h"
 #include "registry/loading/own_folders.h"
 
@@ -72,7 +73,7 @@ static void skip_programs_rpath(struct loader_folders *folders)
     own_folders_free(&own);
 }
 
-__attribute__((constructor)) static void loader_setup_init(void)
+static void loader_setup_init(void)
 {
     static const Dl_serinfo *list;
     find_cache();
@@ -86,3 +87,4 @@ __attribute__((constructor)) static void loader_setup_init(void)
         loader_setup.lib = name_lib(loader_setup.system.at->dls_name);
     skip_programs_rpath(&loader_setup.environment);
 }
+AT_LOAD(STAGE_SERVICES, loader_setup_init);

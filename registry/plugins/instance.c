@@ -1,4 +1,6 @@
 #include "registry/plugins/instance.h"
+
+#include "atomics/at_load.h"
 #include "atomics/sections.h"
 #include "registry/process/process.h"
 
@@ -249,8 +251,9 @@ static void forget_other_threads_locked(void)
     }
 }
 
-__attribute__((constructor)) static void instances_init(void)
+static void instances_init(void)
 {
     static struct fork_hook hook = {.reset_locked = forget_other_threads_locked};
     process_on_fork(&hook);
 }
+AT_LOAD(STAGE_SERVICES, instances_init);

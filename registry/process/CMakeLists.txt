@@ -4,7 +4,8 @@ target_sources(plugreg_core PRIVATE
     fork.c
     gate.c
     grace.c
-    loader_lock.c
+    held_locks.c
+    liburcu_fork.c
     log.c
     reclaimer.c
     worker.c

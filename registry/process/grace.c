@@ -1,6 +1,7 @@
 #include "registry/process/grace.h"
 
 #include "atomics/sections.h"
+#include "registry/process/liburcu_fork.h"
 #include "registry/process/reclaimer.h"
 #include "registry/process/worker.h"
 
@@ -16,7 +17,7 @@ static bool step_unlocking(void);
 static struct worker worker = {.name = "plugreg-grace", .step_unlocking = step_unlocking};
 static uint64_t wanted, started, ended;
 static bool hurried, abandoned;
-static unsigned suspensions;
+static bool resetting; /* in a new child: what the resets retire waits for its first write */
 static const char *obstacle;
 
 static struct retired_memory *oldest, *newest;
@@ -38,12 +39,10 @@ static bool step_unlocking(void)
         return false;
     if (!hurried)
         worker_pause_locked(&worker, clock_after_ms(BATCH_MS));
-    if (suspensions)
-        return false;
     hurried = false;
     started++;
     writer_unlock();
-    bool synchronized = sections_synchronize();
+    bool synchronized = liburcu_synchronize();
     writer_lock();
     if (synchronized) {
         ended = started;
@@ -60,7 +59,7 @@ static bool step_unlocking(void)
 
 static void start_locked(void)
 {
-    if (abandoned || suspensions || ended >= wanted)
+    if (abandoned || resetting || ended >= wanted)
         return;
     if (!worker.running)
         obstacle = NULL;
@@ -96,8 +95,8 @@ void grace_hurry_locked(void)
 
 const char *grace_obstacle_locked(void)
 {
-    return abandoned ? "this process was forked inside a read section or behind a stuck reader, "
-                       "so it never reclaims"
+    return abandoned ? "this process was forked inside a read section, behind a stuck reader or "
+                       "while liburcu was locked, so it never reclaims"
                      : obstacle;
 }
 
@@ -160,23 +159,10 @@ bool grace_memory_flush_locked(int64_t deadline)
     return true;
 }
 
-bool grace_suspend_locked(int64_t deadline)
-{
-    suspensions++;
-    while (started != ended && writer_wait_locked(deadline))
-        continue;
-    return started == ended;
-}
-
-void grace_resume_locked(void)
-{
-    suspensions--;
-    start_locked();
-}
-
 void grace_reset_after_fork_locked(bool usable)
 {
     worker_reset_after_fork_locked(&worker);
+    resetting = true;
     started = ended;
     abandoned |= !usable;
     if (abandoned)
@@ -186,7 +172,7 @@ void grace_reset_after_fork_locked(bool usable)
 /* No thread is started here: most children exec, and the rest start one with their first write. */
 void grace_finish_fork_locked(void)
 {
-    suspensions = 0;
+    resetting = false;
 }
 
 bool grace_abandoned_locked(void)

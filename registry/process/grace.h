@@ -44,9 +44,7 @@ enum plugreg_status grace_wait_for_room(char **why);
 /* Waits, releasing the lock, until what is retired is freed. False if the deadline came first. */
 bool grace_memory_flush_locked(int64_t deadline);
 
-/* For fork: starts no new period until resumed, and says whether the running one ended in time. */
-bool grace_suspend_locked(int64_t deadline);
-void grace_resume_locked(void);
+/* In a new child, before and after the other resets. */
 void grace_reset_after_fork_locked(bool usable);
 void grace_finish_fork_locked(void);
 bool grace_abandoned_locked(void);

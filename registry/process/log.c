@@ -1,4 +1,5 @@
 /* Gives each record of the log to the logger that should have it. */
+#include "atomics/at_load.h"
 #include "atomics/publish.h"
 #include "registry/base/log_line.h"
 #include "registry/process/environment.h"
@@ -65,7 +66,8 @@ void plugreg_set_process_logger(const struct plugreg_logger *logger)
 }
 
 /* Not at each record: the getenv would race with another thread's setenv. */
-__attribute__((constructor)) void log_read_environment(void)
+void log_read_environment(void)
 {
     PUBLISH(environment_level, log_level_named(process_getenv("PLUGREG_LOG")));
 }
+AT_LOAD(STAGE_SERVICES, log_read_environment);

@@ -1,5 +1,6 @@
 #include "registry/process/writer_lock.h"
 
+#include "atomics/at_load.h"
 #include "registry/base/cancellation.h"
 
 #include <plugreg/adapter.h>
@@ -63,7 +64,8 @@ void writer_reset_after_fork_locked(void)
     writer_condition_init(&changed);
 }
 
-__attribute__((constructor(101))) static void writer_lock_init(void)
+static void writer_lock_init(void)
 {
     writer_condition_init(&changed);
 }
+AT_LOAD(STAGE_LOCKS, writer_lock_init);

@@ -1,4 +1,5 @@
 /* Tells whether a file holds the plugin that a slot serves. */
+#include "atomics/at_load.h"
 #include "registry/base/cancellation.h"
 #include "registry/loading/library.h"
 #include "registry/process/process.h"
@@ -52,8 +53,9 @@ static void end_all_locked(void)
         end_locked(cds_list_first_entry(&comparisons, struct comparison, link));
 }
 
-__attribute__((constructor)) static void comparing_init(void)
+static void comparing_init(void)
 {
     static struct fork_hook hook = {.reset_locked = end_all_locked};
     process_on_fork(&hook);
 }
+AT_LOAD(STAGE_SERVICES, comparing_init);

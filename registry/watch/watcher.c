@@ -4,6 +4,7 @@
  * The thread that reads a registry's file and calls back has that registry's turn, which is the
  * gate of its serial. During the call itself it is also in the gate of the registry's hosts.
  */
+#include "atomics/at_load.h"
 #include "registry/base/path.h"
 #include "registry/loading/hosts.h"
 #include "registry/process/process.h"
@@ -181,8 +182,9 @@ static void forget_watches_locked(void)
     worker_reset_after_fork_locked(&worker);
 }
 
-__attribute__((constructor)) static void watcher_init(void)
+static void watcher_init(void)
 {
     static struct fork_hook hook = {.reset_locked = forget_watches_locked};
     process_on_fork(&hook);
 }
+AT_LOAD(STAGE_SERVICES, watcher_init);

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# [FILE...] clang-format, clang-tidy and shellcheck
+# [FILE...] clang-format, clang-tidy, shellcheck and mypy
 cd "${root:?}" || exit
-need_for_tests clang clang-format clang-tidy shellcheck git
+need_for_tests clang clang-format clang-tidy shellcheck mypy git
 need_for_bench
 
 if (($#)); then
@@ -15,6 +15,7 @@ matching() {
 
 matching '\.(c|h|cpp|hpp)$' | xargs -r clang-format --dry-run -Werror
 matching '(\.sh|^dev|^\.ci/run)$' | xargs -r shellcheck --external-sources
+matching '\.py$' | xargs -r mypy --strict --no-error-summary --cache-dir=build/mypy
 
 # One command for each file: a plugin that is built ten ways is still checked once.
 CC=clang CXX=clang++ cmake -S . -B build/lint -G Ninja -DPLUGREG_BENCH=ON >/dev/null

@@ -39,12 +39,25 @@ static void the_readme_shows_the_example_that_runs(void **state)
     assert_contains(hello.err, "plugreg error: codec: ./absent.so");
 }
 
+static void python_swaps_a_plugin_through_the_exported_calls(void **state)
+{
+    (void)state;
+#if defined(UNDER_ASAN) || defined(UNDER_TSAN)
+    skip(); /* their runtimes must come first in a process */
+#endif
+    struct outcome python = run_command(
+        "python3 '" SOURCE_DIR "/examples/swap.py' '" BUILD_DIR "/lib/libplugreg.so' ./absent.so '" CODEC("lz4") "' ./absent.so '" CODEC("zstd") "'");
+    assert_string_equal(python.out, "serving: nothing\nserving: lz4\nserving: lz4\nserving: zstd\n");
+    assert_int_equal(python.status, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_demo_carries_a_file_through_every_codec_and_level),
         cmocka_unit_test(the_demo_says_what_is_wrong_with_its_input),
         cmocka_unit_test(the_readme_shows_the_example_that_runs),
+        cmocka_unit_test(python_swaps_a_plugin_through_the_exported_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,4 +28,4 @@ plugreg_test(wrapper SOURCES wrapper.cpp NEEDS codec-one codec-two)
 plugreg_test(exports)
 target_compile_definitions(headers.exports PRIVATE
     NM="${CMAKE_NM}" READELF="${CMAKE_READELF}" LIBRARY="$<TARGET_FILE:plugreg>"
-    WITH_ADAPTERS=$<BOOL:${PLUGREG_ADAPTERS}>)
+    WITH_NCCL=$<BOOL:${PLUGREG_NCCL}> WITH_MPI=$<BOOL:${PLUGREG_MPI}>)

@@ -1,11 +1,7 @@
 /* What the built library shows to the dynamic loader. */
 #include "tests/support/support.h"
 
-#if WITH_ADAPTERS
-#define SKIPPED ""
-#else
-#define SKIPPED "| grep -Ev 'nccl|mpi|agree'"
-#endif
+#define SKIPPED (WITH_NCCL ? WITH_MPI ? "^$" : "mpi|agree" : WITH_MPI ? "nccl" : "nccl|mpi|agree")
 
 /* The version script lists each name, so one that it lacks would be hidden without a word. */
 static void exports_are_those_of_the_headers(void **state)
@@ -16,11 +12,15 @@ static void exports_are_those_of_the_headers(void **state)
                     " -D --defined-only \"$library\"; done | "
                     "awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort")
             .out;
+    /* An inline call is exported too, unless it is a helper or the adapters' own. */
     const char *declared =
-        run_command("cd '" SOURCE_DIR "/include/plugreg' && cat $(ls *.h detail/*.h " SKIPPED ") | "
-                    "grep -v '^#' | tr '\\n' ' ' | grep -oE 'PLUGREG_API[^(;]*' | "
-                    "sed 's/ PLUGREG_TLS_MODEL_//; s/.*[ *]//' | sort")
+        run_command("cd '" SOURCE_DIR
+                    "/include/plugreg' && cat $(ls *.h detail/*.h | grep -Ev '%s') | "
+                    "grep -v '^#' | tr '\\n' ' ' | grep -oE 'PLUGREG_(API|INLINE) [^(;]*' | "
+                    "grep -Ev 'INLINE.*(_| id|_in|text_alike)$' | sed 's/.*[ *]//' | sort",
+                    SKIPPED)
             .out;
+    assert_contains(exported, "plugreg_slot_pin\n");
     assert_contains(exported, "plugreg_slot_load\n");
     assert_string_equal(exported, declared);
 }
@@ -48,10 +48,10 @@ static void the_library_is_never_unloaded(void **state)
     (void)state;
     struct outcome dynamic = run_command(READELF " -d '" LIBRARY "'");
     assert_contains(dynamic.out, "NODELETE");
-    assert_contains(dynamic.out, "[libplugreg.so.1]");
+    assert_contains(dynamic.out, "[libplugreg.so.2]");
 }
 
-/* A dlopened library's whole TLS comes out of a surplus of some 1,600 bytes that all must share. */
+/* Where there is room, its whole TLS comes out of 512 bytes that all dlopened libraries share. */
 static void its_tls_is_small(void **state)
 {
     (void)state;

@@ -1,18 +1,7 @@
-/* A host that uses liburcu-bp too, and installs its fork handlers itself. */
+/* A host that uses liburcu-bp too, or has fork handlers of its own. */
 #include "tests/hosts/forking.h"
 
-#include <dlfcn.h>
-
-static void install_urcu_handlers(void)
-{
-    void *urcu = dlopen("liburcu-bp.so.8", RTLD_NOW);
-    assert_non_null(urcu);
-    void (*before)(void), (*in_parent)(void), (*in_new_child)(void);
-    *(void **)&before = dlsym(urcu, "urcu_bp_before_fork");
-    *(void **)&in_parent = dlsym(urcu, "urcu_bp_after_fork_parent");
-    *(void **)&in_new_child = dlsym(urcu, "urcu_bp_after_fork_child");
-    assert_int_equal(pthread_atfork(before, in_parent, in_new_child), 0);
-}
+#define install_urcu_handlers() function_of(URCU_WITH_HANDLERS, "install_handlers")()
 
 /* Outlasts the second that a fork would wait by itself. The write needs the lock of a fork. */
 static void swap_linger_and_write(void)
@@ -31,7 +20,6 @@ static void be_a_slow_reader(void)
 
 static void fork_in_all_states(void)
 {
-    net->leave_urcu_fork_to_host();
     struct crew *readers = crew_repeat(2, read_net);
     for (int i = 0; i < 10; i++) {
         write_net();
@@ -62,6 +50,30 @@ static void the_host_installs_liburcus_handlers_later(void)
     fork_in_all_states();
 }
 
+static void the_host_finds_liburcus_handlers_with_dlsym(void)
+{
+    assert_int_equal(pthread_atfork(function_of(LIBURCU, "urcu_bp_before_fork"),
+                                    function_of(LIBURCU, "urcu_bp_after_fork_parent"),
+                                    function_of(LIBURCU, "urcu_bp_after_fork_child")),
+                     0);
+    transport_run();
+    fork_a_whole_child();
+    use_net_fully();
+}
+
+/* As lttng-ust does without its fork wrapper. The reader is in its section at the fork. */
+static void a_library_imports_the_handlers_and_never_calls_them(void)
+{
+    library_open(URCU_WITH_HANDLERS);
+    transport_run();
+    drain_net();
+    await_reclaimer_at_rest();
+    struct crew *reader = stall_a_reader();
+    fork_a_whole_child();
+    resume();
+    crew_join(reader);
+}
+
 static void handlers_installed_after_ours_may_write(void)
 {
     need_children_to_write();
@@ -86,6 +98,8 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(the_host_installs_liburcus_handlers_first),
         SCENARIO(the_host_installs_liburcus_handlers_later),
+        SCENARIO(the_host_finds_liburcus_handlers_with_dlsym),
+        SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
         SCENARIO(handlers_installed_after_ours_may_write),
         SCENARIO(handlers_installed_before_ours_may_read),
     };

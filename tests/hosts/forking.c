@@ -38,6 +38,11 @@ void be_a_whole_child(void)
     _exit(0);
 }
 
+void leave_at_once(void)
+{
+    _exit(0);
+}
+
 /* A sanitizer's allocator is not locked for a fork, so a child may find it locked for ever. */
 #if defined(UNDER_ASAN) || defined(UNDER_TSAN)
 #define MAY_FIND_THE_ALLOCATOR_LOCKED true

@@ -13,6 +13,7 @@ void need_children_to_write(void);
 
 /* Reads, writes and drains. Leaving by _exit, it is not asked for the other threads' memory. */
 void be_a_whole_child(void);
+void leave_at_once(void);
 
 /*
  * Runs `body`, which must _exit, in a child. With `needs_a_quick_fork` it forks again if the

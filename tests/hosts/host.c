@@ -32,12 +32,41 @@ void check_outcome(enum plugreg_status got, enum plugreg_status expected, const 
     why = NULL;
 }
 
-void *transport_open(void)
+void *library_open(const char *path)
 {
-    void *handle = dlopen(PLUGIN("hosts-transport"), RTLD_NOW);
+    void *handle = dlopen(path, RTLD_NOW);
     if (!handle)
         fail_msg("%s", dlerror());
     return handle;
+}
+
+action *function_of(const char *path, const char *name)
+{
+    action *function;
+    *(void **)&function = dlsym(library_open(path), name);
+    assert_non_null(function);
+    return function;
+}
+
+void *transport_open(void)
+{
+    return library_open(PLUGIN("hosts-transport"));
+}
+
+const struct transport *transport_run_from(const char *path)
+{
+    library_open(path);
+    net->start();
+    assert_int_equal(net->send(), 1);
+    return net;
+}
+
+void swap_and_drain(const struct transport *transport)
+{
+    int next = 3 - transport->send();
+    expect_ok(transport->load(next == 2 ? NET_PLUGIN(2) : NET_PLUGIN(1), &why));
+    expect_ok(transport->drain(DRAIN_MS, &why));
+    assert_int_equal(transport->send(), next);
 }
 
 void *transport_run(void)

@@ -19,6 +19,20 @@ void *transport_open(void);
 /* Opens and starts it, and sends once. */
 void *transport_run(void);
 
+/* The same for one of these, each with a copy of plugreg of its own. */
+#define SHARED_TRANSPORT PLUGIN("hosts-transport")
+#define STATIC_TRANSPORT PLUGIN("hosts-static-transport")
+#define LARGE_STATIC_TRANSPORT PLUGIN("hosts-large-static-transport")
+const struct transport *transport_run_from(const char *path);
+void swap_and_drain(const struct transport *transport);
+
+/* Other users of liburcu. */
+#define URCU_WITH_HANDLERS PLUGIN("hosts-urcu-with-handlers")
+#define URCU_ALONE PLUGIN("hosts-urcu-alone")
+typedef void action(void);
+void *library_open(const char *path);
+action *function_of(const char *path, const char *name);
+
 /* As assert_ok and assert_fails, for any thread. Pass &why to the call. */
 extern _Thread_local char *why;
 #define expect_ok(call) check_outcome((call), PLUGREG_OK, "", __FILE__, __LINE__)

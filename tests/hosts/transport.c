@@ -12,6 +12,13 @@ PLUGREG_PARAM_INT(net, depth, "DEPTH", 4, "Queue depth.", PLUGREG_LIVE);
 PLUGREG_PARAM_STRING(net, device, "DEVICE", "eth0", "The device.");
 PLUGREG_PARAM_LIVE_STRING(net, route, "ROUTE", "via", "Starts with v.");
 
+#ifdef LARGE_TLS
+__thread char scratch_of_thread[64 << 10];
+#endif
+
+/* These are also names inside plugreg, which a host that links the archive must be free to use. */
+int images = 1, writer_lock = 1, diagnose = 1;
+
 static struct plugreg *registry;
 static struct plugreg_slot *slot;
 static struct plugreg_vendors *vendors;
@@ -209,6 +216,23 @@ static enum plugreg_status drain(unsigned timeout_ms, char **why)
     return plugreg_drain(registry, timeout_ms, why);
 }
 
+static double sum(double a, double b, double c, double d)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
+    double result = a + b * c + d;
+    plugreg_plugin_unpin(plugin);
+    plugreg_read_end(guard);
+    return result;
+}
+
+/* The earliest that a host may run. plugreg must be ready, also where it is linked in. */
+__attribute__((constructor(101))) static void read_early(void)
+{
+    const char *reason = plugreg_read_slow_reason();
+    require(!reason || !strstr(reason, "constructor"));
+}
+
 __attribute__((constructor)) static void construct(void)
 {
     static const struct transport transport = {
@@ -228,8 +252,8 @@ __attribute__((constructor)) static void construct(void)
         .toggle_vendor = toggle_vendor,
         .watch = watch,
         .drain = drain,
+        .sum = sum,
         .slow_reason = plugreg_read_slow_reason,
-        .leave_urcu_fork_to_host = plugreg_leave_urcu_fork_to_host,
     };
     host_welcome(&transport);
     host_event(TRANSPORT_CONSTRUCTOR);

@@ -26,8 +26,9 @@ struct transport {
     enum plugreg_status (*watch)(char **why);         /* the plugin's file and the settings */
     enum plugreg_status (*drain)(unsigned timeout_ms, char **why);
 
+    double (*sum)(double a, double b, double c,
+                  double d); /* a + b * c + d, around a guard and a pin */
     const char *(*slow_reason)(void);
-    void (*leave_urcu_fork_to_host)(void);
 };
 
 /* A plugin exports each of these, and net_table, which returns them all. */

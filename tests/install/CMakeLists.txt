@@ -1,5 +1,5 @@
 # A user's project, which tests/checks/install.sh builds outside the checkout.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 project(consumer C CXX)
 set(CMAKE_CXX_STANDARD 17)
 find_package(Threads REQUIRED)

@@ -31,7 +31,7 @@ target_link_options(lifecycle.reloaded_host PRIVATE LINKER:--wrap=dlopen)
 # The one program that outlasts PLUGREG_HOOK_WAIT_MS. It is too slow to run again as a core test.
 set(core_folders "")
 lifecycle_test(patience)
-if(PLUGREG_ADAPTERS)
+if(PLUGREG_NCCL)
     target_sources(lifecycle.patience PRIVATE ../nccl/host.c ../nccl/patience.c)
     target_compile_definitions(lifecycle.patience PRIVATE WITH_NCCL)
     target_link_libraries(lifecycle.patience PRIVATE plugreg-nccl)

@@ -76,13 +76,12 @@ static void protect_except(struct region region, const struct region *own, size_
 static enum verdict run_on_own_memory(void (*body)(void))
 {
     size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
-    const struct plugreg_thread_ *thread = &plugreg_this_thread_;
-    size_t offset = (uintptr_t)*thread->reader % page_size;
-    char *page = (char *)*thread->reader - offset;
+    size_t offset = (uintptr_t)plugreg_read_counter_() % page_size;
+    char *page = (char *)plugreg_read_counter_() - offset;
     struct region own[] = {
         {NULL, 0, 0}, /* the stack, which holds the TLS too */
         {page, page_size, 0},
-        {(char *)thread->shards, PINS_SHARDED_MAX * sizeof *thread->shards, 0},
+        {(char *)plugreg_shards_(), PINS_SHARDED_MAX * sizeof(struct plugreg_shard_), 0},
     };
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) ||
@@ -97,7 +96,7 @@ static enum verdict run_on_own_memory(void (*body)(void))
     char before[PAGE_SIZE_MAX];
     memcpy(before, page, page_size);
     body();
-    memcpy(before + offset, page + offset, sizeof **thread->reader);
+    memcpy(before + offset, page + offset, sizeof(unsigned long));
     return memcmp(before, page, page_size) != 0 ? WROTE_SHARED_MEMORY : RETURNED;
 }
 

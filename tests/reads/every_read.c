@@ -171,12 +171,12 @@ static void counter_in_parameter(void)
 
 static void counter_in_liburcu(void)
 {
-    count_at(plugreg_this_thread_.grace);
+    count_at(PLUGREG_PLACES_.grace);
 }
 
 static void counter_of_next_reader(void)
 {
-    *(volatile char *)((uintptr_t)*plugreg_this_thread_.reader ^ 128) ^= 1;
+    *(volatile char *)((uintptr_t)plugreg_read_counter_() ^ 128) ^= 1;
 }
 
 static void lock_in_libplugreg(void)

@@ -13,7 +13,7 @@ target_link_libraries(slots_fixture PUBLIC test_support plugreg)
 add_dependencies(slots_fixture
     codec-one codec-two codec-kept codec-wrapper tables-1 tables-12 tables-23)
 
-foreach(name binding choosing holds hooks lifetime names swapping threads watching)
+foreach(name binding choosing fibres holds hooks lifetime names swapping threads watching)
     plugreg_test(${name} LIBRARIES slots_fixture)
 endforeach()
 set_target_properties(slots.binding PROPERTIES ENABLE_EXPORTS ON)

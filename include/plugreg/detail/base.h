@@ -23,7 +23,11 @@
 #endif
 
 #define PLUGREG_API __attribute__((visibility("default")))
+/* Each library also exports its inline calls, from one file that defines them this way. */
+#define PLUGREG_INLINE_AS_EXPORT_ PLUGREG_API extern inline __attribute__((always_inline))
+#ifndef PLUGREG_INLINE
 #define PLUGREG_INLINE static inline __attribute__((always_inline, unused))
+#endif
 #define PLUGREG_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define PLUGREG_COLD_ __attribute__((cold))
 #define PLUGREG_LIKELY_(condition) __builtin_expect(!!(condition), 1)

@@ -22,33 +22,47 @@ struct plugreg_pins_ {
 PLUGREG_COLD_ PLUGREG_API void plugreg_pins_take_slow_(struct plugreg_pins_ *pins);
 PLUGREG_COLD_ PLUGREG_API void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins);
 
+/* This thread's array; NULL if it must take the slow path. */
+PLUGREG_INLINE struct plugreg_shard_ *plugreg_shards_(void)
+{
+    return PLUGREG_CAST_(struct plugreg_shard_ *, plugreg_thread_word_(PLUGREG_PLACES_.shards));
+}
+
 /*
  * The caller is in a read section, whose grace period shows this store to the reclaimer, or holds
  * a pin already, whose release does.
  */
-PLUGREG_INLINE void plugreg_pins_take_(struct plugreg_pins_ *pins)
+PLUGREG_INLINE void plugreg_shard_pin_(struct plugreg_shard_ *shard)
 {
-    struct plugreg_shard_ *shards = plugreg_this_thread_.shards;
-    size_t index = pins->index;
-    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_)) {
-        unsigned long *count = &shards[index].pins;
-        __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED);
-    } else {
-        plugreg_pins_take_slow_(pins);
-    }
+    __atomic_store_n(&shard->pins, __atomic_load_n(&shard->pins, __ATOMIC_RELAXED) + 1,
+                     __ATOMIC_RELAXED);
 }
 
 /* The release pairs with the acquire in pins_count. The object may be gone right after it. */
+PLUGREG_INLINE void plugreg_shard_unpin_(struct plugreg_shard_ *shard)
+{
+    __atomic_store_n(&shard->unpins, __atomic_load_n(&shard->unpins, __ATOMIC_RELAXED) + 1,
+                     __ATOMIC_RELEASE);
+}
+
+PLUGREG_INLINE void plugreg_pins_take_(struct plugreg_pins_ *pins)
+{
+    struct plugreg_shard_ *shards = plugreg_shards_();
+    size_t index = pins->index;
+    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_))
+        plugreg_shard_pin_(&shards[index]);
+    else
+        plugreg_pins_take_slow_(pins);
+}
+
 PLUGREG_INLINE void plugreg_pins_drop_(struct plugreg_pins_ *pins)
 {
-    struct plugreg_shard_ *shards = plugreg_this_thread_.shards;
+    struct plugreg_shard_ *shards = plugreg_shards_();
     size_t index = pins->index;
-    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_)) {
-        unsigned long *count = &shards[index].unpins;
-        __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + 1, __ATOMIC_RELEASE);
-    } else {
+    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_))
+        plugreg_shard_unpin_(&shards[index]);
+    else
         plugreg_pins_drop_slow_(pins);
-    }
 }
 
 PLUGREG_END_DECLS

@@ -1,0 +1,53 @@
+/*
+ * A pthread mutex names its owner. The loader's locks are recursive ones in ld.so's own data
+ * (_rtld_global in elf/rtld.c), and liburcu's are plain ones in its own (src/urcu-bp.c).
+ *
+ * Trying the loader's lock, with dladdr, would tell too. But that blocks an ordinary thread behind
+ * someone else's constructor, and for ever if that constructor waits for the thread.
+ */
+#include "registry/process/held_locks.h"
+
+#include "registry/process/process.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Other threads change these words, but none writes this thread's id into them. */
+#define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+
+static bool is_held_by(const pthread_mutex_t *mutex, int kind, int thread)
+{
+    const __typeof__(mutex->__data) *data = &mutex->__data;
+    return PEEK(data->__owner) == thread && PEEK(data->__kind) == kind &&
+           PEEK(data->__nusers) == 1 && !PEEK(data->__count) == (kind == PTHREAD_MUTEX_NORMAL) &&
+           PEEK(data->__lock) && !PEEK(data->__list.__next);
+}
+
+size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
+                       size_t room)
+{
+    const size_t step = _Alignof(pthread_mutex_t);
+    const ElfW(Phdr) *segment = object->dlpi_phdr;
+    int thread = (int)syscall(SYS_gettid);
+    size_t count = 0;
+    for (size_t left = object->dlpi_phnum; left--; segment++) {
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        size_t end = segment->p_vaddr + segment->p_memsz;
+        for (size_t at = (segment->p_vaddr + step - 1) / step * step;
+             at + sizeof(pthread_mutex_t) <= end && count < room; at += step)
+            if (is_held_by((const void *)(object->dlpi_addr + at), kind, thread))
+                found[count++] = (void *)(object->dlpi_addr + at);
+    }
+    return count;
+}
+
+bool loader_lock_is_own(void)
+{
+    const ElfW(Ehdr) *header = (const void *)_r_debug.r_ldbase;
+    struct dl_phdr_info loader = {.dlpi_addr = _r_debug.r_ldbase,
+                                  .dlpi_phdr = (const void *)(_r_debug.r_ldbase + header->e_phoff),
+                                  .dlpi_phnum = header->e_phnum};
+    pthread_mutex_t *lock;
+    return held_locks_find(&loader, PTHREAD_MUTEX_RECURSIVE, &lock, 1);
+}

@@ -1,0 +1,12 @@
+/* Tells which locks of the dynamic loader or of liburcu this thread holds. Neither has a call. */
+#ifndef REGISTRY_PROCESS_HELD_LOCKS_H
+#define REGISTRY_PROCESS_HELD_LOCKS_H
+
+#include <link.h>
+#include <pthread.h>
+
+/* Lists up to `room` mutexes of this kind in the object's own data, and returns their number. */
+size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
+                       size_t room);
+
+#endif

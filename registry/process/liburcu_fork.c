@@ -1,0 +1,122 @@
+#include "registry/process/liburcu_fork.h"
+
+#include "atomics/publish.h"
+#include "atomics/sections.h"
+#include "registry/base/clock.h"
+#include "registry/process/grace.h"
+#include "registry/process/held_locks.h"
+
+#include <plugreg/read.h>
+
+#include <string.h>
+
+#define LOCK_COUNT 2
+
+/* Written only at load. */
+static pthread_rwlock_t own_periods = PTHREAD_RWLOCK_INITIALIZER;
+static struct fork_circle circle = {FORK_CIRCLE_MARK, &circle, NULL, &own_periods};
+static struct neighbours neighbours;
+
+/* liburcu's two locks, once we have held them. They guard this array. */
+static pthread_mutex_t *locks[LOCK_COUNT];
+static bool locks_are_known;
+
+void liburcu_fork_meet(const struct neighbours *found)
+{
+    neighbours = *found;
+    if (found->circle)
+        circle.periods = found->circle->periods;
+    PUBLISH(circle.liburcu, (const void *)PLUGREG_PLACES_.grace);
+}
+
+bool liburcu_synchronize(void)
+{
+    pthread_rwlock_wrlock(circle.periods);
+    bool synchronized = sections_synchronize();
+    pthread_rwlock_unlock(circle.periods);
+    return synchronized;
+}
+
+static bool find_own_locks(pthread_mutex_t **found)
+{
+    return held_locks_find(&neighbours.liburcu, PTHREAD_MUTEX_NORMAL, found, LOCK_COUNT) ==
+           LOCK_COUNT;
+}
+
+static bool hold_periods(unsigned patience_ms)
+{
+    /* The host's handler will wait for the period, whose readers may want a lock that we hold. */
+    if (patience_ms && neighbours.may_have_handlers)
+        return !pthread_rwlock_rdlock(circle.periods);
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    int64_t nanoseconds = until.tv_nsec + (int64_t)patience_ms * NS_PER_MS;
+    until =
+        (struct timespec){until.tv_sec + nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
+    return !pthread_rwlock_timedrdlock(circle.periods, &until);
+}
+
+struct liburcu_fork liburcu_fork_begin(unsigned patience_ms)
+{
+    struct liburcu_fork fork = {LOCKS_HELD_FOR_US, false};
+    pthread_mutex_t *found[LOCK_COUNT];
+    if (find_own_locks(found))
+        return fork;
+    fork.locks = LOCKS_OUT_OF_REACH;
+    writer_lock();
+    bool is_abandoned = grace_abandoned_locked();
+    writer_unlock();
+    bool inside = sections_inside();
+    fork.holds_periods = hold_periods(inside ? 0 : patience_ms);
+    if (!fork.holds_periods || inside || is_abandoned)
+        return fork;
+    fork.locks = neighbours.may_have_handlers ? LOCKS_LEFT : LOCKS_OURS;
+    plugreg_read_end(plugreg_read_begin()); /* or the child's first read could meet a held lock */
+    return fork;
+}
+
+void liburcu_fork_lock(const struct liburcu_fork *fork)
+{
+    sections_hold_first_reads();
+    if (fork->locks != LOCKS_OURS && fork->locks != LOCKS_LEFT)
+        return;
+    sections_lock_liburcu();
+    if (fork->locks == LOCKS_OURS)
+        return;
+    if (!locks_are_known)
+        locks_are_known = find_own_locks(locks);
+    sections_unlock_liburcu(false);
+}
+
+void liburcu_fork_end_in_parent(const struct liburcu_fork *fork)
+{
+    if (fork->locks == LOCKS_OURS)
+        sections_unlock_liburcu(false);
+    sections_allow_first_reads(false);
+    if (fork->holds_periods)
+        pthread_rwlock_unlock(circle.periods);
+}
+
+/* If both are free, a host's handlers have been here, or no other thread was inside liburcu. */
+static bool locks_are_free(void)
+{
+    for (size_t i = 0; i < LOCK_COUNT; i++)
+        if (!locks_are_known || pthread_mutex_trylock(locks[i]) || pthread_mutex_unlock(locks[i]))
+            return false;
+    return true;
+}
+
+bool liburcu_fork_end_in_child(const struct liburcu_fork *fork)
+{
+    /* The first copy's handler is the first to run here. */
+    pthread_rwlock_init(&own_periods, NULL);
+    sections_allow_first_reads(true);
+    if (fork->locks == LOCKS_OUT_OF_REACH || (fork->locks == LOCKS_LEFT && !locks_are_free()))
+        return false;
+    /* A host may import the handlers and never call them. A second round does no harm. */
+    if (fork->locks == LOCKS_LEFT)
+        sections_lock_liburcu();
+    if (fork->locks != LOCKS_HELD_FOR_US)
+        sections_unlock_liburcu(true);
+    return true;
+}
