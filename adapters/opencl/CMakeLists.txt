@@ -1,4 +1,9 @@
-find_path(PLUGREG_OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
+find_path(PLUGREG_OPENCL_INCLUDE_DIR CL/cl_egl.h)
+if(NOT PLUGREG_OPENCL_INCLUDE_DIR)
+    message(FATAL_ERROR "The OpenCL adapter needs the OpenCL headers, 2.2 or later. Install "
+        "opencl-c-headers (apt) or opencl-headers (dnf), set PLUGREG_OPENCL_INCLUDE_DIR to the "
+        "folder that holds CL/, or turn the adapter off.")
+endif()
 
 # The version script, from the rows of entry_points.h.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS entry_points.h)

@@ -12,12 +12,16 @@
 #define CL_USE_DEPRECATED_OPENCL_2_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #pragma GCC visibility push(default)
-#include <CL/cl_layer.h>
-
-cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue, cl_kernel, cl_uint, const size_t *,
-                                         const size_t *, size_t *);
+#include <CL/cl_egl.h>
+#include <CL/opencl.h>
 #pragma GCC visibility pop
 
+#ifndef CL_VERSION_3_0
+typedef cl_ulong cl_mem_properties;
+#endif
+/* From CL/cl_layer.h, which the headers of RHEL 8 and 9 lack. */
+#define CL_LAYER_API_VERSION 0x4240
+#define CL_LAYER_API_VERSION_100 100
 #ifndef CL_ICD2_TAG_KHR
 #define CL_ICD2_TAG_KHR ((intptr_t)(sizeof(intptr_t) == 4 ? 0x434C3331 : 0x4F50454E434C3331))
 #endif
@@ -32,6 +36,13 @@ typedef void (*memory_callback)(cl_mem, void *);
 typedef void (*program_callback)(cl_program, void *);
 typedef void (*svm_free_callback)(cl_command_queue, cl_uint, void **, void *);
 typedef void (*native_kernel)(void *);
+
+/* Declares what the headers lack. The compiler checks the other rows against them. */
+#pragma GCC visibility push(default)
+#define PROTOTYPE(kind, version, result, name, ...) result name(__VA_ARGS__);
+ENTRY_POINTS(PROTOTYPE, IGNORE_ROW)
+#undef PROTOTYPE
+#pragma GCC visibility pop
 
 /* A vendor's own table ends with the last slot of its OpenCL version. */
 struct table {

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 /* The slots are where the Khronos headers put them. Those may lack the last, a custom one. */
+#if defined(CL_VERSION_3_0) && __has_include(<CL/cl_icd.h>)
+#include <CL/cl_icd.h>
 #define SAME_PLACE(name) \
     _Static_assert(offsetof(struct table, name) == offsetof(cl_icd_dispatch, name), #name);
 #define PLACE_STATUS SAME_PLACE
@@ -11,6 +13,7 @@
 #define PLACE_CUSTOM(name)
 #define CHECK_PLACE(kind, version, result, name, ...) PLACE_##kind(name)
 ENTRY_POINTS(CHECK_PLACE, SAME_PLACE)
+#endif
 
 /* A parameter's name is its place in `values`. */
 enum {

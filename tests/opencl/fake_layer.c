@@ -16,24 +16,23 @@ static cl_int get_info(cl_platform_id id, cl_platform_info key, size_t room, voi
     return error;
 }
 
-cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                      size_t *param_value_size_ret)
+cl_int clGetLayerInfo(cl_uint key, size_t room, void *value, size_t *size)
 {
-    (void)param_name, (void)param_value_size, (void)param_value_size_ret;
-    *(cl_uint *)param_value = CL_LAYER_API_VERSION_100;
+    (void)key, (void)room, (void)size;
+    *(cl_uint *)value = CL_LAYER_API_VERSION_100;
     return CL_SUCCESS;
 }
 
-static cl_int start(const char *how, cl_uint slots, const cl_icd_dispatch *target,
-                    cl_uint *own_slots, const cl_icd_dispatch **own)
+static cl_int start(const char *how, cl_uint slots, const struct table *target, cl_uint *own_slots,
+                    const struct table **own)
 {
     /* Shorter than the loader's, and with a gap. */
     static struct table table = {.clGetPlatformInfo = get_info};
     memset(&table.clGetDeviceIDs, 0xff, sizeof table.clGetDeviceIDs);
-    below = (const struct table *)target;
+    below = target;
     mark = how;
     *own_slots = 2;
-    *own = (const cl_icd_dispatch *)&table;
+    *own = &table;
     /* A layer may ask through either door while it starts. */
     cl_uint inner, outer;
     if (slots != TABLE_SLOTS || below->clGetPlatformIDs(0, NULL, &inner) ||
@@ -43,16 +42,16 @@ static cl_int start(const char *how, cl_uint slots, const cl_icd_dispatch *targe
 }
 
 #ifdef OLD_INIT
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+cl_int clInitLayer(cl_uint num_entries, const struct table *target_dispatch,
+                   cl_uint *num_entries_ret, const struct table **layer_dispatch_ret)
 {
     return start("+old", num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }
 #endif
 
 #ifdef NEW_INIT
-cl_int clInitLayerWithProperties(cl_uint slots, const cl_icd_dispatch *target, cl_uint *own_slots,
-                                 const cl_icd_dispatch **own, const cl_ulong *properties)
+cl_int clInitLayerWithProperties(cl_uint slots, const struct table *target, cl_uint *own_slots,
+                                 const struct table **own, const cl_ulong *properties)
 {
     (void)properties;
     return start("+new", slots, target, own_slots, own);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,8 +141,8 @@ void *clGetExtensionFunctionAddress(const char *func_name)
 /* An OpenCL 3.0 table, followed by memory that cannot be read. */
 static const struct table *table_without_3_1(void)
 {
-    size_t page = (size_t)getpagesize(), size = sizeof(cl_icd_dispatch);
-    size = size < sizeof functions ? size : sizeof functions - sizeof(void *);
+    size_t page = (size_t)getpagesize();
+    size_t size = offsetof(struct table, clGetKernelSuggestedLocalWorkSize);
     pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED || mprotect((char *)pages + page, page, PROT_NONE))
         abort();

@@ -15,8 +15,8 @@ static void misbehave(const char *moment)
         fputs("to stderr\n", stderr);
     }
 #ifndef UNLOADABLE /* to import these keeps it mapped */
-    if (strstr(plan, "close"))
-        closefrom(0);
+    for (int descriptor = 0; strstr(plan, "close") && descriptor < 1024; descriptor++)
+        close(descriptor);
     if (strstr(plan, "fork") && fork() == 0) {
         for (;;)
             pause();
