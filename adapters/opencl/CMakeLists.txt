@@ -49,10 +49,19 @@ set_target_properties(plugreg-opencl PROPERTIES
     SOVERSION 1
     C_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/plugreg
-    INSTALL_RPATH "$ORIGIN/.."
+    INSTALL_RPATH "$ORIGIN"
     BUILD_WITH_INSTALL_RPATH ON # CMake's padding would look for drivers in the working directory
     LINK_DEPENDS ${version_script})
 # nodelete: vendors stay mapped, and keep pointers to our tables.
 target_link_options(plugreg-opencl PRIVATE LINKER:--version-script=${version_script}
     LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,now)
 install(TARGETS plugreg-opencl LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/plugreg)
+
+# A driver's bare name must lead where it does for other loaders. A RUNPATH of ours would hide the
+# program's RPATH, and an RPATH of the whole library folder would come before it. So the RPATH is
+# our own folder, which has a link to the core.
+target_link_options(plugreg-opencl PRIVATE LINKER:--disable-new-dtags)
+set(core libplugreg.so.${PROJECT_VERSION_MAJOR})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/plugreg)
+file(CREATE_LINK ../${core} ${PROJECT_BINARY_DIR}/lib/plugreg/${core} SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/lib/plugreg/${core} DESTINATION ${CMAKE_INSTALL_LIBDIR}/plugreg)

@@ -10,6 +10,12 @@
 
 #define NO_MEMORY(why) plugreg_fail(why, PLUGREG_NO_MEMORY, "out of memory")
 
+/*
+ * Platforms of cl_khr_icd 2 that were refused after their vendor got the table. The vendor stays
+ * mapped and may use it, so such a record is never freed, and serves again at the next scan.
+ */
+static ck_stack_t refused;
+
 struct questions {
     cl_platform_id id;
     cl_int (*ask)(cl_platform_id id, cl_platform_info key, size_t room, void *value, size_t *size);
@@ -36,16 +42,20 @@ static char *ask_text(struct questions *questions, cl_platform_info key)
     return NULL;
 }
 
-static bool ask_unloadable(struct questions *questions)
+static void ask_extensions(const struct vendor *vendor, struct questions *questions,
+                           struct platform *platform)
 {
     char *extensions = ask_text(questions, CL_PLATFORM_EXTENSIONS);
+    if (!extensions)
+        platform->standing = LISTED_BY_NEITHER;
+    else if (!strstr(extensions, "cl_khr_icd") || !vendor->names_platform_info)
+        platform->standing = LISTED_BY_KHRONOS;
     cl_bool answer = CL_FALSE;
-    bool unloadable =
+    platform->shown.unloadable =
         extensions && strstr(extensions, "cl_khr_icd_unloadable") &&
         !questions->ask(questions->id, CL_PLATFORM_UNLOADABLE_KHR, sizeof answer, &answer, NULL) &&
         answer;
     free(extensions);
-    return unloadable;
 }
 
 /* The text is "OpenCL MAJOR.MINOR" and then the vendor's own words. */
@@ -77,7 +87,10 @@ static enum plugreg_status ask_all(const struct vendor *vendor, struct platform 
                             "the query of CL_PLATFORM_ICD_SUFFIX_KHR failed with error %d",
                             questions.error);
     platform->name = ask_text(&questions, CL_PLATFORM_NAME);
-    platform->shown.unloadable = ask_unloadable(&questions);
+    platform->standing = LISTED_BY_BOTH;
+    /* The variable exists for drivers that do not survive this question. */
+    if (!loader_get()->settings.assume_icd)
+        ask_extensions(vendor, &questions, platform);
     platform->has_3_1 = ask_has_3_1(&questions);
     return questions.starved ? NO_MEMORY(why) : PLUGREG_OK;
 }
@@ -111,42 +124,80 @@ static enum plugreg_status check_handle(const struct vendor *vendor, const struc
     return PLUGREG_OK;
 }
 
-enum plugreg_status platform_describe(const struct vendor *vendor, cl_platform_id id,
-                                      struct platform **result, char **why)
+static struct platform *find_refused(cl_platform_id id)
+{
+    STACK_EACH (struct refusal, refusal, &refused)
+        if (refusal->platform->shown.id == id)
+            return refusal->platform;
+    return NULL;
+}
+
+/* NULL if memory ran out. */
+static struct platform *make_platform(const struct vendor *vendor, cl_platform_id id)
 {
     const struct object *object = (const struct object *)id;
-    enum plugreg_status status = check_handle(vendor, object, why);
-    if (status)
-        return status;
     bool icd2 = is_icd2(object->table);
     struct platform *platform = calloc(1, sizeof *platform + (icd2 ? sizeof(struct table) : 0));
     if (!platform)
-        return NO_MEMORY(why);
+        return NULL;
     platform->shown = (struct plugreg_opencl_platform){.id = id, .icd_version = icd2 ? 2 : 1};
     platform->table = icd2 ? platform->built : object->table;
     platform->find_extension = vendor->find_extension;
+    platform->refusal.platform = platform;
     if (icd2)
         build_table(vendor, id, platform->built);
+    return platform;
+}
 
-    /* The hand-over comes last, so that no vendor keeps the table of a platform that we refused. */
-    status = ask_all(vendor, platform, why);
-    cl_int error = !status && icd2 ? vendor->set_dispatch_data(id, platform->built) : CL_SUCCESS;
-    if (error)
-        status = plugreg_fail(why, PLUGREG_INIT_FAILED,
-                              "clIcdSetPlatformDispatchDataKHR failed with error %d", error);
-    if (status) {
-        platform_free(platform);
+/* Before any query: a vendor copies the table's address into the objects that a query makes. */
+static enum plugreg_status hand_over(const struct vendor *vendor, struct platform *platform,
+                                     char **why)
+{
+    dispatch_expect_icd2();
+    cl_int error = vendor->set_dispatch_data(platform->shown.id, platform->built);
+    return error ? plugreg_fail(why, PLUGREG_INIT_FAILED,
+                                "clIcdSetPlatformDispatchDataKHR failed with error %d", error)
+                 : PLUGREG_OK;
+}
+
+static void forget_answers(struct platform *platform)
+{
+    free((char *)platform->shown.suffix);
+    free(platform->name);
+    platform->shown.suffix = platform->name = NULL;
+}
+
+enum plugreg_status platform_describe(const struct vendor *vendor, cl_platform_id id,
+                                      struct platform **result, char **why)
+{
+    enum plugreg_status status = check_handle(vendor, (const struct object *)id, why);
+    if (status)
         return status;
-    }
+    struct platform *earlier = find_refused(id);
+    struct platform *platform = earlier ? earlier : make_platform(vendor, id);
+    if (!platform)
+        return NO_MEMORY(why);
+    bool icd2 = platform->shown.icd_version == 2;
     if (icd2)
-        dispatch_expect_icd2();
-    *result = platform;
-    return PLUGREG_OK;
+        status = hand_over(vendor, platform, why);
+    if (!status)
+        status = ask_all(vendor, platform, why);
+    if (earlier)
+        platform->shown.unloadable = false; /* its first refusal kept the library for good */
+    if (!status) {
+        *result = platform;
+        return PLUGREG_OK;
+    }
+    forget_answers(platform);
+    if (!icd2)
+        free(platform);
+    else if (!earlier)
+        stack_push(&refused, &platform->refusal.link);
+    return status;
 }
 
 void platform_free(struct platform *platform)
 {
-    free((char *)platform->shown.suffix);
-    free(platform->name);
+    forget_answers(platform);
     free(platform);
 }

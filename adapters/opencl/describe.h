@@ -12,6 +12,7 @@ struct vendor {
                                 size_t *size);
     void *(*get_function)(cl_platform_id id, const char *name);
     cl_int (*set_dispatch_data)(cl_platform_id id, void *data);
+    bool names_platform_info; /* it can be had by name, if only from a dependency */
 };
 
 /* Makes the platform's record, and hands a vendor of cl_khr_icd 2 its table. */

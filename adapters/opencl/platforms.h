@@ -6,15 +6,27 @@
 #include "adapters/opencl/start.h"
 #include "atomics/stack.h"
 
+/* Which of the loaders that we stand in for would list a platform. */
+enum standing {
+    LISTED_BY_BOTH,
+    LISTED_BY_KHRONOS, /* ocl-icd wants cl_khr_icd, and clGetPlatformInfo by name */
+    LISTED_BY_NEITHER, /* both want an answer to CL_PLATFORM_EXTENSIONS */
+};
+
 /* It never moves: a vendor of cl_khr_icd 2 copies the address of `built` into all its objects. */
 struct platform {
     struct plugreg_opencl_platform shown;
     const struct table *table; /* the vendor's, or `built` */
     void *(*find_extension)(const char *name);
     char *name;
+    enum standing standing;
     bool has_3_1;
     bool kept;
     ck_stack_entry_t link; /* among those that are kept */
+    struct refusal {
+        ck_stack_entry_t link; /* among those that were once refused */
+        struct platform *platform;
+    } refusal;
     struct table built[];
 };
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #define VARIABLES(X)                             \
+    X(OCL_ICD_ASSUME_ICD_EXTENSION)              \
     X(OCL_ICD_DEBUG)                             \
     X(OCL_ICD_ENABLE_TRACE)                      \
     X(OCL_ICD_DEFAULT_PLATFORM)                  \
@@ -85,6 +86,7 @@ enum plugreg_status settings_read(struct settings *settings, char **why)
         .default_platform = default_platform(text[OCL_ICD_DEFAULT_PLATFORM]),
         .sort_by_devices = !text[OCL_ICD_PLATFORM_SORT] ||
                            !plugreg_text_alike(text[OCL_ICD_PLATFORM_SORT], "none"),
+        .assume_icd = text[OCL_ICD_ASSUME_ICD_EXTENSION], /* even "0", as in ocl-icd */
         .never_unload = is_on(text[OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING]),
         .legacy_termination = is_on(text[OCL_ICD_FORCE_LEGACY_TERMINATION]),
         .unique_base_names = is_on(text[PLUGREG_OPENCL_UNIQUE_NAMES]),

@@ -11,6 +11,7 @@ struct settings {
     enum plugreg_log_level log_level;
     size_t default_platform; /* NO_PLATFORM if the variable is not a number */
     bool sort_by_devices;
+    bool assume_icd;
     bool never_unload;
     bool legacy_termination;
     bool unique_base_names;

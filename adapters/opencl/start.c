@@ -23,7 +23,7 @@ static enum plugreg_status create_platform_list(struct loader *loader, char **wh
         .name = LOG_NAME,
         .sources = sources,
         .manifest_suffix = ".icd",
-        .filter_variable = "PLUGREG_OPENCL_VENDORS",
+        .filter_variable = PLUGREG_OPENCL_VENDOR_FILTER,
         .admit = vendor_admit,
         .priority = vendor_priority,
         .release = vendor_release,
@@ -47,6 +47,7 @@ static enum plugreg_status create_layer_list(struct loader *loader, char **why)
         .name = LOG_NAME " layers",
         .sources = sources,
         .manifest_suffix = ".lay",
+        .filter_variable = PLUGREG_OPENCL_LAYER_FILTER,
         .admit = layer_admit,
         .user = loader,
         .library_flags = PLUGREG_LIBRARY_LAZY | PLUGREG_LIBRARY_RESIDENT,
@@ -71,8 +72,9 @@ static enum plugreg_status create_loader(void *unused, char **why)
         status = create_platform_list(loader, why);
     if (!status)
         status = create_layer_list(loader, why);
-    free((char *)loader->settings.vendors.list);
+    loader->lists.vendor_source = loader->settings.vendors.list;
     if (status) {
+        free((char *)loader->settings.vendors.list);
         plugreg_destroy(loader->lists.registry);
         free(loader);
         return status;

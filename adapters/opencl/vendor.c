@@ -56,8 +56,10 @@ static enum plugreg_status get_ids(struct vendor *vendor, struct plugreg_library
         return plugreg_fail(why, PLUGREG_MISSING_SYMBOL,
                             "the library has no clIcdGetPlatformIDsKHR");
     BIND(get_platform_info, find_function(vendor, library, "clGetPlatformInfo"));
-    BIND(get_function, vendor->find_extension("clIcdGetFunctionAddressForPlatformKHR"));
-    BIND(set_dispatch_data, vendor->find_extension("clIcdSetPlatformDispatchDataKHR"));
+    vendor->names_platform_info =
+        vendor->get_platform_info || plugreg_library_symbol(library, "clGetPlatformInfo");
+    BIND(get_function, find_function(vendor, library, "clIcdGetFunctionAddressForPlatformKHR"));
+    BIND(set_dispatch_data, find_function(vendor, library, "clIcdSetPlatformDispatchDataKHR"));
 
     cl_int error = vendor->get_platform_ids(0, NULL, count);
     if (error ? error == CL_PLATFORM_NOT_FOUND_KHR : !*count)
@@ -164,19 +166,26 @@ static int64_t count_devices(const struct platform *platform, cl_device_type typ
     return count >> COUNT_BITS ? (1 << COUNT_BITS) - 1 : count;
 }
 
-/* As ocl-icd orders them: by GPUs, then by CPUs, then by devices of any kind. */
+/*
+ * OCL_ICD_FILENAMES as the Khronos loader orders it, and the rest as ocl-icd does: by GPUs, then by
+ * CPUs, then by devices of any kind. What that loader would drop comes last, where it moves
+ * nothing.
+ */
 int64_t vendor_priority(void *user, const struct plugreg_vendor *entry)
 {
     const struct loader *loader = user;
-    if (entry->source == SOURCE_FILENAMES)
+    const struct platform *platform = entry->data;
+    if (entry->source == SOURCE_FILENAMES && platform->standing != LISTED_BY_NEITHER)
         return INT64_MAX;
+    if (platform->standing != LISTED_BY_BOTH)
+        return -(int64_t)platform->standing;
     if (!loader->settings.sort_by_devices)
         return 0;
     static const cl_device_type types[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU,
                                            CL_DEVICE_TYPE_ALL};
     int64_t priority = 0;
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-        priority = priority << COUNT_BITS | count_devices(entry->data, types[i]);
+        priority = priority << COUNT_BITS | count_devices(platform, types[i]);
     return priority;
 }
 

@@ -13,6 +13,9 @@ PLUGREG_BEGIN_DECLS
 /* Where vendors and layers are looked for by default. */
 #define PLUGREG_OPENCL_VENDOR_FOLDER "/etc/OpenCL/vendors"
 #define PLUGREG_OPENCL_LAYER_FOLDER "/etc/OpenCL/layers"
+/* The variables that filter them. */
+#define PLUGREG_OPENCL_VENDOR_FILTER "PLUGREG_OPENCL_VENDORS"
+#define PLUGREG_OPENCL_LAYER_FILTER "PLUGREG_OPENCL_LAYERS"
 
 /* The `data` of an entry in `platforms`. The entry's name is the platform's. */
 struct plugreg_opencl_platform {
@@ -27,6 +30,7 @@ struct plugreg_opencl_lists {
     struct plugreg *registry;          /* to drain; never to destroy */
     struct plugreg_vendors *platforms; /* to read, rescan, add to and remove from */
     struct plugreg_vendors *layers;    /* only to read; nearest the vendors first */
+    const char *vendor_source;         /* the vendor folder, or what OCL_ICD_VENDORS chose */
 };
 
 /* The type of PLUGREG_OPENCL_LISTS. Any thread may call it. NULL if memory ran out. */

@@ -150,14 +150,47 @@ static void order_does_not_depend_on_the_order_of_creation(void)
 static void vendor_that_aborts_is_named_first_and_can_be_left_out(void)
 {
     vendor("good");
-    const char *path = vendor("aborts");
+    const char *path = vendor("ids-abort");
     setenv("OCL_ICD_ENABLE_TRACE", "True", 1);
     struct outcome outcome = run_child(print_platforms);
     assert_int_equal(outcome.status, 128 + SIGABRT);
     assert_contains(outcome.err, format_text("loading %s, from", path));
-    setenv("PLUGREG_OPENCL_VENDORS", "^aborts", 1);
-    assert_only_good_is_listed("aborts.icd", "left out by PLUGREG_OPENCL_VENDORS");
+    setenv("PLUGREG_OPENCL_VENDORS", "^ids-abort", 1);
+    assert_only_good_is_listed("ids-abort.icd", "left out by PLUGREG_OPENCL_VENDORS");
     assert_int_equal(count_mappings(path), 0);
+}
+
+static void filter_tells_libraries_of_one_base_name_apart(void)
+{
+    const char *first = copy_over(driver("x"), place("a/libx.so"));
+    write_text(place("a.icd"), first);
+    write_text(place("b.icd"), copy_over(first, place("A/libx.so")));
+    setenv("PLUGREG_OPENCL_VENDORS", format_text("^=%s,=libx.so", first), 1);
+    assert_string_equal(platform_names(), "x");
+    assert_contains(refusal_of("a.icd"), "left out");
+}
+
+/* The fake aborts if it is asked anything before it has the table. */
+static void version_2_driver_gets_its_table_first_and_keeps_it_when_refused(void)
+{
+    struct plugreg_library *library;
+    assert_ok(
+        plugreg_library_open(vendor("icd2-nosuffix"), PLUGREG_LIBRARY_LAZY, &library, &last_why));
+    assert_string_equal(platform_names(), "");
+    void *(*find)(const char *) =
+        AS(__typeof__(find), plugreg_library_symbol(library, "clGetExtensionFunctionAddress"));
+    cl_platform_id id;
+    AS(__typeof__(&clGetPlatformIDs), find("clIcdGetPlatformIDsKHR"))(1, &id, NULL);
+    const struct table *table = ((struct object *)id)->loader_table;
+    assert_string_equal(name_of(id), "icd2-nosuffix");
+
+    assert_ok(plugreg_vendors_rescan(lists()->platforms, &last_why));
+    assert_ptr_equal(((struct object *)id)->loader_table, table);
+    setenv("FAKE_VENDOR_MENDED", "1", 1);
+    assert_ok(plugreg_vendors_rescan(lists()->platforms, &last_why));
+    assert_string_equal(platform_names(), "icd2-nosuffix");
+    assert_ptr_equal(((struct object *)id)->loader_table, table);
+    plugreg_library_close(library);
 }
 
 int main(void)
@@ -177,6 +210,8 @@ int main(void)
         ISOLATED(drivers_with_one_base_name_are_both_listed_unless_asked),
         ISOLATED(order_does_not_depend_on_the_order_of_creation),
         ISOLATED(vendor_that_aborts_is_named_first_and_can_be_left_out),
+        ISOLATED(filter_tells_libraries_of_one_base_name_apart),
+        ISOLATED(version_2_driver_gets_its_table_first_and_keeps_it_when_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

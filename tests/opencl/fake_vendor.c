@@ -1,6 +1,7 @@
 #include "tests/opencl/fake_vendor.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -16,6 +17,32 @@ static void *pages;
 static bool is(const char *word)
 {
     return strstr(platform.name, word);
+}
+
+/* A name such as "devices-hang" says when to do what. */
+static void misbehave(const char *moment)
+{
+    if (strncmp(platform.name, moment, strlen(moment)) != 0)
+        return;
+    if (is("-print"))
+        puts("{ noise");
+    /* As two users of LLVM do, where the second finds what the first has set up. */
+    if (is("-clash") && getenv("FAKE_VENDOR_CLASH"))
+        abort();
+    if (is("-clash"))
+        setenv("FAKE_VENDOR_CLASH", "1", 1);
+    if (is("-once") && !unlink("once"))
+        abort();
+    if (is("-abort"))
+        abort();
+    if (is("-segv"))
+        raise(SIGSEGV);
+    if (is("-exit"))
+        _exit(is("-exit0") ? 0 : 3);
+    for (int descriptor = 0; is("-close") && descriptor < 1024; descriptor++)
+        close(descriptor);
+    while (is("-hang"))
+        pause();
 }
 
 /* Nothing defines it, so this library loads only with lazy binding. */
@@ -56,16 +83,23 @@ static cl_int get_info(cl_platform_id id, cl_platform_info key, size_t room, voi
                        size_t *size)
 {
     const char *text = ((struct fake_platform *)id)->name;
+    misbehave(key == CL_PLATFORM_EXTENSIONS ? "extensions" : "info");
+    if (is("icd2") && !((struct fake_platform *)id)->object.loader_table)
+        abort();
+    if (key == CL_PLATFORM_EXTENSIONS && is("mute"))
+        return CL_INVALID_VALUE;
     if (key == CL_PLATFORM_UNLOADABLE_KHR) {
         *(cl_bool *)value = !is("declines");
         return CL_SUCCESS;
     }
-    if (key == CL_PLATFORM_ICD_SUFFIX_KHR && is("nosuffix"))
+    if (key == CL_PLATFORM_ICD_SUFFIX_KHR && is("nosuffix") && !getenv("FAKE_VENDOR_MENDED"))
         return CL_INVALID_VALUE;
     if (key == CL_PLATFORM_ICD_SUFFIX_KHR && is("emptysuffix"))
         text = "";
     if (key == CL_PLATFORM_EXTENSIONS)
-        text = is("unloadable") ? "cl_khr_icd cl_khr_icd_unloadable" : "";
+        text = is("unloadable") ? "cl_khr_icd cl_khr_icd_unloadable"
+               : is("noicd")    ? ""
+                                : "cl_khr_icd";
     if (key == CL_PLATFORM_VERSION)
         text = is("v31") ? "OpenCL 3.1 fake" : "OpenCL 3.0 fake";
     if (size)
@@ -79,6 +113,7 @@ static cl_int get_devices(cl_platform_id id, cl_device_type type, cl_uint room,
                           cl_device_id *devices, cl_uint *count)
 {
     (void)room, (void)devices;
+    misbehave("devices");
     __atomic_add_fetch(&((struct fake_platform *)id)->device_queries, 1, __ATOMIC_RELAXED);
     *count = (type & CL_DEVICE_TYPE_GPU && is("gpu")) || (type & CL_DEVICE_TYPE_CPU && is("cpu"));
     return *count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
@@ -93,8 +128,7 @@ static void call_the_loader(void)
 
 static cl_int get_ids(cl_uint room, cl_platform_id *ids, cl_uint *count)
 {
-    if (is("aborts"))
-        abort();
+    misbehave("ids");
     if (is("reenters"))
         call_the_loader();
     if (is("nohardware"))
@@ -135,6 +169,8 @@ void *clGetExtensionFunctionAddress(const char *func_name)
         return AS(void *, get_function);
     if (!strcmp(func_name, "clIcdSetPlatformDispatchDataKHR"))
         return is("nosetter") ? NULL : AS(void *, set_dispatch_data);
+    if (!strcmp(func_name, "clGetPlatformInfo"))
+        return is("unnamed") ? NULL : AS(void *, get_info);
     return strstr(func_name, "clExtra") ? platform.name : NULL;
 }
 
@@ -155,6 +191,7 @@ __attribute__((constructor)) static void start(void)
     if (!dladdr(&platform, &self) ||
         sscanf(basename(self.dli_fname), "lib%200[^.]", platform.name) != 1)
         abort();
+    misbehave("load");
 #define SLOT(kind, version, result, name, ...) .name = record_##name,
     if (!is("sparse"))
         functions = (struct table){ENTRY_POINTS(SLOT, IGNORE_ROW)};
@@ -176,6 +213,7 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void end(void)
 {
+    misbehave("end");
     if (pages && is("unloadable"))
         munmap(pages, 2 * (size_t)getpagesize());
 }
