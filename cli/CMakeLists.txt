@@ -1,12 +1,12 @@
 pkg_check_modules(PLUGREG_JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_executable(plugreg_cli
+    child.c
     main.c
     output.c
     params.c
     params_text.c
     probe.c
-    probe_child.c
     probe_library.c
     probe_report.c)
 plugreg_target_defaults(plugreg_cli)
@@ -17,14 +17,23 @@ set_target_properties(plugreg_cli PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
     INSTALL_RPATH "$ORIGIN/${to_libdir};$ORIGIN/../lib"
     BUILD_WITH_INSTALL_RPATH ON)
+# As an RPATH, which some linkers make by default, it would be searched for the user's libraries.
+target_link_options(plugreg_cli PRIVATE LINKER:--enable-new-dtags)
 install(TARGETS plugreg_cli)
 install(FILES plugreg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
-if(PLUGREG_ADAPTERS)
-    target_compile_definitions(plugreg_cli PRIVATE WITH_ADAPTERS)
-    target_sources(plugreg_cli PRIVATE probe_nccl.c vendors.c)
-    add_dependencies(plugreg_cli plugreg-opencl)
+if(TARGET plugreg-nccl)
+    target_compile_definitions(plugreg_cli PRIVATE WITH_NCCL)
+    target_sources(plugreg_cli PRIVATE probe_nccl.c)
+    target_link_libraries(plugreg_cli PRIVATE plugreg-nccl)
+endif()
+if(TARGET plugreg-mpi)
+    target_compile_definitions(plugreg_cli PRIVATE WITH_MPI)
     target_sources(plugreg_cli PRIVATE agree.c)
     target_link_libraries(plugreg_cli PRIVATE plugreg-mpi)
-    target_link_libraries(plugreg_cli PRIVATE plugreg-nccl)
+endif()
+if(TARGET plugreg-opencl)
+    target_compile_definitions(plugreg_cli PRIVATE WITH_OPENCL)
+    target_sources(plugreg_cli PRIVATE vendors.c vendors_child.c vendors_report.c)
+    add_dependencies(plugreg_cli plugreg-opencl)
 endif()

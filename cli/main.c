@@ -2,16 +2,15 @@
 
 #include <string.h>
 
+#ifndef WITH_OPENCL
+const struct command vendors_command = {.name = "vendors", .summary = LEFT_OUT("OpenCL")};
+#endif
+#ifndef WITH_MPI
+const struct command agree_command = {.name = "agree", .summary = LEFT_OUT("MPI")};
+#endif
+
 static const struct command *const commands[] = {
-    &probe_command,
-#ifdef WITH_ADAPTERS
-    &vendors_command,
-#endif
-    &params_command,
-#ifdef WITH_ADAPTERS
-    &agree_command,
-#endif
-    NULL,
+    &probe_command, &vendors_command, &params_command, &agree_command, NULL,
 };
 
 static bool is_help(const char *argument)
@@ -57,9 +56,14 @@ static enum answer dispatch(int argc, char **argv)
         puts("plugreg " PLUGREG_VERSION);
         return ANSWER_YES;
     }
-    for (const struct command *const *command = commands; *command; command++)
-        if (!strcmp(name, (*command)->name))
+    for (const struct command *const *command = commands; *command; command++) {
+        if (strcmp(name, (*command)->name) != 0)
+            continue;
+        if ((*command)->run)
             return explains ? explain(*command) : run(*command, argc - 1, argv + 1);
+        fprintf(stderr, "plugreg: %s %s\n", name, (*command)->summary);
+        return ANSWER_USAGE;
+    }
     if (*name)
         fprintf(stderr, "plugreg: there is no command '%s'\n", name);
     print_help(stderr);

@@ -49,16 +49,21 @@ enum answer cli_usage(const char *command, const char *problem)
     return ANSWER_USAGE;
 }
 
+void cli_complain(const char *message)
+{
+    fputs("plugreg: ", stderr);
+    plugreg_text_print(message, stderr);
+    putc('\n', stderr);
+}
+
 enum answer cli_fail(bool json, enum plugreg_status status, char *why)
 {
-    const char *message = why ? why : plugreg_status_text(status);
     if (json) {
-        cli_json_print(json_pack("{s:b, s:s, s:o}", "ok", false, "status",
-                                 plugreg_status_name(status), "error", cli_json_text(message)));
+        json_t *document = json_object();
+        cli_set_failure(document, status, why);
+        cli_json_print(document);
     } else {
-        fputs("plugreg: ", stderr);
-        plugreg_text_print(message, stderr);
-        putc('\n', stderr);
+        cli_complain(why ? why : plugreg_status_text(status));
     }
     free(why);
     return ANSWER_NO;
@@ -92,6 +97,24 @@ json_t *cli_json_text(const char *text)
     string = json_stringn(clean, (size_t)(end - clean));
     free(clean);
     return string;
+}
+
+void cli_set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, cli_json_text(text));
+}
+
+void cli_set_failure(json_t *object, enum plugreg_status status, const char *why)
+{
+    json_object_set_new(object, "ok", json_false());
+    cli_set_text(object, "status", plugreg_status_name(status));
+    cli_set_text(object, "error", why ? why : plugreg_status_text(status));
+}
+
+void cli_json_merge(json_t *object, json_t *more)
+{
+    json_object_update(object, more);
+    json_decref(more);
 }
 
 void cli_json_print(json_t *document)

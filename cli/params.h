@@ -1,4 +1,4 @@
-/* The forms in which `plugreg params` prints a registry's parameters. */
+/* The forms in which `plugreg params` prints a registry's parameters, to child_text(). */
 #ifndef CLI_PARAMS_H
 #define CLI_PARAMS_H
 

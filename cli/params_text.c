@@ -1,5 +1,7 @@
 #include "cli/params.h"
 
+#include "cli/child.h"
+
 #include <plugreg/text.h>
 
 #include <ctype.h>
@@ -23,7 +25,7 @@ struct page {
 
 static void print(const char *text)
 {
-    plugreg_text_print(text, stdout);
+    plugreg_text_print(text, child_text());
 }
 
 static const char *shown(const char *text)
@@ -101,21 +103,21 @@ static void print_cells(const struct page *page, struct row row)
     for (enum column column = NAME; column < HELP; column++) {
         size_t length = strlen(row.cells[column]), width = page->widths[column];
         print(row.cells[column]);
-        printf("%*s", (int)(length < width ? width - length : 0) + 2, "");
+        fprintf(child_text(), "%*s", (int)(length < width ? width - length : 0) + 2, "");
     }
 }
 
 static void print_setting(const char *role, const struct plugreg_setting *setting)
 {
-    printf("    %s", role);
+    fprintf(child_text(), "    %s", role);
     print(setting->name);
-    putchar('=');
+    putc('=', child_text());
     print(setting->text);
-    fputs(" (", stdout);
+    fputs(" (", child_text());
     print(setting->where);
-    fputs(setting->refusal ? ") " : ")", stdout);
+    fputs(setting->refusal ? ") " : ")", child_text());
     print(setting->refusal ? setting->refusal : "");
-    putchar('\n');
+    putc('\n', child_text());
 }
 
 static void print_table_row(void *user, const struct plugreg_param_info *info)
@@ -124,7 +126,7 @@ static void print_table_row(void *user, const struct plugreg_param_info *info)
         return;
     print_cells(user, row_of(info));
     describe(info, print);
-    putchar('\n');
+    putc('\n', child_text());
     const char *role = "reset by ";
     for (const struct plugreg_setting *setting = info->settings; setting->below;
          setting = setting->below) {
@@ -141,7 +143,7 @@ static void print_unknown(void *user, const struct plugreg_setting *setting, con
     (void)suggestion; /* the attach has warned of it */
     struct page *page = user;
     if (!page->unknown++)
-        puts("\nSet with the same prefix, but not parameters of this library:");
+        fputs("\nSet with the same prefix, but not parameters of this library:\n", child_text());
     print_setting("", setting);
 }
 
@@ -152,7 +154,7 @@ void params_print_table(const struct plugreg *registry, bool all)
     widen(&page, heading);
     plugreg_params_visit(registry, measure, &page);
     print_cells(&page, heading);
-    puts("HELP");
+    fputs("HELP\n", child_text());
     plugreg_params_visit(registry, print_table_row, &page);
     plugreg_params_visit_unknown(registry, print_unknown, &page);
 }
@@ -164,8 +166,8 @@ static void print_markdown(const char *text)
         bool in_word = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
                        isalnum((unsigned char)at[1]);
         if (strchr("\\`*_[]<>|&~$", *at) && !in_word)
-            putchar('\\');
-        putchar((unsigned char)*at < ' ' ? ' ' : *at);
+            putc('\\', child_text());
+        putc((unsigned char)*at < ' ' ? ' ' : *at, child_text());
     }
 }
 
@@ -176,17 +178,17 @@ static void print_markdown_row(void *user, const struct plugreg_param_info *info
         return;
     const char *cells[] = {info->name, info->type_name, shown(info->default_text)};
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++) {
-        fputs(i ? " | " : "| ", stdout);
+        fputs(i ? " | " : "| ", child_text());
         print_markdown(cells[i]);
     }
-    fputs(" | ", stdout);
+    fputs(" | ", child_text());
     describe(info, print_markdown);
-    puts(" |");
+    fputs(" |\n", child_text());
 }
 
 void params_print_markdown(const struct plugreg *registry, bool all)
 {
-    puts("| Variable | Type | Default | Meaning |\n|---|---|---|---|");
+    fputs("| Variable | Type | Default | Meaning |\n|---|---|---|---|\n", child_text());
     plugreg_params_visit(registry, print_markdown_row, &(struct page){.all = all});
 }
 
@@ -195,18 +197,20 @@ static void print_settings_entry(void *user, const struct plugreg_param_info *in
 {
     if (!is_listed(user, info))
         return;
-    fputs("# ", stdout);
+    fputs("# ", child_text());
     describe(info, print);
-    printf("\n# Type: %s. Default: ", info->type_name);
+    fprintf(child_text(), "\n# Type: %s. Default: ", info->type_name);
     print(shown(info->default_text));
-    puts(".");
+    fputs(".\n", child_text());
     if (has_user_settings(info)) {
-        plugreg_setting_print(info->name, info->is_set ? info->text : PLUGREG_USE_DEFAULT, stdout);
+        plugreg_setting_print(info->name, info->is_set ? info->text : PLUGREG_USE_DEFAULT,
+                              child_text());
     } else {
-        putchar('#');
-        plugreg_setting_print(info->name, info->text ? info->text : PLUGREG_USE_DEFAULT, stdout);
+        putc('#', child_text());
+        plugreg_setting_print(info->name, info->text ? info->text : PLUGREG_USE_DEFAULT,
+                              child_text());
     }
-    putchar('\n');
+    putc('\n', child_text());
 }
 
 void params_print_settings(const struct plugreg *registry, bool all)

@@ -6,9 +6,6 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#define TIMEOUT_DEFAULT 30
-#define TIMEOUT_MAX 86400
-
 static const char help[] =
     "usage: plugreg probe [OPTIONS] NAME\n"
     "       plugreg probe [OPTIONS] --nccl KIND\n\n"
@@ -33,7 +30,6 @@ static const char *parse(int argc, char **argv, struct probe_request *request, b
         {0},
     };
     size_t symbols = 0, names = 0;
-    char *end;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
         case 'n':
@@ -45,9 +41,8 @@ static const char *parse(int argc, char **argv, struct probe_request *request, b
             request->symbols[symbols++] = optarg;
             break;
         case 't':
-            request->timeout = strtod(optarg, &end);
-            if (*end || !(request->timeout > 0 && request->timeout <= TIMEOUT_MAX))
-                return "--timeout takes a number of seconds, above 0 and at most 86400";
+            if (!child_parse_timeout(optarg, &request->timeout))
+                return CHILD_TIMEOUT_USAGE;
             break;
         case 'j':
             *json = true;
@@ -64,11 +59,11 @@ static const char *parse(int argc, char **argv, struct probe_request *request, b
 }
 
 /* NULL, with *problem set, if there is no such probe. Writes a kind's name as the adapter does. */
-static probe_work *choose_work(struct probe_request *request, const char **problem)
+static child_work *choose_work(struct probe_request *request, const char **problem)
 {
     if (!request->nccl)
         return probe_library;
-#ifdef WITH_ADAPTERS
+#ifdef WITH_NCCL
     const char *kind;
     for (size_t i = 0; (kind = plugreg_nccl_default_kind_name(i)); i++) {
         if (plugreg_text_alike(kind, request->name)) {
@@ -78,7 +73,7 @@ static probe_work *choose_work(struct probe_request *request, const char **probl
     }
     *problem = "the kinds are net, gin, rma, tuner, profiler and env";
 #else
-    *problem = "--nccl needs a build with PLUGREG_ADAPTERS";
+    *problem = "--nccl " LEFT_OUT("NCCL");
 #endif
     return NULL;
 }
@@ -86,12 +81,12 @@ static probe_work *choose_work(struct probe_request *request, const char **probl
 static enum answer run(int argc, char **argv)
 {
     struct probe_request request = {.symbols = calloc((size_t)argc, sizeof(char *)),
-                                    .timeout = TIMEOUT_DEFAULT};
+                                    .timeout = CHILD_TIMEOUT};
     if (!request.symbols)
         return cli_fail(false, PLUGREG_NO_MEMORY, NULL);
     bool json = false;
     const char *problem = parse(argc, argv, &request, &json);
-    probe_work *work = problem ? NULL : choose_work(&request, &problem);
+    child_work *work = problem ? NULL : choose_work(&request, &problem);
     if (!work) {
         free((void *)request.symbols);
         return cli_usage("probe", *problem ? problem : NULL);
@@ -99,7 +94,13 @@ static enum answer run(int argc, char **argv)
 
     json_t *report = json_pack("{s:b, s:o, s:[]}", "ok", false, request.nccl ? "kind" : "name",
                                cli_json_text(request.name), "tried");
-    probe_in_child(work, &request, report);
+    struct child child = {.work = work,
+                          .request = &request,
+                          .name = request.name,
+                          .timeout = request.timeout,
+                          .reports_output = true};
+    child_run(&child, report);
+    child_clear(&child);
     bool ok = json_is_true(json_object_get(report, "ok"));
     if (json)
         cli_json_print(json_incref(report));
@@ -111,4 +112,8 @@ static enum answer run(int argc, char **argv)
 }
 
 const struct command probe_command = {
-    "probe", "what would load, from where and with which symbol; or why not", help, run};
+    .name = "probe",
+    .summary = "what would load, from where and with which symbol; or why not",
+    .help = help,
+    .run = run,
+};

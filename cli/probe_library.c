@@ -25,7 +25,7 @@ static void check_symbols(const char *const *symbols, const struct plugreg_libra
     if (hints)
         plugreg_why_append(&missing, "%s", hints);
     if (missing)
-        probe_set_failure(report, PLUGREG_MISSING_SYMBOL, missing);
+        cli_set_failure(report, PLUGREG_MISSING_SYMBOL, missing);
     free(hints);
     free(missing);
 }
@@ -38,29 +38,30 @@ static void check_unloaded(const char *name, json_t *report)
         plugreg_library_open_from(PROBE_CALLER, name, PLUGREG_LIBRARY_IF_LOADED, &library, NULL) ==
             PLUGREG_OK) {
         const char *stays = plugreg_library_describe(library).stays;
-        probe_set_text(report, "stays", stays ? stays : "something else in the process holds it");
+        cli_set_text(report, "stays", stays ? stays : "something else in the process holds it");
         plugreg_library_close(library);
     }
     json_object_set_new(report, "unloads",
                         json_boolean(json_is_null(json_object_get(report, "stays"))));
 }
 
-void probe_library(const struct probe_request *request, json_t *report)
+void probe_library(const void *user, json_t *report)
 {
+    const struct probe_request *request = user;
     json_t *attempt = json_object();
-    probe_set_text(attempt, "name", request->name);
+    cli_set_text(attempt, "name", request->name);
     probe_append(report, "tried", attempt);
     char *path = NULL, *why = NULL;
     if (plugreg_library_locate_from(PROBE_CALLER, request->name, &path, NULL) == PLUGREG_OK)
-        probe_set_text(attempt, "path", path);
+        cli_set_text(attempt, "path", path);
     free(path);
 
-    probe_save(report, "loading", request->name);
+    child_save(report, "loading", request->name);
     struct plugreg_library *library;
     enum plugreg_status status =
         plugreg_library_open_from(PROBE_CALLER, request->name, 0, &library, &why);
     if (status) {
-        probe_set_failure(report, status, why);
+        cli_set_failure(report, status, why);
         free(why);
         return;
     }
@@ -69,7 +70,7 @@ void probe_library(const struct probe_request *request, json_t *report)
     probe_set_tables(report, library);
     check_symbols(request->symbols, library, report);
 
-    probe_save(report, "unloading", request->name);
+    child_save(report, "unloading", request->name);
     plugreg_library_close(library);
     check_unloaded(request->name, report);
 }

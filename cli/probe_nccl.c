@@ -50,23 +50,23 @@ static void trace(void *user, const struct plugreg_nccl_step *step)
         probe_append(probe->report, "tried", probe->attempt);
         break;
     case PLUGREG_NCCL_OPENED:
-        probe_set_text(probe->attempt, "path", plugreg_library_describe(step->library).path);
+        cli_set_text(probe->attempt, "path", plugreg_library_describe(step->library).path);
         probe_set_tables(probe->attempt, step->library);
         break;
     case PLUGREG_NCCL_FAILED:
-        probe_set_failure(probe->attempt, step->status, step->why);
+        cli_set_failure(probe->attempt, step->status, step->why);
         break;
     case PLUGREG_NCCL_PASSED_OVER:
         plugreg_why_append(&text, "its table is called '%s', and NCCL_NET asks for another",
                            step->name);
-        probe_set_failure(probe->attempt, PLUGREG_REFUSED, text);
+        cli_set_failure(probe->attempt, PLUGREG_REFUSED, text);
         break;
     }
     free(text);
     const char *doing = step->event == PLUGREG_NCCL_OPENED ? "reading the table of"
                         : step->library                    ? "unloading"
                                                            : "loading";
-    probe_save(probe->report, doing, json_string_value(json_object_get(probe->attempt, "name")));
+    child_save(probe->report, doing, json_string_value(json_object_get(probe->attempt, "name")));
 }
 
 /* Those that plugreg drops. One inside a name, as in "AWS Libfabric", counts for both. */
@@ -128,13 +128,13 @@ static void report_choice(const struct probe *probe, const struct plugreg_nccl_h
         plugreg_why_append(&why, "no external plugin is used");
         if (plugin)
             plugreg_why_append(&why, "; the built-in %s is tried next", plugin->main.name);
-        probe_set_failure(report, hold->warning ? hold->warning : PLUGREG_NOT_FOUND, why);
+        cli_set_failure(report, hold->warning ? hold->warning : PLUGREG_NOT_FOUND, why);
         free(why);
         return;
     }
     json_object_set_new(report, "ok", json_true());
     probe_set_library(report, plugin->library);
-    json_object_update_new(report, describe_table(&plugin->main));
+    cli_json_merge(report, describe_table(&plugin->main));
     if (plugin->companion.table)
         json_object_set_new(report, "companion", describe_table(&plugin->companion));
     const char *name = json_string_value(json_object_get(probe->attempt, "name"));
@@ -162,7 +162,7 @@ static enum plugreg_status follow_rules(struct probe *probe, struct plugreg_nccl
         report_choice(probe, &holds[0]);
     for (size_t i = 0; i <= count; i++) {
         if (holds[i].plugin)
-            probe_save(probe->report, "unloading", holds[i].plugin->path);
+            child_save(probe->report, "unloading", holds[i].plugin->path);
         plugreg_nccl_release(&holds[i], NULL);
     }
     return status;
@@ -176,8 +176,9 @@ static void attach(const struct probe *probe, struct plugreg_params *set)
     free(why);
 }
 
-void probe_nccl(const struct probe_request *request, json_t *report)
+void probe_nccl(const void *user, json_t *report)
 {
+    const struct probe_request *request = user;
     struct probe probe = {.report = report};
     struct plugreg_nccl_kind net;
     plugreg_nccl_default_kind("net", &net);
@@ -199,7 +200,7 @@ void probe_nccl(const struct probe_request *request, json_t *report)
         status = follow_rules(&probe, nccl, request->name, &why);
     }
     if (status)
-        probe_set_failure(report, status, why);
+        cli_set_failure(report, status, why);
     free(why);
     plugreg_nccl_destroy(nccl);
     plugreg_destroy(probe.registry);

@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void probe_set_text(json_t *object, const char *key, const char *text)
-{
-    json_object_set_new(object, key, cli_json_text(text));
-}
-
 void probe_append(json_t *object, const char *key, json_t *value)
 {
     if (!json_object_get(object, key))
@@ -19,19 +14,12 @@ void probe_append(json_t *object, const char *key, json_t *value)
     json_array_append_new(json_object_get(object, key), value);
 }
 
-void probe_set_failure(json_t *object, enum plugreg_status status, const char *why)
-{
-    json_object_set_new(object, "ok", json_false());
-    probe_set_text(object, "status", plugreg_status_name(status));
-    probe_set_text(object, "error", why ? why : plugreg_status_text(status));
-}
-
 void probe_set_library(json_t *object, const struct plugreg_library *library)
 {
     struct plugreg_library_info info = plugreg_library_describe(library);
-    probe_set_text(object, "path", info.path);
-    probe_set_text(object, "build_id", info.build_id);
-    probe_set_text(object, "stays", info.stays);
+    cli_set_text(object, "path", info.path);
+    cli_set_text(object, "build_id", info.build_id);
+    cli_set_text(object, "stays", info.stays);
 }
 
 static void add_table(void *object, const char *symbol)

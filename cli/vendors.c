@@ -1,167 +1,159 @@
-/* plugreg vendors: what plugreg's OpenCL loader lists and refuses, asked of the loader itself. */
-#include "cli/cli.h"
+/* plugreg vendors: its options, and the trials that find a library which ends the process. */
+#include "cli/vendors.h"
 
-#include <plugreg/opencl.h>
-#include <plugreg/text.h>
+#include "registry/base/array.h"
 
 #include <getopt.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* It is beside libplugreg. Linking to it would let another libOpenCL.so.1 take its place. */
-static enum plugreg_status open_loader(struct plugreg_library **loader, char **why)
+/* Half of the other subcommands', since a driver that hangs is waited for twice. */
+#define TIMEOUT (CHILD_TIMEOUT / 2.0)
+
+/* The caller releases the report. */
+static json_t *run_pass(struct survey *survey, enum pass pass)
 {
-    struct plugreg_library *core;
-    enum plugreg_status status =
-        plugreg_library_open("libplugreg.so.1", PLUGREG_LIBRARY_IF_LOADED, &core, why);
-    if (status)
-        return status;
-    const char *beside = plugreg_library_describe(core).path;
-    char *path;
-    int length =
-        asprintf(&path, "%.*splugreg/libOpenCL.so.1", (int)(basename(beside) - beside), beside);
-    plugreg_library_close(core);
-    if (length < 0)
-        return PLUGREG_NO_MEMORY;
-    /* Global, as it is in a program that links to it. */
-    status = plugreg_library_open(path, PLUGREG_LIBRARY_GLOBAL, loader, why);
-    free(path);
-    return status;
+    json_t *report = json_object();
+    survey->pass = pass;
+    survey->child.name =
+        pass == PASS_TRY ? survey->suspects[survey->on_trial].library : "the OpenCL drivers";
+    child_run(&survey->child, report);
+    return report;
 }
 
-static enum plugreg_status get_lists(const struct plugreg_opencl_lists **lists, char **why)
+/* A filter cannot quote a comma or a blank, so a ? stands for those, and for a glob's signs. */
+static char *make_rule(const char *library)
 {
-    struct plugreg_library *loader;
-    enum plugreg_status status = open_loader(&loader, why);
-    if (status)
-        return status;
-    void *(*find)(const char *) = __extension__(void *(*)(const char *))
-        plugreg_library_symbol(loader, "clGetExtensionFunctionAddress");
-    void *get = find ? find(PLUGREG_OPENCL_LISTS) : NULL;
-    if (!get)
-        return plugreg_fail(why, PLUGREG_MISSING_SYMBOL, "%s is not plugreg's OpenCL loader",
-                            plugreg_library_describe(loader).path);
-    *lists = (__extension__(plugreg_opencl_lists_fn *) get)();
-    return *lists ? PLUGREG_OK : PLUGREG_NO_MEMORY;
+    char *rule;
+    if (asprintf(&rule, "=%s", library) < 0)
+        return NULL;
+    for (char *at = rule; (at = strpbrk(at, ", \t\n\v\f\r'*[\\"));)
+        *at = '?';
+    return rule;
 }
 
-static json_t *entries_as_json(const struct plugreg_vendor_view *view)
+/* If it finds too few, the last pass fails as the first did, and that is the answer. */
+static void find_suspects(struct survey *survey)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < view->count; i++) {
-        const struct plugreg_vendor *entry = view->entries[i];
-        const struct plugreg_opencl_platform *platform = entry->data;
-        json_t *item =
-            json_pack("{s:o, s:o, s:o}", "name", cli_json_text(entry->name), "file",
-                      cli_json_text(entry->origin), "library", cli_json_text(entry->path));
-        if (platform)
-            json_object_update_new(item, json_pack("{s:o, s:i, s:b}", "suffix",
-                                                   cli_json_text(platform->suffix), "icd_version",
-                                                   platform->icd_version, "unloadable",
-                                                   platform->unloadable));
-        json_array_append_new(array, item);
-    }
-    return array;
-}
-
-static json_t *refusals_as_json(const struct plugreg_vendor_view *view)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < view->refusal_count; i++) {
-        const struct plugreg_vendor_refusal *refusal = &view->refusals[i];
-        json_array_append_new(array, json_pack("{s:o, s:o, s:s, s:o}", "file",
-                                               cli_json_text(refusal->origin), "library",
-                                               cli_json_text(refusal->library), "status",
-                                               plugreg_status_name(refusal->status), "reason",
-                                               cli_json_text(refusal->reason)));
-    }
-    return array;
-}
-
-static void print_line(const char *label, const char *text)
-{
-    fputs(label, stdout);
-    plugreg_text_print(text, stdout);
-    putchar('\n');
-}
-
-static void print_view(const char *kind, const struct plugreg_vendor_view *view)
-{
-    for (size_t i = 0; i < view->count; i++) {
-        const struct plugreg_vendor *entry = view->entries[i];
-        const struct plugreg_opencl_platform *platform = entry->data;
-        printf("%s %zu: ", kind, i);
-        print_line("", entry->name);
-        print_line("  file     ", entry->origin);
-        print_line("  library  ", entry->path);
-        if (platform)
-            print_line("  suffix   ", platform->suffix);
-    }
-    for (size_t i = 0; i < view->refusal_count; i++) {
-        print_line("refused: ", view->refusals[i].origin);
-        print_line("  reason   ", view->refusals[i].reason);
+    json_decref(run_pass(survey, PASS_NAME));
+    survey->names = survey->child.text;
+    survey->child.text = NULL;
+    for (size_t at = 0; at < survey->child.text_size; at += strlen(survey->names + at) + 1) {
+        struct suspect suspect = {.is_layer = survey->names[at] == MARK_LAYER,
+                                  .library = survey->names + at + 1};
+        if (survey_find(survey, suspect.is_layer, suspect.library))
+            continue;
+        struct suspect *all = array_with_room(survey->suspects, survey->count, sizeof *all);
+        if (!all)
+            return;
+        survey->suspects = all;
+        if ((suspect.rule = make_rule(suspect.library)))
+            all[survey->count++] = suspect;
     }
 }
 
-/* Most systems have no folder of layers, which is not worth a line. */
-static bool has_nothing_to_say(const struct plugreg_vendor_view *layers)
+static void blame(struct suspect *suspect, const json_t *report)
 {
-    return !layers->count && layers->refusal_count == 1 &&
-           layers->refusals->status == PLUGREG_NOT_FOUND &&
-           !strcmp(layers->refusals->origin, PLUGREG_OPENCL_LAYER_FOLDER);
+    char *reason = NULL;
+    plugreg_why_append(&reason,
+                       "%s; programs that use OpenCL will meet the same: repair or remove it, or "
+                       "set %s='^%s'",
+                       json_string_value(json_object_get(report, "error")), suspect_filter(suspect),
+                       suspect->rule);
+    suspect->accident = json_pack("{s:O, s:o}", "status", json_object_get(report, "status"),
+                                  "reason", cli_json_text(reason));
+    json_object_set(suspect->accident, "signal", json_object_get(report, "signal"));
+    free(reason);
 }
 
-static enum answer report(const struct plugreg_opencl_lists *lists, bool json)
+/*
+ * Each is tried beside those that passed, since two drivers may fail only together. It has the
+ * whole timeout on top of what those took. True if any failed.
+ */
+static bool hold_trials(struct survey *survey)
 {
-    struct plugreg_guard guard = plugreg_read_begin();
-    const struct plugreg_vendor_view *platforms = plugreg_vendors_read(lists->platforms, guard);
-    const struct plugreg_vendor_view *layers = plugreg_vendors_read(lists->layers, guard);
-    const struct plugreg_vendor_view none = {0};
-    if (has_nothing_to_say(layers))
-        layers = &none;
-    bool found = platforms->count;
-    cli_restore_output();
-    if (json) {
-        cli_json_print(json_pack("{s:b, s:o, s:o, s:o, s:o}", "ok", found, "platforms",
-                                 entries_as_json(platforms), "refused", refusals_as_json(platforms),
-                                 "layers", entries_as_json(layers), "refused_layers",
-                                 refusals_as_json(layers)));
-    } else {
-        if (!found)
-            puts("no OpenCL platform was found");
-        print_view("platform", platforms);
-        print_view("layer", layers);
+    double timeout = survey->child.timeout;
+    bool any_failed = false;
+    for (survey->on_trial = 0; survey->on_trial < survey->count; survey->on_trial++) {
+        json_t *report = run_pass(survey, PASS_TRY);
+        any_failed |= survey->child.had_accident;
+        if (survey->child.had_accident)
+            blame(&survey->suspects[survey->on_trial], report);
+        else
+            survey->child.timeout = timeout + (unsigned)(survey->child.seconds + 0.5);
+        json_decref(report);
     }
-    plugreg_read_end(guard);
-    return found ? ANSWER_YES : ANSWER_NO;
+    return any_failed;
+}
+
+/* Takes the report of a listing that had an accident, and returns a new one. */
+static json_t *list_again(struct survey *survey, json_t *first)
+{
+    find_suspects(survey);
+    bool explained = hold_trials(survey);
+    json_t *report = run_pass(survey, PASS_LIST);
+    if (!explained && !survey->child.had_accident) {
+        char *note = NULL;
+        plugreg_why_append(&note, "a first attempt failed, but no later one: %s",
+                           json_string_value(json_object_get(first, "error")));
+        cli_set_text(report, "note", note);
+        if (note)
+            cli_complain(note);
+        free(note);
+    }
+    json_decref(first);
+    return report;
+}
+
+static void survey_clear(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->count; i++) {
+        free(survey->suspects[i].rule);
+        json_decref(survey->suspects[i].accident);
+    }
+    free(survey->suspects);
+    free(survey->names);
+    child_clear(&survey->child);
 }
 
 static enum answer run(int argc, char **argv)
 {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {0}};
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'}, {"timeout", required_argument, NULL, 't'}, {0}};
+    struct survey survey = {
+        .child = {.work = vendors_in_child, .request = &survey, .timeout = TIMEOUT}};
     bool json = false;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1; json = true)
-        if (option != 'j')
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        if (option == 'j')
+            json = true;
+        else if (option != 't')
             return cli_usage("vendors", NULL);
+        else if (!child_parse_timeout(optarg, &survey.child.timeout))
+            return cli_usage("vendors", CHILD_TIMEOUT_USAGE);
+    }
     if (optind < argc)
         return cli_usage("vendors", "it takes no arguments; OCL_ICD_VENDORS selects a folder");
-    const struct plugreg_opencl_lists *lists = NULL;
-    char *why = NULL;
-    cli_divert_output();
-    enum plugreg_status status = get_lists(&lists, &why);
-    return status ? cli_fail(json, status, why) : report(lists, json);
+
+    json_t *report = run_pass(&survey, PASS_LIST);
+    if (survey.child.had_accident)
+        report = list_again(&survey, report);
+    enum answer answer = child_print(&survey.child, report, json);
+    json_decref(report);
+    survey_clear(&survey);
+    return answer;
 }
 
 const struct command vendors_command = {
     .name = "vendors",
     .summary = "the OpenCL vendors found, and those refused with the reason",
-    .help = "usage: plugreg vendors [--json]\n"
+    .help = "usage: plugreg vendors [--json] [--timeout S]\n"
             "\n"
-            "Loads the OpenCL drivers as a program would through plugreg's libOpenCL.so.1. Shows\n"
-            "each platform and layer in order, and each refused file with the reason.\n"
+            "Loads the OpenCL drivers as a program would through plugreg's libOpenCL.so.1, in a\n"
+            "child process. Shows each platform and layer in order, and each refused file with\n"
+            "the reason. A library that crashes, exits or hangs is shown as refused.\n"
             "The answer is yes if there is a platform.\n"
             "\n"
             "  --json                   print one JSON document\n"
+            "  --timeout S              give up on a library after S seconds (default 15)\n"
             "\n"
             "  OCL_ICD_VENDORS          a folder, an .icd file or a library to use instead\n"
             "  OCL_ICD_FILENAMES        libraries to list first, separated by colons\n"

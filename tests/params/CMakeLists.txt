@@ -24,5 +24,8 @@ endforeach()
 plugreg_test(example LIBRARIES ofi_params)
 if(PLUGREG_CLI)
     pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-    plugreg_test(command LIBRARIES PkgConfig::JANSSON NEEDS plugreg_cli ofi_params params_v1 params_v2)
+    plugreg_test_plugin(params_rogue DEFINES VERSION=1 LIBRARIES plugreg
+        SOURCES plugins/versioned.c plugins/versioned_cxx.cpp ../probe/rogue.c)
+    plugreg_test(command LIBRARIES PkgConfig::JANSSON
+        NEEDS plugreg_cli ofi_params params_v1 params_v2 params_rogue probe_rogue)
 endif()

@@ -135,6 +135,48 @@ static void what_a_library_prints_stays_out_of_the_document(void **state)
     assert_contains(outcome.err, "cannot write the output: No space left");
 }
 
+#define ROGUE PLUGIN("probe_rogue")
+
+static void a_library_that_crashes_exits_or_hangs_is_named(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"load print abort", "", "signal 6 (Aborted) while loading " ROGUE},
+        {"load crash", "", "signal 11 (Segmentation fault) while loading " ROGUE},
+        {"load exit", "", " while loading " ROGUE},
+        {"unload crash", "", "while exiting after " ROGUE},
+        {"load hang", "--timeout 0.3", "no answer within 0.3 s"},
+        {"load flood", "--timeout 0.3", "no answer within 0.3 s"},
+        {"load close", "", "declares no parameters"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *line = format_text("ROGUE='%s'" PARAMS "%s " ROGUE, cases[i][0], cases[i][1]);
+        struct outcome outcome = run_command("%s", line);
+        assert_int_equal(outcome.status, 1);
+        assert_string_equal(outcome.out, "");
+        assert_contains(outcome.err, cases[i][2]);
+        json_t *document = json_loads(run_command("%s --json", line).out, 0, NULL);
+        assert_true(json_is_false(json_object_get(document, "ok")));
+        assert_contains(json_string_value(json_object_get(document, "error")), cases[i][2]);
+        json_decref(document);
+    }
+    assert_int_equal(run_command(PARAMS "--timeout 0 " OFI).status, 2);
+}
+
+static void a_crash_at_the_end_does_not_cost_the_parameters(void **state)
+{
+    (void)state;
+    const char *line = "ROGUE='unload crash' T_V_NAME='\377'" PARAMS PLUGIN("params_rogue");
+    struct outcome outcome = run_command("%s --conf", line);
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.out, "\377");
+    assert_contains(outcome.err, "crashed with signal 11");
+    json_t *document = json_loads(run_command("%s --json", line).out, 0, NULL);
+    assert_true(json_is_false(json_object_get(document, "ok")));
+    assert_string_equal(field(document, "T_V_NAME", "origin"), "environment");
+    json_decref(document);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +187,8 @@ int main(void)
         cmocka_unit_test(a_destructor_can_make_the_first_read),
         cmocka_unit_test(wrong_usage_and_wrong_libraries_are_told_apart),
         cmocka_unit_test(what_a_library_prints_stays_out_of_the_document),
+        cmocka_unit_test(a_library_that_crashes_exits_or_hangs_is_named),
+        cmocka_unit_test(a_crash_at_the_end_does_not_cost_the_parameters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

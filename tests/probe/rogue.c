@@ -21,6 +21,8 @@ static void misbehave(const char *moment)
         for (;;)
             pause();
     }
+    if (strstr(plan, "abort"))
+        abort();
 #endif
     if (strstr(plan, "crash"))
         raise(SIGSEGV);
