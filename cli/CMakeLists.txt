@@ -1,4 +1,5 @@
-pkg_check_modules(PLUGREG_JANSSON REQUIRED IMPORTED_TARGET jansson)
+plugreg_need(PLUGREG_JANSSON jansson
+    "Install libjansson-dev with apt or jansson-devel with dnf, or pass -DPLUGREG_CLI=OFF.")
 
 add_executable(plugreg_cli
     child.c

@@ -2,7 +2,7 @@ find_path(PLUGREG_OPENCL_INCLUDE_DIR CL/cl_egl.h)
 if(NOT PLUGREG_OPENCL_INCLUDE_DIR)
     message(FATAL_ERROR "The OpenCL adapter needs the OpenCL headers, 2.2 or later. Install "
         "opencl-c-headers (apt) or opencl-headers (dnf), set PLUGREG_OPENCL_INCLUDE_DIR to the "
-        "folder that holds CL/, or turn the adapter off.")
+        "folder that holds CL/, or pass -DPLUGREG_OPENCL=OFF.")
 endif()
 
 # The version script, from the rows of entry_points.h.
@@ -61,7 +61,7 @@ install(TARGETS plugreg-opencl LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/plugr
 # program's RPATH, and an RPATH of the whole library folder would come before it. So the RPATH is
 # our own folder, which has a link to the core.
 target_link_options(plugreg-opencl PRIVATE LINKER:--disable-new-dtags)
-set(core libplugreg.so.${PROJECT_VERSION_MAJOR})
+set(core libplugreg.so.${PLUGREG_SOVERSION})
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/plugreg)
 file(CREATE_LINK ../${core} ${PROJECT_BINARY_DIR}/lib/plugreg/${core} SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/lib/plugreg/${core} DESTINATION ${CMAKE_INSTALL_LIBDIR}/plugreg)

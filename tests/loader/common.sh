@@ -11,9 +11,9 @@ ulimit -c 0
 
 headers=(-D_GNU_SOURCE -I"$here/../../include" -I"${BUILD:?}/include")
 # By its whole path, so that a program needs no search path of its own to find it.
-cp "$BUILD/lib/libplugreg.so.1" "$work/libplugreg.so.1"
-patchelf --set-soname "$work/libplugreg.so.1" "$work/libplugreg.so.1"
-plugreg=("$work/libplugreg.so.1" -ldl)
+cp "$BUILD/lib/libplugreg.so.2" "$work/libplugreg.so.2"
+patchelf --set-soname "$work/libplugreg.so.2" "$work/libplugreg.so.2"
+plugreg=("$work/libplugreg.so.2" -ldl)
 
 fail() {
     echo "$*" >&2

@@ -262,9 +262,9 @@ static void loads_succeed_while_other_processes_sweep(void)
 
 static void two_copies_of_plugreg_in_a_process_never_share_an_image(void)
 {
-    copy_over(BUILD_DIR "/lib/libplugreg.so.1", "libsecond.so");
+    copy_over(BUILD_DIR "/lib/libplugreg.so.2", "libsecond.so");
     void *second =
-        dlopen(replace_text("./libsecond.so", "libplugreg.so.1", "libplugreg.so.X"), RTLD_NOW);
+        dlopen(replace_text("./libsecond.so", "libplugreg.so.2", "libplugreg.so.X"), RTLD_NOW);
     assert_non_null(second);
     __typeof__(&plugreg_library_open_from) open_from;
     *(void **)&open_from = dlsym(second, "plugreg_library_open_from");
