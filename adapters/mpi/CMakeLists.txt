@@ -1,7 +1,11 @@
 add_library(plugreg-mpi SHARED
     abi.c
+    ancestors.c
     choice.c
+    fit.c
+    folders.c
     handle.c
+    installed.c
     launcher.c
     session.c
     ranks/collectives.c

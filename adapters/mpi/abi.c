@@ -8,7 +8,6 @@ const struct abi abis[ABI_COUNT] = {
     [ABI_STANDARD] =
         {
             .name = "MPI 5 standard",
-            .sonames = {"libmpi_abi.so.1"},
             .marker = "MPI_Abi_get_version",
             .handle_size = sizeof(void *),
             .handles = {{.value = 0x101}, {.value = 0x100}, {.value = 0x247}, {.value = 0x143}},
@@ -18,7 +17,6 @@ const struct abi abis[ABI_COUNT] = {
     [ABI_OPEN_MPI] =
         {
             .name = "Open MPI",
-            .sonames = {"libmpi.so.40"},
             .marker = "ompi_mpi_comm_self",
             .handle_size = sizeof(void *),
             .handles = {{.symbol = "ompi_mpi_comm_world"},
@@ -31,7 +29,6 @@ const struct abi abis[ABI_COUNT] = {
     [ABI_MPICH] =
         {
             .name = "MPICH",
-            .sonames = {"libmpi.so.12", "libmpich.so.12"},
             .marker = "MPIR_Dup_fn", /* what its mpi.h defines MPI_DUP_FN as */
             .handle_size = sizeof(int),
             .handles = {{.value = 0x44000000},
@@ -109,6 +106,15 @@ static void read_version(const struct binding *binding, char *text)
     *end = '\0';
 }
 
+/* Up to 2021.17, Intel's libmpi_abi follows a draft, in which our number is MPI_ERRORS_ABORT. */
+static void correct_for_draft(struct binding *binding, const char *version)
+{
+    static const char intel[] = "Intel(R) MPI Library 2021.";
+    if (binding->abi == &abis[ABI_STANDARD] && !strncmp(version, intel, strlen(intel)) &&
+        strtol(version + strlen(intel), NULL, 10) <= 17)
+        binding->handles[HANDLE_ERRORS_RETURN] = 0x142;
+}
+
 static enum plugreg_status look_up(struct binding *binding, char *version, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
@@ -123,6 +129,7 @@ static enum plugreg_status look_up(struct binding *binding, char *version, char 
         if (binding->abi->handles[i].symbol)
             status = require(binding, binding->abi->handles[i].symbol, &binding->handles[i], why);
     }
+    correct_for_draft(binding, version);
     return status;
 }
 

@@ -27,7 +27,6 @@ enum abi_handle {
 
 struct abi {
     const char *name;
-    const char *sonames[3];
     const char *marker; /* a symbol that only this ABI has */
     size_t handle_size;
     struct {

@@ -1,6 +1,6 @@
 #include "adapters/mpi/choice.h"
 
-#include "adapters/mpi/launcher.h"
+#include "adapters/mpi/installed.h"
 #include "atomics/publish.h"
 #include "registry/base/failure.h"
 
@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VARIABLE "PLUGREG_MPI_LIBRARY"
 #define IN_PROCESS "already in the process"
 #define LOADED (PLUGREG_LIBRARY_IF_LOADED | PLUGREG_LIBRARY_LAZY)
 
@@ -20,19 +19,6 @@ static struct binding *chosen;
 const struct binding *choice_made(void)
 {
     return FOLLOW(chosen);
-}
-
-static enum plugreg_status bind_named(struct request request, const char *name, const char *origin,
-                                      struct binding **binding, char **why)
-{
-    struct plugreg_library *file;
-    enum plugreg_status status = plugreg_library_open_from(
-        request.caller, name, PLUGREG_LIBRARY_LAZY | PLUGREG_LIBRARY_AS_LOADED, &file, why);
-    if (status)
-        return status;
-    status = binding_create(file, file, origin, binding, why);
-    plugreg_library_close(file);
-    return status;
 }
 
 /*
@@ -101,53 +87,6 @@ static enum plugreg_status bind_local(struct binding **binding, char **why)
     }
 }
 
-struct by_name {
-    struct request request;
-    struct binding **binding;
-    char *tried;
-};
-
-static enum plugreg_status attempt(void *user, const char *name, bool *served, char **why)
-{
-    struct by_name *by_name = user;
-    *served = false; /* an MPI that has served stays bound */
-    plugreg_why_append(&by_name->tried, "%s%s", by_name->tried ? ", " : "", name);
-    return bind_named(by_name->request, name, "found by its name", by_name->binding, why);
-}
-
-/* Tries the sonames that fit the launcher. A broken one is an error: the user meant it to work. */
-static enum plugreg_status bind_by_launcher(struct request request, struct binding **binding,
-                                            char **why)
-{
-    static const enum abi_family order[] = {ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD};
-    struct launch launch;
-    enum plugreg_status status = launcher_find(&launch, why);
-    if (status)
-        return status;
-    const struct launcher *launcher = launch.launcher;
-    const struct abi *family = launcher ? launcher->family : NULL;
-    struct by_name by_name = {request, binding, NULL};
-    struct plugreg_search search = {.attempt = attempt, .user = &by_name};
-    bool goes_on = true;
-    for (size_t i = 0; i < ABI_COUNT; i++)
-        if (!family || family == &abis[order[i]] || order[i] == ABI_STANDARD)
-            for (const char *const *name = abis[order[i]].sonames; goes_on && *name; name++)
-                goes_on = plugreg_search_try(&search, "%s", *name);
-    if (goes_on && plugreg_search_try(&search, "libmpi.so"))
-        status = plugreg_fail(why, PLUGREG_NOT_FOUND,
-                              "no MPI library was found%s%s; tried %s; add its folder to "
-                              "LD_LIBRARY_PATH, or set " VARIABLE " to its path",
-                              launcher ? " for " : "", launcher ? launcher->name : "",
-                              by_name.tried ? by_name.tried : "its usual names");
-    else if (!search.found)
-        status = plugreg_fail(why, search.status, "%s%s",
-                              message_or_text(search.failures, search.status),
-                              search.may_pass ? "" : "; set " VARIABLE " to choose another");
-    plugreg_search_end(&search);
-    free(by_name.tried);
-    return status;
-}
-
 /* *origin says where the search was when it ended. */
 static enum plugreg_status search(struct request request, struct binding **binding,
                                   const char **origin, char **why)
@@ -164,11 +103,11 @@ static enum plugreg_status search(struct request request, struct binding **bindi
                             "a communicator was given, but no MPI is visible in the process; a "
                             "program that links MPI statically must export its symbols");
     char *name;
-    status = plugreg_variable_text(NULL, VARIABLE, &name, why);
+    status = plugreg_variable_text(NULL, LIBRARY_VARIABLE, &name, why);
     if (status || !name)
-        return status ? status : bind_by_launcher(request, binding, why);
-    *origin = VARIABLE ": ";
-    status = bind_named(request, name, "named by " VARIABLE, binding, why);
+        return status ? status : installed_find(request.caller, binding, why);
+    *origin = LIBRARY_VARIABLE ": ";
+    status = installed_bind(request.caller, name, "named by " LIBRARY_VARIABLE, binding, why);
     free(name);
     return status;
 }

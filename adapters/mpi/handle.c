@@ -127,7 +127,9 @@ enum plugreg_status plugreg_mpi_init_from(const void *caller,
     if (!status)
         status = take_communicator(made, &own, why);
     if (!status)
-        status = session_join(made->binding, &own, &made->session, why);
+        status =
+            session_join(made->binding, &own, handle_read(made->binding->abi, made->communicator),
+                         &made->session, why);
     if (!status) {
         status = join_ranks(made, why);
         /* After a failure on this rank alone, MPI_Finalize would wait for the others. */

@@ -1,9 +1,17 @@
 #include "adapters/mpi/session.h"
 #include "adapters/mpi/choice.h"
-#include "adapters/mpi/launcher.h"
+#include "adapters/mpi/fit.h"
+#include "registry/base/failure.h"
+
+#include <stdlib.h>
 
 /* Only the instance's hooks touch these, and they never overlap. */
 static bool initialised_by_us, init_failed;
+
+struct joining {
+    const struct plugreg_mpi_options *options;
+    struct launch launch;
+};
 
 bool session_is_over(const struct binding *binding)
 {
@@ -20,7 +28,8 @@ static enum plugreg_status fail_over(const struct binding *binding, const char *
 
 static enum plugreg_status start(const void *user, char **why)
 {
-    const struct plugreg_mpi_options *options = user;
+    const struct joining *joining = user;
+    const struct plugreg_mpi_options *options = joining->options;
     const struct binding *binding = choice_made();
     if (init_failed || session_is_over(binding))
         return fail_over(binding, init_failed ? "failed to initialise" : "been finalized", why);
@@ -28,8 +37,7 @@ static enum plugreg_status start(const void *user, char **why)
     binding->initialized(&initialised);
     if (initialised)
         return PLUGREG_OK;
-    enum plugreg_status status =
-        options->ignore_launcher ? PLUGREG_OK : launcher_check_library(binding, why);
+    enum plugreg_status status = fit_check_library(binding, &joining->launch, why);
     if (status)
         return status;
     int code = binding->init_thread(options->argc, options->argv,
@@ -51,21 +59,35 @@ static enum plugreg_status finish(char **why)
     return PLUGREG_OK;
 }
 
+static enum plugreg_status find_launch(const struct binding *binding, struct launch *launch,
+                                       char **why)
+{
+    char *reason = NULL;
+    enum plugreg_status status = launcher_find(binding->abi, launch, &reason);
+    if (status)
+        plugreg_fail(why, status, "mpi: %s", message_or_text(reason, status));
+    free(reason);
+    return status;
+}
+
 enum plugreg_status session_join(const struct binding *binding,
-                                 const struct plugreg_mpi_options *options,
+                                 const struct plugreg_mpi_options *options, intptr_t communicator,
                                  struct plugreg_instance **session, char **why)
 {
     static const struct plugreg_instance_hooks hooks = {start, finish};
-    enum plugreg_status status = plugreg_instance_get(&hooks, options, session, why);
-    if (status)
+    struct joining joining = {.options = options};
+    /* A host that has made a communicator has chosen its ranks, whatever the launcher started. */
+    bool is_checked = !options->ignore_launcher && communicator == binding->handles[HANDLE_WORLD];
+    /* Before MPI_Init, which may set a launcher's variables itself. */
+    enum plugreg_status status =
+        is_checked ? find_launch(binding, &joining.launch, why) : PLUGREG_OK;
+    if (status || (status = plugreg_instance_get(&hooks, &joining, session, why)))
         return status;
-    int size = 0;
-    if (session_is_over(binding)) { /* by the host, under our other handles */
+    if (session_is_over(binding)) /* by the host, under our other handles */
         status = fail_over(binding, "been finalized", why);
-    } else if (!options->ignore_launcher) {
-        binding->size(binding->handles[HANDLE_WORLD], &size);
-        status = launcher_check_world(binding, size, why);
-    }
+    /* Variables alone, which may be left over, do not overrule a host that passes its world. */
+    else if (!options->communicator || joining.launch.is_seen)
+        status = fit_check_world(binding, &joining.launch, why);
     if (status)
         plugreg_instance_put(*session, true, NULL);
     return status;

@@ -11,7 +11,7 @@
  * last is put back with `finish`, what we initialised is finalized.
  */
 enum plugreg_status session_join(const struct binding *binding,
-                                 const struct plugreg_mpi_options *options,
+                                 const struct plugreg_mpi_options *options, intptr_t communicator,
                                  struct plugreg_instance **session, char **why);
 
 bool session_is_over(const struct binding *binding);

@@ -51,8 +51,9 @@ PLUGREG_API enum plugreg_status plugreg_mpi_load_from(const void *caller, bool g
 
 /*
  * Chooses and binds the process's MPI, for good, and does not initialise it: one that is in the
- * process already, else PLUGREG_MPI_LIBRARY, else one that fits the launcher. plugreg_mpi_init
- * does this itself. Any thread may call it; it may wait for the dynamic loader's lock.
+ * process already, else PLUGREG_MPI_LIBRARY, else the first on the loader's path that fits the
+ * innermost launcher. plugreg_mpi_init does this itself. Any thread may call it; it may wait for
+ * the dynamic loader's lock.
  */
 PLUGREG_INLINE enum plugreg_status
 plugreg_mpi_load(bool global, const struct plugreg_mpi_library **library, char **why)
@@ -66,8 +67,9 @@ PLUGREG_API enum plugreg_status plugreg_mpi_init_from(const void *caller,
 
 /*
  * Collective. Binds MPI, initialises it unless someone has, and duplicates the communicator.
- * PLUGREG_WRONG_LAUNCHER means that the library cannot join this launcher's job. `options` may be
- * NULL. A process may hold any number of handles.
+ * PLUGREG_WRONG_LAUNCHER means that the library cannot join the innermost launcher's job; a
+ * communicator that the host has made is not checked for that. `options` may be NULL. A process may
+ * hold any number of handles.
  */
 PLUGREG_INLINE enum plugreg_status plugreg_mpi_init(const struct plugreg_mpi_options *options,
                                                     struct plugreg_mpi **mpi, char **why)

@@ -1,27 +1,5 @@
-/* Choosing and binding an MPI, against mocks. A process binds once, so each case starts its own. */
-#include "tests/support/support.h"
-
-#define MOCK(name) PLUGIN("mock_mpi_" name)
-#define USE(name) "PLUGREG_MPI_LIBRARY=" MOCK(name)
-#define OPEN_MPI_LAUNCHER " OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=0 "
-#define HYDRA " MPI_LOCALNRANKS=2 PMI_SIZE=2 PMI_RANK=0 "
-
-/* The environment is emptied, as the tests may themselves run under a launcher. */
-static const char *run_rank(int status, const char *variables, const char *words)
-{
-    struct outcome outcome =
-        run_command("env -i %s " BUILD_DIR "/tests/mpi/mpi_rank %s 2>&1", variables, words);
-    if (outcome.status != status || strstr(outcome.out, "Sanitizer"))
-        fail_msg("exit status %d: %s", outcome.status, outcome.out);
-    return outcome.out;
-}
-
-/* Copies a mock into a folder, and gives the variable that makes the loader look there. */
-static const char *install(const char *mock, const char *folder, const char *soname)
-{
-    copy_over(mock, scratch(format_text("%s/%s", folder, soname)));
-    return format_text("LD_LIBRARY_PATH=%s", scratch(folder));
-}
+/* Choosing and binding an MPI, against mocks. */
+#include "tests/mpi/mocked.h"
 
 static void binds_each_abi_with_its_own_handles_and_levels(void **state)
 {
@@ -36,6 +14,7 @@ static void binds_each_abi_with_its_own_handles_and_levels(void **state)
     out = run_rank(0, USE("standard"), "serialized");
     assert_contains(out, "init level 2048");
     assert_contains(out, "MPI 5 standard ABI, level 3");
+    assert_contains(run_rank(0, USE("draft"), ""), "MPI 5 standard ABI");
 }
 
 static void loads_globally_on_request_and_never_unloads(void **state)
@@ -143,6 +122,7 @@ static void names_the_launcher_and_library_of_a_singleton(void **state)
         {HYDRA, "Hydra (MPICH's mpiexec) started this process with PMI_SIZE=2"},
         {"SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0", "Slurm's srun"},
         {"FLUX_TASK_RANK=0 FLUX_JOB_SIZE=3", "Flux"},
+        {"MPI_LOCALNRANKS=2 PMI_ID=0", "mpiexec) started this process with MPI_LOCALNRANKS=2"},
         {"PMIX_RANK=1", "PMIX_RANK=1"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {

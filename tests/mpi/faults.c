@@ -110,8 +110,7 @@ static int init_with_fault(int nth, bool lasting, const char *loaded)
     if (!freopen("/dev/null", "w", stdout) || (loaded && !dlopen(loaded, RTLD_NOW)))
         return 1;
     struct plugreg_mpi *mpi;
-    struct plugreg_mpi_options options = {
-        .size = sizeof options, .global = true, .ignore_launcher = true};
+    struct plugreg_mpi_options options = {.size = sizeof options, .global = true};
     char *why = NULL;
     faults_arm(nth, lasting);
     enum plugreg_status status = plugreg_mpi_init(&options, &mpi, &why);
@@ -124,28 +123,41 @@ static int init_with_fault(int nth, bool lasting, const char *loaded)
     if (!is_clear || (status && plugreg_mpi_init(&options, &mpi, NULL)) ||
         plugreg_mpi_barrier(mpi, NULL) || plugreg_mpi_finalize(mpi, NULL))
         return 1;
+    /* A failure in the search must not lead to the system's MPI. */
+    const struct plugreg_mpi_library *library;
+    if (plugreg_mpi_load(false, &library, NULL) || !strstr(library->version, "mock"))
+        return 1;
     return failed ? RECOVERED : NO_FAULT;
 }
 
-static void a_failed_init_can_be_tried_again(void **state)
+static void check_each_fault_of_init(const char *loaded)
 {
-    (void)state;
-    const char *local = copy_over(PLUGIN("mock_mpi_mpich"), scratch("libmpi.so.12"));
-    setenv("PLUGREG_MPI_LIBRARY", PLUGIN("mock_mpi_open"), 1);
-    for (int mode = 0; mode < 4; mode++) {
+    for (int lasting = 0; lasting < 2; lasting++) {
         int nth = 0, status;
         do {
             nth++;
             fflush(NULL);
             pid_t child = fork();
             if (!child)
-                exit(init_with_fault(nth, mode & 1, mode & 2 ? local : NULL));
+                exit(init_with_fault(nth, lasting, loaded));
             assert_int_equal(waitpid(child, &status, 0), child);
             assert_true(WIFEXITED(status));
             assert_in_range(WEXITSTATUS(status), RECOVERED, NO_FAULT);
         } while (WEXITSTATUS(status) == RECOVERED);
         assert_true(nth > 5);
     }
+}
+
+static void a_failed_init_can_be_tried_again(void **state)
+{
+    (void)state;
+    /* The innermost launcher, whatever has started the tests. */
+    setenv("TORCHELASTIC_RUN_ID", "faults", 1);
+    setenv("PLUGREG_MPI_LIBRARY", PLUGIN("mock_mpi_open"), 1);
+    check_each_fault_of_init(NULL);
+    check_each_fault_of_init(copy_over(PLUGIN("mock_mpi_mpich"), scratch("libmpi.so.12")));
+    unsetenv("PLUGREG_MPI_LIBRARY");
+    check_each_fault_of_init(NULL);
 }
 
 int main(void)

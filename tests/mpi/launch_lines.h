@@ -12,7 +12,7 @@
     "OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_plm=isolated "                           \
     "OMPI_MCA_odls_base_sigkill_timeout=0 "                                              \
     "PMIX_MCA_ptl_base_if_include=lo UCX_TLS=self,sm UCX_MEM_EVENTS=no FI_PROVIDER=tcp " \
-    "FI_TCP_IFACE=lo "                                                                   \
+    "FI_TCP_IFACE=lo I_MPI_FABRICS=shm "                                                 \
     "HWLOC_COMPONENTS=-gl,-opencl"
 
 #endif

@@ -65,6 +65,19 @@ static void refuses_mpich_5_under_open_mpi_before_it_aborts(void **state)
     assert_contains(out, "PLUGREG_WRONG_LAUNCHER: mpi: Open MPI's mpirun");
 }
 
+static void the_inner_of_two_launchers_chooses(void **state)
+{
+    (void)state;
+    need_program(OPEN_MPI);
+    need_program(HYDRA);
+    assert_contains(launch(true, OPEN_MPI, "-n 1 " HYDRA " -n 2 " RANK), "rank 1 of 2, MPICH ABI");
+    assert_contains(launch(true, OPEN_MPI, "-n 2 " HYDRA " -n 1 " RANK), "rank 0 of 1, MPICH ABI");
+    assert_contains(launch(true, HYDRA, "-n 1 " OPEN_MPI " -n 2 " RANK),
+                    "rank 1 of 2, Open MPI ABI");
+    assert_contains(launch(false, HYDRA, "-n 1 " OPEN_MPI " -n 2 " WITH("libmpich.so.12") RANK),
+                    "PLUGREG_WRONG_LAUNCHER: mpi: Open MPI's mpirun");
+}
+
 static void check_linked_host(const char *launcher, const char *program, const char *library)
 {
     need_program(program);
@@ -133,6 +146,7 @@ int main(void)
         cmocka_unit_test(refuses_open_mpi_under_hydra),
         cmocka_unit_test(refuses_mpich_under_open_mpi),
         cmocka_unit_test(refuses_mpich_5_under_open_mpi_before_it_aborts),
+        cmocka_unit_test(the_inner_of_two_launchers_chooses),
         cmocka_unit_test(serves_a_host_that_is_linked_to_open_mpi),
         cmocka_unit_test(serves_a_host_that_is_linked_to_mpich),
         cmocka_unit_test(all_ranks_change_or_none_under_open_mpi),

@@ -25,20 +25,32 @@ static
 #define IN_PLACE 1
 #elif defined(STANDARD)
 typedef void *handle;
+#ifdef DRAFT
+#define VERSION "Intel(R) MPI Library 2021.17 mock"
+#define ERRORS_RETURN ((handle)0x142)
+#else
 #define VERSION "Standard mock"
+#define ERRORS_RETURN ((handle)0x143)
+#endif
 #define WORLD ((handle)0x101)
 #define BYTE ((handle)0x247)
-#define ERRORS_RETURN ((handle)0x143)
 #define DUPLICATE ((handle)(UINTPTR_MAX - 7))
 #define IN_PLACE 1
 #else
 typedef int handle;
 #define VERSION "MPICH Version:\t  mock\nand a second line"
 #define WORLD 0x44000000
+#define SELF 0x44000001
 #define BYTE 0x4c00010d
 #define ERRORS_RETURN 0x54000001
 #define DUPLICATE (INT32_MIN + 0x4000000)
 #define IN_PLACE (-1)
+#endif
+
+#ifdef SELF
+#define IS_HOSTS(communicator) ((communicator) == WORLD || (communicator) == SELF)
+#else
+#define IS_HOSTS(communicator) ((communicator) == WORLD)
 #endif
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
@@ -139,28 +151,28 @@ int MPI_Query_thread(int *provided)
 
 int MPI_Comm_rank(handle communicator, int *rank)
 {
-    REQUIRE(communicator == WORLD);
+    REQUIRE(IS_HOSTS(communicator));
     *rank = 0;
     return outcome("rank");
 }
 
 int MPI_Comm_size(handle communicator, int *size)
 {
-    REQUIRE(communicator == WORLD);
+    REQUIRE(IS_HOSTS(communicator));
     *size = number("MOCK_SIZE", 1);
     return outcome("size");
 }
 
 int MPI_Comm_test_inter(handle communicator, int *flag)
 {
-    REQUIRE(communicator == WORLD);
+    REQUIRE(IS_HOSTS(communicator));
     *flag = number("MOCK_INTER", 0);
     return outcome("inter");
 }
 
 int MPI_Comm_dup(handle communicator, handle *duplicate)
 {
-    REQUIRE(communicator == WORLD);
+    REQUIRE(IS_HOSTS(communicator));
     *duplicate = DUPLICATE;
     duplicates += !outcome("dup");
     return outcome("dup");

@@ -95,7 +95,7 @@ int main(int argc, char **argv)
         init_thread(NULL, NULL, 0, &provided);
     }
 
-    int communicator = has("null") ? 0x04000000 : 0x44000000;
+    int communicator = has("null") ? 0x04000000 : has("self") ? 0x44000001 : 0x44000000;
     struct plugreg_mpi_options options = {
         .size = sizeof options,
         .argc = &argc,
