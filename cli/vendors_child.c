@@ -14,7 +14,7 @@ static enum plugreg_status open_loader(struct plugreg_library **loader, char **w
 {
     struct plugreg_library *core;
     enum plugreg_status status =
-        plugreg_library_open("libplugreg.so.1", PLUGREG_LIBRARY_IF_LOADED, &core, why);
+        plugreg_library_open(CORE_SONAME, PLUGREG_LIBRARY_IF_LOADED, &core, why);
     if (status)
         return status;
     const char *beside = plugreg_library_describe(core).path;

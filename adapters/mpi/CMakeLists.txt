@@ -3,8 +3,8 @@ add_library(plugreg-mpi SHARED
     ancestors.c
     choice.c
     fit.c
-    folders.c
     handle.c
+    inline_calls.c
     installed.c
     launcher.c
     session.c

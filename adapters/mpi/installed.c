@@ -4,7 +4,6 @@
  */
 #include "adapters/mpi/installed.h"
 
-#include "adapters/mpi/folders.h"
 #include "adapters/mpi/launcher.h"
 #include "registry/base/failure.h"
 
@@ -145,7 +144,7 @@ static enum plugreg_status try_folders(struct hunt *hunt, char **why)
 {
     char *folders;
     size_t size;
-    enum plugreg_status status = folders_of(hunt->caller, &folders, &size, why);
+    enum plugreg_status status = plugreg_library_folders(hunt->caller, &folders, &size, why);
     for (char *folder = NULL;
          !status && goes_on(hunt) && (folder = argz_next(folders, size, folder));)
         status = try_folder(hunt, folder, why);

@@ -101,6 +101,13 @@ plugreg_hosts_run(const struct plugreg_hosts *hosts, const void *caller,
 PLUGREG_API bool plugreg_library_explain_missing(const struct plugreg_library *library,
                                                  const char *name, char **why);
 
+/*
+ * The folders that the caller's dlopen searches before the system's, in order and in the form of
+ * <argz.h>: each RPATH, LD_LIBRARY_PATH and the RUNPATH. The caller frees *folders.
+ */
+PLUGREG_API enum plugreg_status plugreg_library_folders(const void *caller, char **folders,
+                                                        size_t *size, char **why);
+
 /* What it takes to open the same build again after its file has been replaced or removed. */
 struct plugreg_first_choice;
 

@@ -1,8 +1,13 @@
 #include "registry/loading/caller.h"
 
+#include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
+#include "registry/loading/loader_setup.h"
 #include "registry/loading/tokens.h"
 
+#include <plugreg/adapter.h>
+
+#include <argz.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -56,12 +61,8 @@ static enum plugreg_status open_with_tokens(const struct caller *caller, const c
     return status;
 }
 
-enum plugreg_status caller_find(const struct caller *caller, const char *name, enum file_use use,
-                                struct search_cache *cache, struct file *file, char **why)
+static struct own_folders own_folders_of(const struct caller *caller)
 {
-    if (strchr(name, '/'))
-        return tokens_are_in(name) ? open_with_tokens(caller, name, use, file, why)
-                                   : file_open(file, name, use, why);
     struct own_folders own = {0};
     char *origin = NULL;
     if (!*caller->object.name)
@@ -70,11 +71,45 @@ enum plugreg_status caller_find(const struct caller *caller, const char *name, e
         own_folders_add_loaded(&own, &caller->object.info, origin);
     else
         own.failed = true;
+    free(origin);
+    return own;
+}
+
+enum plugreg_status caller_find(const struct caller *caller, const char *name, enum file_use use,
+                                struct search_cache *cache, struct file *file, char **why)
+{
+    if (strchr(name, '/'))
+        return tokens_are_in(name) ? open_with_tokens(caller, name, use, file, why)
+                                   : file_open(file, name, use, why);
+    struct own_folders own = own_folders_of(caller);
     struct search search = {.name = name, .own = &own, .cache = cache, .use = use};
     enum plugreg_status status = search_folders(&search, file, why);
     if (status == PLUGREG_NOT_FOUND && why && !access(name, F_OK))
         plugreg_why_append(why, "; for the one in the working directory, write ./%s", name);
     own_folders_free(&own);
-    free(origin);
     return status;
+}
+
+static bool add_folders(struct folder_list list, char **folders, size_t *size)
+{
+    return !list.size || !argz_append(folders, size, list.texts, list.size);
+}
+
+enum plugreg_status plugreg_library_folders(const void *caller, char **folders, size_t *size,
+                                            char **why)
+{
+    struct caller held;
+    cancellation_defer();
+    caller_begin(&held, caller);
+    struct own_folders own = own_folders_of(&held);
+    caller_end(&held);
+    cancellation_allow();
+    *folders = NULL;
+    *size = 0;
+    bool is_whole = !own.failed && add_folders(own.first, folders, size);
+    for (size_t i = 0; is_whole && i < loader_setup.environment.count; i++)
+        is_whole = !argz_add(folders, size, loader_setup.environment.at[i].dls_name);
+    is_whole = is_whole && add_folders(own.later, folders, size);
+    own_folders_free(&own);
+    return is_whole ? PLUGREG_OK : fail_no_memory(why);
 }

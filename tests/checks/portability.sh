@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# [tls|urcu|aarch64] the core's tests with ordinary TLS, on liburcu 0.15 and under qemu
+# [old|urcu|aarch64] the core's tests on gcc 8 with glibc 2.28, on liburcu 0.15 and under qemu
 cd "${root:?}" || exit
 need_for_tests git
 
@@ -9,12 +9,25 @@ run_core() {
     run_tests "$1" -L '^core$' -E "^($2)\$"
 }
 
-check_tls() {
-    run_core tls slots.leaks -DPLUGREG_DYNAMIC_TLS=ON
-    if readelf -d build/tls/lib/libplugreg.so | grep STATIC_TLS; then
-        exit 1
+# RHEL 8's compiler, CMake and glibc, and RHEL 9's liburcu.
+check_old() (
+    local prefix=$root/build/conda/old tools=x86_64-conda-linux-gnu
+    if [[ $(uname -m) == x86_64 ]]; then
+        need_conda old gcc_impl_linux-64=8 gxx_impl_linux-64=8 sysroot_linux-64=2.28 cmake=3.20 \
+            liburcu=0.12 xxhash=0.8.0 cmocka jansson zlib lz4-c zstd
     fi
-}
+    if [[ ! -d $prefix ]]; then
+        echo "portability: skipped gcc 8 and glibc 2.28"
+        return
+    fi
+    # conda-forge lacks these two, which are headers alone.
+    ln -sf /usr/include/ck_*.h /usr/include/{gcc,spinlock,CL} "$prefix/include"
+    ln -sf "$(pkg-config --variable=pcfiledir ck)/ck.pc" "$prefix/lib/pkgconfig"
+    export CC=$prefix/bin/$tools-gcc CXX=$prefix/bin/$tools-g++ PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
+    cmake() { "$prefix/bin/cmake" "$@"; }
+
+    build old all -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_EXE_LINKER_FLAGS=
+)
 
 check_urcu() {
     local prefix=$root/build/conda/urcu
@@ -56,7 +69,7 @@ check_aarch64() {
         -DCMAKE_CROSSCOMPILING_EMULATOR='qemu-aarch64;-L;/usr/aarch64-linux-gnu'
 }
 
-(($#)) || set -- tls urcu aarch64
+(($#)) || set -- old urcu aarch64
 for variant; do
     "check_$variant"
 done
