@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+#include <urcu/compiler.h>
+
 static void registry_free(struct retired_memory *memory)
 {
     struct plugreg *registry = caa_container_of(memory, struct plugreg, memory);

@@ -1,4 +1,8 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+plugreg_need(CMOCKA cmocka
+    "Install libcmocka-dev with apt or libcmocka-devel with dnf, or pass -DBUILD_TESTING=OFF.")
+include_directories(SYSTEM ${CMOCKA_INCLUDE_DIRS})
+# cmocka 2 renames checks that cmocka 1 has only by their old names. It has spelt this both ways.
+add_compile_definitions(CMOCKA_DISABLE_DEPRECTATION_WARNINGS CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
 add_library(test_support STATIC
     support/checks.c

@@ -55,6 +55,7 @@ set_target_properties(plugreg-opencl PROPERTIES
 # nodelete: vendors stay mapped, and keep pointers to our tables.
 target_link_options(plugreg-opencl PRIVATE LINKER:--version-script=${version_script}
     LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,now)
+target_link_options(plugreg-opencl INTERFACE $<TARGET_PROPERTY:plugreg,INTERFACE_LINK_OPTIONS>)
 install(TARGETS plugreg-opencl LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/plugreg)
 
 # A driver's bare name must lead where it does for other loaders. A RUNPATH of ours would hide the

@@ -2,6 +2,7 @@
 #include "registry/loading/hwcaps.h"
 
 #include "atomics/publish.h"
+#include "registry/loading/loader_setup.h"
 
 #include <gnu/libc-version.h>
 #include <stdbool.h>
@@ -20,6 +21,8 @@ static const char *kernels_platform(void)
 #include <cpuid.h>
 
 #define HWCAP_AVX512_1 (1 << 2)
+#define SAVES_AVX 0x06
+#define SAVES_AVX512 0xe6
 
 /* As in <sys/platform/x86.h>, which came with the folders in glibc 2.33. */
 struct leaf {
@@ -34,11 +37,8 @@ static bool has_all(unsigned features, unsigned wanted)
     return (features & wanted) == wanted;
 }
 
-static size_t count_levels(void)
+static size_t levels_of(unsigned basic, unsigned newer, unsigned extended)
 {
-    if (!get_leaf)
-        return 0;
-    unsigned basic = get_leaf(0)->ecx, newer = get_leaf(1)->ebx, extended = get_leaf(2)->ecx;
     if (!has_all(basic,
                  bit_CMPXCHG16B | bit_POPCNT | bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2) ||
         !has_all(extended, bit_LAHF_LM))
@@ -48,6 +48,32 @@ static size_t count_levels(void)
         return 1;
     unsigned wide = bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL;
     return has_all(newer, wide) ? 3 : 2;
+}
+
+/* The wide registers count only if the kernel saves them. */
+static size_t levels_of_processor(void)
+{
+    unsigned unused, basic, newer = 0, extended, saved = 0;
+    __cpuid(1, unused, unused, basic, unused);
+    __cpuid(0x80000001, unused, unused, extended, unused);
+    if (has_all(basic, bit_OSXSAVE)) {
+        __cpuid_count(7, 0, unused, newer, unused, unused);
+        __asm__("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+    }
+    size_t count = levels_of(basic, newer, extended);
+    size_t most = has_all(saved, SAVES_AVX512) ? 3 : has_all(saved, SAVES_AVX) ? 2 : 1;
+    return count < most ? count : most;
+}
+
+static size_t count_levels(void)
+{
+    if (get_leaf)
+        return levels_of(get_leaf(0)->ecx, get_leaf(1)->ebx, get_leaf(2)->ecx);
+    /* RHEL 8's glibc 2.28 has the folders without that call. */
+    static size_t plus_one;
+    if (!FOLLOW(plus_one))
+        PUBLISH(plus_one, 1 + (loader_mentions("glibc-hwcaps") ? levels_of_processor() : 0));
+    return FOLLOW(plus_one) - 1;
 }
 
 /* glibc gives this name to Intel's processors alone. A cpuid is slow in a virtual machine. */

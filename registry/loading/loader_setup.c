@@ -26,6 +26,11 @@ static const char *find_in_loader(const char *text, size_t size)
     return found;
 }
 
+bool loader_mentions(const char *text)
+{
+    return find_in_loader(text, strlen(text));
+}
+
 /* The loader has them as one text: "/lib64/\0/usr/lib64/\0" (system_dirs in elf/dl-load.c). */
 static size_t count_system_folders(struct loader_folders all)
 {

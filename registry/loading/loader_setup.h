@@ -3,6 +3,7 @@
 #define REGISTRY_LOADING_LOADER_SETUP_H
 
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 struct loader_folders {
@@ -19,5 +20,8 @@ struct loader_setup {
 
 /* Filled by a constructor. */
 extern struct loader_setup loader_setup;
+
+/* Whether that text is in the loader's own image. */
+bool loader_mentions(const char *text);
 
 #endif

@@ -14,7 +14,7 @@
 
 /* Walks a list that is linked by `next`, and that no other thread changes. */
 #define FOR_EACH(item, first) \
-    for (__typeof__ (&*(first))(item) = (first); (item); (item) = (item)->next)
+    for (__typeof__(*(first)) *(item) = (first); (item); (item) = (item)->next)
 
 /* What the layers give one parameter. It never changes. */
 struct resolution {

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#include <urcu/compiler.h>
+
 static struct instance *instance_of(struct retired *retired)
 {
     return caa_container_of(retired, struct instance, retired);

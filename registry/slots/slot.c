@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include <urcu/compiler.h>
+
 static struct plugreg_slot *slot_of(struct name *name)
 {
     return name ? caa_container_of(name, struct plugreg_slot, name) : NULL;

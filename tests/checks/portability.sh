@@ -14,7 +14,7 @@ check_old() (
     local prefix=$root/build/conda/old tools=x86_64-conda-linux-gnu
     if [[ $(uname -m) == x86_64 ]]; then
         need_conda old gcc_impl_linux-64=8 gxx_impl_linux-64=8 sysroot_linux-64=2.28 cmake=3.20 \
-            liburcu=0.12 xxhash=0.8.0 cmocka jansson zlib lz4-c zstd
+            liburcu=0.12 xxhash cmocka jansson zlib lz4-c zstd
     fi
     if [[ ! -d $prefix ]]; then
         echo "portability: skipped gcc 8 and glibc 2.28"
@@ -26,7 +26,20 @@ check_old() (
     export CC=$prefix/bin/$tools-gcc CXX=$prefix/bin/$tools-g++ PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
     cmake() { "$prefix/bin/cmake" "$@"; }
 
-    build old all -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_EXE_LINKER_FLAGS=
+        # gcc 8 wants designated initialisers to name every member.
+    local options=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_FLAGS=-Wno-missing-field-initializers)
+        echo "portability: built for glibc 2.28, and run on this machine's"
+    build old all "${options[@]}" -DCMAKE_EXE_LINKER_FLAGS=
+    run_tests old -L '^(loader|loading|lifecycle|hosts)$' -E '^lifecycle.patience$'
+
+    echo "portability: the same libraries under glibc 2.28's loader"
+    local libc=$prefix/$tools/sysroot/lib64 link
+    link=--dynamic-linker=$libc/ld-linux-x86-64.so.2,-rpath,$libc
+    # Loaded first, so that no library brings in the machine's own.
+    link+=,--push-state,--no-as-needed,-lm,-lrt,-lpthread,-ldl,--pop-state
+    build old all "${options[@]}" -DCMAKE_EXE_LINKER_FLAGS="-Wl,$link"
+    readelf -l build/old/tests/slots/slots.holds | grep "interpreter: $libc" >/dev/null
+    run_tests old -L '^(core|hosts|nccl|reads)$' -E '^slots.leaks$'
 )
 
 check_urcu() {

@@ -2,13 +2,11 @@
 
 #include "tests/faults/inject.h"
 
-#include <malloc.h>
-
 #if defined(UNDER_ASAN) || defined(UNDER_TSAN)
 size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
 #define heap_in_use() __sanitizer_get_current_allocated_bytes()
 #else
-#define heap_in_use() mallinfo2().uordblks /* exact, since CMakeLists.txt turns tcache off */
+#define heap_in_use() count_heap_bytes() /* exact, since CMakeLists.txt turns tcache off */
 #endif
 
 /* libc's own tables grow now and then. A leak grows every time. */

@@ -38,3 +38,6 @@ target_compile_definitions(hosts.copies PRIVATE NM="${CMAKE_NM}")
 target_compile_definitions(hosts.fork_handlers PRIVATE LIBURCU="${pkgcfg_lib_PLUGREG_URCU_urcu-bp}")
 # glibc counts what its per-thread cache holds as in use, which would look like a leak.
 set_tests_properties(hosts.unloading PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+# Each architecture has its own code for these.
+set_tests_properties(hosts.static_tls PROPERTIES LABELS "hosts;core")
+add_dependencies(core_tests hosts.static_tls)

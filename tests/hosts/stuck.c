@@ -3,7 +3,6 @@
 #include "tests/hosts/host.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
 #include <time.h>
 
 static unsigned stuck_seconds;
@@ -16,13 +15,13 @@ static void a_stuck_reader_bounds_plugins_and_all_recovers(void)
     for (int i = 0; i < PLUGREG_BACKLOG_MAX; i++)
         expect_ok(net->load(NET_PLUGIN(2), &why));
 
-    size_t memory = mallinfo2().uordblks;
+    size_t memory = count_heap_bytes();
     time_t end = time(NULL) + stuck_seconds;
     do {
         expect_failure(net->load(NET_PLUGIN(1), &why), PLUGREG_BACKLOG_FULL, "a read section");
         assert_int_equal(net->send(), 2);
         assert_int_equal(count_copies(), copies + PLUGREG_BACKLOG_MAX);
-        assert_in_range(mallinfo2().uordblks, 0, memory + (64 << 10));
+        assert_in_range(count_heap_bytes(), 0, memory + (64 << 10));
     } while (time(NULL) < end);
     assert_int_equal(raised(FINI_HOOK), 0);
 
@@ -50,7 +49,7 @@ static void a_stuck_reader_bounds_old_values_and_all_recovers(void)
     resume();
     crew_join(reader);
     use_net_fully();
-    assert_in_range(mallinfo2().uordblks, 0, 4 << 20);
+    assert_in_range(count_heap_bytes(), 0, 4 << 20);
 }
 
 static void a_leaked_pin_is_reported_and_never_freed(void)

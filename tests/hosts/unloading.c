@@ -2,7 +2,6 @@
 #include "tests/hosts/host.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
 
 #define ROUNDS 200
 
@@ -56,13 +55,13 @@ static void hundreds_of_loads_leave_no_descriptor_thread_or_memory(void)
     live_in_constructor_and_destructor();
     load_use_and_unload(ROUNDS / 4);
     assert_eventually(count_threads() <= threads);
-    size_t memory = mallinfo2().uordblks;
+    size_t memory = count_heap_bytes();
     load_use_and_unload(ROUNDS);
     assert_all_closed();
     assert_eventually(count_descriptors() == descriptors);
     assert_eventually(count_threads() <= threads);
     /* libc's list of exit handlers keeps the holes that any library's destructors leave. */
-    assert_in_range(mallinfo2().uordblks, 0, memory + ROUNDS * 100);
+    assert_in_range(count_heap_bytes(), 0, memory + ROUNDS * 100);
 }
 
 static pthread_barrier_t turn;

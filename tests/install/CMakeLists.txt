@@ -20,3 +20,9 @@ add_subdirectory(examples/demo)
 
 add_executable(scoped examples/scoped.cpp)
 target_link_libraries(scoped PRIVATE plugreg::plugreg Threads::Threads)
+
+if(TARGET plugreg::nccl_static)
+    add_library(archive_host SHARED archive_host.c)
+    target_link_libraries(archive_host PRIVATE plugreg::nccl_static plugreg::mpi_static)
+    target_link_options(archive_host PRIVATE LINKER:-z,defs)
+endif()

@@ -141,7 +141,7 @@ static const char *with_many_segments(const char *built)
     const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
     size_t own = header->e_phnum, end = (size + page - 1) / page * page;
     header->e_phoff = end;
-    header->e_phnum += 1000;
+    header->e_phnum = (ElfW(Half))(header->e_phnum + 1000);
     write_bytes("libmany.so", header, size);
     assert_int_equal(truncate("libmany.so", (off_t)end), 0);
     FILE *file = fopen("libmany.so", "ae");

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -201,12 +200,12 @@ static void many_cycles_leave_nothing_behind(void **state)
     const char *cycles = getenv("CYCLES");
     cycle(1100);
     size_t descriptors = count_descriptors(), mappings = count_mappings("");
-    size_t memory = mallinfo2().uordblks;
+    size_t memory = count_heap_bytes();
     cycle(cycles ? strtol(cycles, NULL, 10) : 4000);
 #if defined(UNDER_ASAN) || defined(UNDER_TSAN) /* they have a heap of their own, which grows */
     (void)memory, (void)mappings;
 #else
-    assert_in_range(mallinfo2().uordblks, 0, memory + 16 * 1024);
+    assert_in_range(count_heap_bytes(), 0, memory + 16 * 1024);
     assert_int_equal(count_mappings(""), mappings);
 #endif
     assert_int_equal(count_mappings("libloading_value_1"), 0);

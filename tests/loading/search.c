@@ -15,6 +15,9 @@ static const char *locate(const void *caller, const char *name)
     return kept;
 }
 
+/* Under another loader than the machine's, one of its libraries may be found and still refused. */
+#define TOO_NEW "it needs a newer glibc"
+
 /* In a new process: prints what we find for `name`, then what the library's own dlopen finds. */
 static int compare_with_dlopen(const char *library_path, const char *name)
 {
@@ -26,6 +29,8 @@ static int compare_with_dlopen(const char *library_path, const char *name)
     struct link_map *map;
     if (handle && !dlinfo(handle, RTLD_DI_LINKMAP, &map))
         puts(map->l_name);
+    else if (!handle && strstr(format_text("%s", dlerror()), "version `GLIBC_"))
+        puts(TOO_NEW);
     return 0;
 }
 
@@ -39,7 +44,8 @@ static void assert_found(const char *environment, const char *library, const cha
     if (expected)
         assert_string_equal(ours, expected);
 #if !defined(UNDER_ASAN) && !defined(UNDER_TSAN) /* their dlopen hides who called it */
-    assert_string_equal(outcome.out, format_text("%s\n%s\n", ours, ours));
+    if (!strstr(outcome.out, TOO_NEW))
+        assert_string_equal(outcome.out, format_text("%s\n%s\n", ours, ours));
 #endif
 }
 
@@ -84,6 +90,8 @@ static void best_hwcaps_folder_is_taken(void **state)
                   scratch(format_text("tuned/glibc-hwcaps/x86-64-v%d/libtuned.so", level)));
         assert_found(environment, chain.middle, "libtuned.so", NULL);
     }
+    if (!dlsym(RTLD_DEFAULT, "__x86_get_cpuid_feature_leaf"))
+        return; /* an older glibc does not tell what has been masked */
     static const char *const features[] = {"POPCNT", "SSSE3", "SSE4_1", "SSE4_2",
                                            "AVX",    "AVX2",  "BMI1",   "BMI2",
                                            "FMA",    "LZCNT", "MOVBE",  "AVX512F"};

@@ -29,6 +29,7 @@ target_link_options(lister_runpath PRIVATE LINKER:--enable-new-dtags)
 target_link_libraries(lister_rpath PRIVATE plugreg-opencl)
 target_link_libraries(lister_runpath PRIVATE plugreg-opencl)
 target_link_libraries(lister_through_library PRIVATE opencl_lister)
+target_link_options(lister_through_library PRIVATE $<TARGET_PROPERTY:plugreg,INTERFACE_LINK_OPTIONS>)
 target_compile_definitions(lister_through_library PRIVATE ONLY_MAIN)
 plugreg_test(peers SOURCES peers.c fixture.c LIBRARIES plugreg-opencl NEEDS ${fakes} ${listers})
 

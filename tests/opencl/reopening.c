@@ -2,16 +2,6 @@
 #include "tests/opencl/fixture.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
-
-static size_t bytes_in_use(void)
-{
-#if __GLIBC_PREREQ(2, 33)
-    return mallinfo2().uordblks;
-#else
-    return (size_t)mallinfo().uordblks;
-#endif
-}
 
 static void open_list_and_close(void)
 {
@@ -31,10 +21,10 @@ static void reopening_the_loader_leaks_nothing(void **state)
     setenv("OCL_ICD_VENDORS", PLUGIN("opencl_vendor"), 1);
     open_list_and_close();
     open_list_and_close();
-    size_t before = bytes_in_use();
+    size_t before = count_heap_bytes();
     for (int round = 0; round < 10; round++)
         open_list_and_close();
-    assert_int_equal(bytes_in_use(), before);
+    assert_int_equal(count_heap_bytes(), before);
 }
 
 int main(void)

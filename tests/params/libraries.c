@@ -2,7 +2,6 @@
 #include "tests/params/sample.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
 
 struct versioned {
     int64_t (*depth)(void), (*depth_in_cxx)(void);
@@ -183,10 +182,10 @@ static void unloaded_sets_do_not_pile_up(void **state)
 {
     (void)state;
     load_read_and_unload(30);
-    size_t before = mallinfo2().uordblks;
+    size_t before = count_heap_bytes();
     load_read_and_unload(300);
     /* One set takes over 2 KiB. Under a sanitizer both figures are 0, and its leak check speaks. */
-    assert_in_range(mallinfo2().uordblks, 0, before + (64 << 10));
+    assert_in_range(count_heap_bytes(), 0, before + (64 << 10));
 }
 
 static void look_up_and_update(void *user, size_t number)

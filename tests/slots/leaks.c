@@ -1,8 +1,6 @@
 /* A long run of swaps leaves nothing behind. The number of swaps may be given as an argument. */
 #include "tests/slots/fixture.h"
 
-#include <malloc.h>
-
 #if defined(UNDER_ASAN) || defined(UNDER_TSAN)
 #define SANITIZED true /* they replace malloc, and map memory of their own */
 #else
@@ -24,7 +22,7 @@ static struct usage usage_after(struct plugreg_slot *slot, long count)
     }
     assert_drains();
     sleep_ms(300); /* for the background threads to leave */
-    return (struct usage){mallinfo2().uordblks, count_mappings(""), count_copies(),
+    return (struct usage){count_heap_bytes(), count_mappings(""), count_copies(),
                           count_descriptors(), count_threads()};
 }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <locale.h>
+#include <malloc.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -27,6 +28,15 @@ static size_t count_entries(const char *path)
 size_t count_descriptors(void)
 {
     return count_entries("/proc/self/fd") - 1; /* less the one that reads them */
+}
+
+size_t count_heap_bytes(void)
+{
+#if __GLIBC_PREREQ(2, 33)
+    return mallinfo2().uordblks;
+#else
+    return (size_t)mallinfo().uordblks;
+#endif
 }
 
 size_t count_threads(void)

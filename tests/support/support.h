@@ -14,6 +14,7 @@
 PLUGREG_BEGIN_DECLS
 
 #include <cmocka.h>
+#undef stop /* cmocka 2's, which would rename our members */
 
 #define PLUGIN_DIR BUILD_DIR "/tests/plugins"
 #define PLUGIN(name) PLUGIN_DIR "/lib" name ".so"
@@ -83,6 +84,7 @@ void sleep_ms(unsigned milliseconds);
 void use_turkish_locale(void);
 size_t count_descriptors(void);
 size_t count_threads(void);
+size_t count_heap_bytes(void);
 /* Lines of /proc/self/maps that contain `part`; "" counts them all. */
 size_t count_mappings(const char *part);
 /* The private copies that are mapped. */
