@@ -98,3 +98,8 @@ endif()
 if(PLUGREG_CLI)
     add_subdirectory(probe)
 endif()
+
+# tests/checks/install.sh builds this outside the checkout; it is here for the linters.
+add_library(install_sources OBJECT EXCLUDE_FROM_ALL install/archive_host.c)
+plugreg_target_defaults(install_sources)
+target_link_libraries(install_sources PRIVATE plugreg_headers)

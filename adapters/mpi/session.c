@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Only the instance's hooks touch these, and they never overlap. */
-static bool initialised_by_us, init_failed;
-
 struct joining {
     const struct plugreg_mpi_options *options;
     struct launch launch;
@@ -26,13 +23,14 @@ static enum plugreg_status fail_over(const struct binding *binding, const char *
                         binding->about.path, how);
 }
 
-static enum plugreg_status start(const void *user, char **why)
+static enum plugreg_status initialise(struct plugreg_commons *commons, const void *user, char **why)
 {
     const struct joining *joining = user;
     const struct plugreg_mpi_options *options = joining->options;
     const struct binding *binding = choice_made();
-    if (init_failed || session_is_over(binding))
-        return fail_over(binding, init_failed ? "failed to initialise" : "been finalized", why);
+    if (commons->mpi_has_failed || session_is_over(binding))
+        return fail_over(binding,
+                         commons->mpi_has_failed ? "failed to initialise" : "been finalized", why);
     int initialised = 0, provided;
     binding->initialized(&initialised);
     if (initialised)
@@ -42,21 +40,42 @@ static enum plugreg_status start(const void *user, char **why)
         return status;
     int code = binding->init_thread(options->argc, options->argv,
                                     binding->abi->thread_levels[options->threads], &provided);
-    init_failed = code != 0;
-    initialised_by_us = code == 0;
+    commons->mpi_has_failed = code != 0;
+    commons->mpi_is_ours = code == 0;
     if (code) /* MPI_Error_string is not safe to call now */
         return plugreg_fail(why, PLUGREG_INIT_FAILED, "mpi: MPI_Init_thread of %s gave error %d",
                             binding->about.path, code);
     return PLUGREG_OK;
 }
 
-static enum plugreg_status finish(char **why)
+static enum plugreg_status enter(struct plugreg_commons *commons, const void *user, char **why)
 {
+    enum plugreg_status status = initialise(commons, user, why);
+    commons->mpi_sessions += !status;
+    return status;
+}
+
+static enum plugreg_status leave(struct plugreg_commons *commons, const void *unused, char **why)
+{
+    (void)unused;
     const struct binding *binding = choice_made();
-    int code = initialised_by_us && !session_is_over(binding) ? binding->finalize() : 0;
+    bool is_last = !--commons->mpi_sessions;
+    int code =
+        is_last && commons->mpi_is_ours && !session_is_over(binding) ? binding->finalize() : 0;
     if (code)
         return plugreg_fail(why, PLUGREG_COMMUNICATION, "mpi: MPI_Finalize gave error %d", code);
     return PLUGREG_OK;
+}
+
+/* Each copy of plugreg has one session at most, which all its handles share. */
+static enum plugreg_status start(const void *user, char **why)
+{
+    return plugreg_commons_run(enter, user, why);
+}
+
+static enum plugreg_status finish(char **why)
+{
+    return plugreg_commons_run(leave, NULL, why);
 }
 
 static enum plugreg_status find_launch(const struct binding *binding, struct launch *launch,

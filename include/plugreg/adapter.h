@@ -70,6 +70,17 @@ PLUGREG_API enum plugreg_status
 plugreg_gate_run(const void *object, unsigned rules, const char *what,
                  enum plugreg_status (*work)(void *user, char **why), void *user, char **why);
 
+/* A process has one MPI, so all its copies of plugreg share this. The layout never changes. */
+struct plugreg_commons {
+    size_t mpi_sessions;
+    bool mpi_is_ours, mpi_has_failed;
+};
+
+/* Runs `work` beside no other copy's. It waits as for a gate. */
+PLUGREG_API enum plugreg_status plugreg_commons_run(
+    enum plugreg_status (*work)(struct plugreg_commons *commons, const void *user, char **why),
+    const void *user, char **why);
+
 /* The libraries that an adapter's hooks are in. */
 
 #define PLUGREG_HOSTS_MAX 4

@@ -1,6 +1,7 @@
 /*
- * Looks, at load, for the other users of our liburcu. Fork handlers that are installed later run
- * before ours, where we see their effect. Only those that are there by now must be foreseen.
+ * Looks, at load, for other copies of plugreg and other users of liburcu. Fork handlers that are
+ * installed later run before ours, where we see their effect. Only those that are there by now must
+ * be foreseen.
  */
 #include "atomics/at_load.h"
 #include "atomics/publish.h"
@@ -8,13 +9,15 @@
 #include "registry/loading/elf.h"
 #include "registry/loading/loader.h"
 #include "registry/process/liburcu_fork.h"
+#include "registry/process/other_copies.h"
 
 #include <plugreg/read.h>
 
 #include <string.h>
 
 struct census {
-    struct neighbours found;
+    struct dl_phdr_info liburcu;
+    bool may_have_handlers;
     bool liburcu_is_needed; /* by an object that has been seen so far */
 };
 
@@ -39,10 +42,10 @@ static const ElfW(Sym) *find_import_of_handler(struct elf *elf)
 }
 
 /* A host that links the archive exports nothing, so its data is searched. */
-__attribute__((no_sanitize("address", "thread"))) static const struct fork_circle *
-find_circle(const struct dl_phdr_info *object)
+__attribute__((no_sanitize("address", "thread"))) static const struct copy_card *
+find_card(const struct dl_phdr_info *object)
 {
-    const size_t step = _Alignof(struct fork_circle);
+    const size_t step = _Alignof(struct copy_card);
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
@@ -50,9 +53,9 @@ find_circle(const struct dl_phdr_info *object)
         size_t end = segment->p_vaddr + segment->p_filesz;
         for (size_t at = (segment->p_vaddr + step - 1) / step * step; at + step <= end;
              at += step) {
-            const struct fork_circle *circle = (const void *)(object->dlpi_addr + at);
-            if (circle->mark == FORK_CIRCLE_MARK && circle->self == circle)
-                return circle;
+            const struct copy_card *card = (const void *)(object->dlpi_addr + at);
+            if (card->mark == COPY_CARD_MARK && card->self == card)
+                return card;
         }
     }
     return NULL;
@@ -62,12 +65,11 @@ static int note(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
     struct census *census = user;
-    struct neighbours *found = &census->found;
     bool is_own = object_contains(object, &PLUGREG_PLACES_);
     if (object_contains(object, sections_liburcu_address())) {
-        found->liburcu = *object;
+        census->liburcu = *object;
         /* Whoever opened it by hand may have looked its handlers up with dlsym. */
-        found->may_have_handlers |= !census->liburcu_is_needed && !is_own;
+        census->may_have_handlers |= !census->liburcu_is_needed && !is_own;
         return 0;
     }
     struct elf elf = elf_of_object(object);
@@ -77,10 +79,10 @@ static int note(struct dl_phdr_info *object, size_t size, void *user)
     const ElfW(Sym) *import = find_import_of_handler(&elf);
     if (!import)
         return 0;
-    found->may_have_handlers |= ELF64_ST_BIND(import->st_info) != STB_WEAK;
-    const struct fork_circle *circle = found->circle || is_own ? NULL : find_circle(object);
-    if (circle && FOLLOW(circle->liburcu) == PLUGREG_PLACES_.grace)
-        found->circle = circle;
+    census->may_have_handlers |= ELF64_ST_BIND(import->st_info) != STB_WEAK;
+    const struct copy_card *card = is_own ? NULL : find_card(object);
+    if (card && FOLLOW(card->liburcu))
+        other_copies_meet(card);
     return 0;
 }
 
@@ -88,6 +90,7 @@ static void neighbours_find(void)
 {
     struct census census = {0};
     loader_visit_objects(note, &census);
-    liburcu_fork_meet(&census.found);
+    liburcu_fork_set_up(&census.liburcu, census.may_have_handlers);
+    other_copies_open_to_later_ones();
 }
 AT_LOAD(STAGE_SERVICES, neighbours_find);

@@ -1,59 +1,49 @@
 #include "registry/process/liburcu_fork.h"
 
-#include "atomics/publish.h"
 #include "atomics/sections.h"
 #include "registry/base/clock.h"
 #include "registry/process/grace.h"
 #include "registry/process/held_locks.h"
+#include "registry/process/other_copies.h"
 
 #include <plugreg/read.h>
-
-#include <string.h>
 
 #define LOCK_COUNT 2
 
 /* Written only at load. */
-static pthread_rwlock_t own_periods = PTHREAD_RWLOCK_INITIALIZER;
-static struct fork_circle circle = {FORK_CIRCLE_MARK, &circle, NULL, &own_periods};
-static struct neighbours neighbours;
+static struct dl_phdr_info liburcu;
+static bool may_have_handlers;
 
 /* liburcu's two locks, once we have held them. They guard this array. */
 static pthread_mutex_t *locks[LOCK_COUNT];
 static bool locks_are_known;
 
-void liburcu_fork_meet(const struct neighbours *found)
+void liburcu_fork_set_up(const struct dl_phdr_info *object, bool handlers)
 {
-    neighbours = *found;
-    if (found->circle)
-        circle.periods = found->circle->periods;
-    PUBLISH(circle.liburcu, (const void *)PLUGREG_PLACES_.grace);
+    liburcu = *object;
+    may_have_handlers = handlers;
 }
 
 bool liburcu_synchronize(void)
 {
-    pthread_rwlock_wrlock(circle.periods);
+    pthread_rwlock_wrlock(other_copies_periods());
     bool synchronized = sections_synchronize();
-    pthread_rwlock_unlock(circle.periods);
+    pthread_rwlock_unlock(other_copies_periods());
     return synchronized;
 }
 
 static bool find_own_locks(pthread_mutex_t **found)
 {
-    return held_locks_find(&neighbours.liburcu, PTHREAD_MUTEX_NORMAL, found, LOCK_COUNT) ==
-           LOCK_COUNT;
+    return held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, found, LOCK_COUNT) == LOCK_COUNT;
 }
 
 static bool hold_periods(unsigned patience_ms)
 {
     /* The host's handler will wait for the period, whose readers may want a lock that we hold. */
-    if (patience_ms && neighbours.may_have_handlers)
-        return !pthread_rwlock_rdlock(circle.periods);
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    int64_t nanoseconds = until.tv_nsec + (int64_t)patience_ms * NS_PER_MS;
-    until =
-        (struct timespec){until.tv_sec + nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
-    return !pthread_rwlock_timedrdlock(circle.periods, &until);
+    if (patience_ms && may_have_handlers)
+        return !pthread_rwlock_rdlock(other_copies_periods());
+    struct timespec until = clock_date_after_ms(patience_ms);
+    return !pthread_rwlock_timedrdlock(other_copies_periods(), &until);
 }
 
 struct liburcu_fork liburcu_fork_begin(unsigned patience_ms)
@@ -70,7 +60,7 @@ struct liburcu_fork liburcu_fork_begin(unsigned patience_ms)
     fork.holds_periods = hold_periods(inside ? 0 : patience_ms);
     if (!fork.holds_periods || inside || is_abandoned)
         return fork;
-    fork.locks = neighbours.may_have_handlers ? LOCKS_LEFT : LOCKS_OURS;
+    fork.locks = may_have_handlers ? LOCKS_LEFT : LOCKS_OURS;
     plugreg_read_end(plugreg_read_begin()); /* or the child's first read could meet a held lock */
     return fork;
 }
@@ -94,7 +84,7 @@ void liburcu_fork_end_in_parent(const struct liburcu_fork *fork)
         sections_unlock_liburcu(false);
     sections_allow_first_reads(false);
     if (fork->holds_periods)
-        pthread_rwlock_unlock(circle.periods);
+        pthread_rwlock_unlock(other_copies_periods());
 }
 
 /* If both are free, a host's handlers have been here, or no other thread was inside liburcu. */
@@ -108,8 +98,7 @@ static bool locks_are_free(void)
 
 bool liburcu_fork_end_in_child(const struct liburcu_fork *fork)
 {
-    /* The first copy's handler is the first to run here. */
-    pthread_rwlock_init(&own_periods, NULL);
+    other_copies_reset_after_fork();
     sections_allow_first_reads(true);
     if (fork->locks == LOCKS_OUT_OF_REACH || (fork->locks == LOCKS_LEFT && !locks_are_free()))
         return false;

@@ -48,7 +48,7 @@ static void plugin_that_leaves_something_stays_mapped(void **state)
     static const char *const cases[][2] = {
         {BUILT("leaves_putenv"), "putenv"},
         {BUILT("leaves_key"), "pthread_"},
-        {BUILT("leaves_c11_key"), "tss_create"},
+        {BUILT("leaves_c11_key"), "tss_"},
         {BUILT("leaves_thread"), "pthread_create"},
         {BUILT("leaves_std_thread"), "_Z"},
         {BUILT("leaves_thread_local"), "__cxa_thread_atexit"},

@@ -44,6 +44,35 @@ static void threads_that_init_and_finalize_together_call_mpi_once_for_each(void)
     assert_int_equal(raised(MOCK_FINALIZE), 1);
 }
 
+enum plugreg_status archive_host_init(const struct plugreg_mpi_options *options, char **why);
+enum plugreg_status archive_host_finalize(char **why);
+
+static struct plugreg_mpi *own_handle;
+
+static void init_here(void)
+{
+    assert_ok(plugreg_mpi_init(&options, &own_handle, &last_why));
+}
+
+static void init_in_the_other_copy(void)
+{
+    assert_ok(archive_host_init(&options, &last_why));
+}
+
+static void two_copies_of_plugreg_init_once_and_the_last_finalizes(void)
+{
+    struct crew *first = stall_in(MOCK_INIT, init_here);
+    struct crew *second = crew_start_waiting(1, init_in_the_other_copy);
+    resume();
+    crew_join(first);
+    crew_join(second);
+    assert_int_equal(raised(MOCK_INIT), 1);
+    assert_ok(plugreg_mpi_finalize(own_handle, &last_why));
+    assert_int_equal(raised(MOCK_FINALIZE), 0);
+    assert_ok(archive_host_finalize(&last_why));
+    assert_int_equal(raised(MOCK_FINALIZE), 1);
+}
+
 static void init_and_finalize(void)
 {
     struct plugreg_mpi *mpi;
@@ -92,6 +121,7 @@ int main(int argc, char **argv)
     (void)argc;
     const struct scenario scenarios[] = {
         SCENARIO(threads_that_init_and_finalize_together_call_mpi_once_for_each),
+        SCENARIO(two_copies_of_plugreg_init_once_and_the_last_finalizes),
         SCENARIO(an_init_during_the_finalize_waits_for_it_and_fails),
         SCENARIO(threads_behind_an_init_that_fails_do_not_call_it_again),
     };

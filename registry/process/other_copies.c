@@ -1,0 +1,49 @@
+#include "registry/process/other_copies.h"
+
+#include "atomics/publish.h"
+#include "registry/base/clock.h"
+#include "registry/process/process.h"
+
+static pthread_rwlock_t periods = PTHREAD_RWLOCK_INITIALIZER;
+static struct guarded_commons commons = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Written only at load. */
+static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &periods, &commons};
+
+void other_copies_meet(const struct copy_card *card)
+{
+    own.commons = card->commons;
+    if (card->liburcu == PLUGREG_PLACES_.grace)
+        own.periods = card->periods;
+}
+
+void other_copies_open_to_later_ones(void)
+{
+    PUBLISH(own.liburcu, (const void *)PLUGREG_PLACES_.grace);
+}
+
+pthread_rwlock_t *other_copies_periods(void)
+{
+    return own.periods;
+}
+
+void other_copies_reset_after_fork(void)
+{
+    pthread_rwlock_init(&periods, NULL);
+    pthread_mutex_init(&commons.lock, NULL);
+}
+
+enum plugreg_status plugreg_commons_run(enum plugreg_status (*work)(struct plugreg_commons *commons,
+                                                                    const void *user, char **why),
+                                        const void *user, char **why)
+{
+    struct timespec until = clock_date_after_ms(PLUGREG_HOOK_WAIT_MS);
+    if (loader_lock_is_own() ? pthread_mutex_timedlock(&own.commons->lock, &until)
+                             : pthread_mutex_lock(&own.commons->lock))
+        return plugreg_fail(why, PLUGREG_TIMEOUT,
+                            "another copy of plugreg is starting or ending MPI, and may be waiting "
+                            "for the loader's lock, which this constructor or destructor holds");
+    enum plugreg_status status = work(&own.commons->commons, user, why);
+    pthread_mutex_unlock(&own.commons->lock);
+    return status;
+}
