@@ -23,6 +23,13 @@ static void read_all(void)
     }
 }
 
+/* A pin that another thread has at a fork would stay taken in the child. */
+static void send_through_all(void)
+{
+    for (size_t i = 0; i < COUNT(all); i++)
+        assert_in_range(all[i]->send(), 1, 2);
+}
+
 static void swap_all(void)
 {
     for (size_t i = 0; i < COUNT(all); i++)
@@ -66,7 +73,7 @@ static void swap_all_in_child(void)
 static void all_copies_go_on_in_parent_and_child(void)
 {
     run_all();
-    struct crew *readers = crew_repeat(2, read_all);
+    struct crew *readers = crew_repeat(2, send_through_all);
     for (int i = 0; i < 5; i++) {
         fork_and_retry(swap_all_in_child, true);
         swap_all();
