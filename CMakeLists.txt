@@ -51,7 +51,6 @@ add_library(plugreg_core OBJECT)
 plugreg_target_defaults(plugreg_core)
 set_target_properties(plugreg_core PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-target_compile_definitions(plugreg_core PRIVATE PLUGREG_CORE_)
 target_compile_options(plugreg_core PRIVATE -fno-plt)
 target_include_directories(plugreg_core SYSTEM PUBLIC
     ${PLUGREG_XXHASH_INCLUDE_DIRS} ${PLUGREG_CK_INCLUDE_DIRS})

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#define NO_PLACE UINT32_MAX
 #define SHARDS_SIZE (PINS_SHARDED_MAX * sizeof(struct plugreg_shard_))
 
 /*
@@ -16,13 +17,14 @@
  */
 struct block {
     ck_stack_entry_t link;
-    struct plugreg_shard_ *shards;
+    char *shards;
     bool taken;
 };
 
 static ck_stack_t blocks;
 static pthread_key_t block_key;
 static bool have_key;
+static int32_t array_offset;
 
 /* Under the writer lock. A free index sums to zero, so its next object needs no reset. */
 static uint16_t free_indices[PINS_SHARDED_MAX];
@@ -64,7 +66,7 @@ static struct block *block_take(void)
 }
 
 /* A thread that gets no block still counts correctly, on the shared counters. */
-static struct plugreg_shard_ *thread_take_block(void)
+static char *thread_take_block(void)
 {
     if (plugreg_own_shards_ || !have_key)
         return plugreg_own_shards_;
@@ -82,10 +84,10 @@ static struct plugreg_shard_ *thread_take_block(void)
 /* Without static TLS every pin comes here, so this looks the thread's shards up only once. */
 static struct plugreg_shard_ *own_shard(const struct plugreg_pins_ *pins)
 {
-    struct plugreg_shard_ *shards = plugreg_own_shards_;
+    char *shards = plugreg_own_shards_;
     if (!PLUGREG_LIKELY_(shards))
         shards = thread_take_block();
-    return shards && pins->index != PLUGREG_NO_SHARD_ ? &shards[pins->index] : NULL;
+    return shards && pins->place != NO_PLACE ? plugreg_shard_in_(shards, pins) : NULL;
 }
 
 void plugreg_pins_take_slow_(struct plugreg_pins_ *pins)
@@ -114,18 +116,19 @@ void plugreg_thread_warm_up(void)
 
 void pins_init_locked(struct plugreg_pins_ *pins)
 {
-    *pins = (struct plugreg_pins_){.index = PLUGREG_NO_SHARD_};
-    if (free_count)
-        pins->index = free_indices[--free_count];
-    else if (next_index < PINS_SHARDED_MAX)
-        pins->index = next_index++;
+    *pins = (struct plugreg_pins_){.place = NO_PLACE};
+    if (!free_count && next_index == PINS_SHARDED_MAX)
+        return;
+    size_t index = free_count ? free_indices[--free_count] : next_index++;
+    pins->place = (uint32_t)(index * sizeof(struct plugreg_shard_));
+    pins->array = array_offset;
 }
 
 void pins_release_locked(struct plugreg_pins_ *pins)
 {
     /* A pin taken on the shared counter and dropped on a shard leaves the index unbalanced. */
-    if (pins->index != PLUGREG_NO_SHARD_ && pins->shared.pins == pins->shared.unpins)
-        free_indices[free_count++] = (uint16_t)pins->index;
+    if (pins->place != NO_PLACE && pins->shared.pins == pins->shared.unpins)
+        free_indices[free_count++] = (uint16_t)(pins->place / sizeof(struct plugreg_shard_));
 }
 
 /* Each acquire pairs with the release in plugreg_pins_drop_. */
@@ -137,10 +140,10 @@ static unsigned long shard_read(const struct plugreg_shard_ *shard, bool unpins)
 static unsigned long sum(const struct plugreg_pins_ *pins, bool unpins)
 {
     unsigned long total = shard_read(&pins->shared, unpins);
-    if (pins->index == PLUGREG_NO_SHARD_)
+    if (pins->place == NO_PLACE)
         return total;
     STACK_EACH (struct block, block, &blocks)
-        total += shard_read(&block->shards[pins->index], unpins);
+        total += shard_read(plugreg_shard_in_(block->shards, pins), unpins);
     return total;
 }
 
@@ -184,6 +187,8 @@ void pins_reset_after_fork_locked(void)
 
 static void pins_init(void)
 {
+    ptrdiff_t offset = thread_words_find_shards();
+    array_offset = offset == (int32_t)offset ? (int32_t)offset : 0;
     have_key = !pthread_key_create(&block_key, block_give_back);
 }
-AT_LOAD(STAGE_LOCKS, pins_init);
+AT_LOAD(STAGE_READS, pins_init);

@@ -176,7 +176,7 @@ static bool check_layout(void)
 
 static void sections_init(void)
 {
-    struct plugreg_places_ places = thread_words_find();
+    struct plugreg_places_ places = {thread_words_find_reader(), &urcu_bp_gp.ctr};
     if (!check_layout())
         slow_reason = "this liburcu lays out its readers differently";
     else if (!urcu_bp_has_sys_membarrier)
@@ -191,7 +191,6 @@ static void sections_init(void)
         places.reader = 0;
     else if (!places.reader)
         slow_reason = THREAD_WORDS_MISSING;
-    places.grace = &urcu_bp_gp.ctr;
     thread_words_publish(places);
 }
 AT_LOAD(STAGE_READS, sections_init);

@@ -7,11 +7,10 @@
  */
 #include "atomics/thread_words.h"
 
-_Thread_local struct plugreg_shard_ *plugreg_own_shards_;
-struct plugreg_places_ plugreg_own_places_;
+_Thread_local char *plugreg_own_shards_;
 
-/* Hosts declare it const, since it is written only before they run. */
-PLUGREG_API struct plugreg_places_ plugreg_places_ = {.owner = &plugreg_own_places_};
+/* It is const to its readers, since it is written only before they run. */
+PLUGREG_API struct plugreg_places_ writable_places __asm__("plugreg_places_");
 
 struct descriptor_call {
     ptrdiff_t offset;
@@ -53,22 +52,24 @@ static ptrdiff_t static_offset(struct descriptor_call call)
                ? call.offset
                : 0;
 }
+#define OFFSET_BY(call) static_offset(call())
+#else
+#define OFFSET_BY(call) 0
 #endif
 
-struct plugreg_places_ thread_words_find(void)
+ptrdiff_t thread_words_find_reader(void)
 {
-    struct plugreg_places_ places = {.owner = &plugreg_own_places_};
-#ifdef CALL_DESCRIPTOR
-    places.reader = static_offset(call_for_reader());
-    places.shards = static_offset(call_for_shards());
-#endif
-    return places;
+    return OFFSET_BY(call_for_reader);
+}
+
+ptrdiff_t thread_words_find_shards(void)
+{
+    return OFFSET_BY(call_for_shards);
 }
 
 void thread_words_publish(struct plugreg_places_ places)
 {
-    plugreg_own_places_ = places;
-    /* If a copy of plugreg is global, its functions stand in for ours, and so must its offsets. */
-    if (plugreg_places_.owner == places.owner)
-        plugreg_places_ = places;
+    /* The name may stand for an earlier, global copy of plugreg. Then its liburcu is ours too. */
+    if (!writable_places.grace)
+        writable_places = places;
 }

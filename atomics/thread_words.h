@@ -2,7 +2,7 @@
 #ifndef ATOMICS_THREAD_WORDS_H
 #define ATOMICS_THREAD_WORDS_H
 
-#include <plugreg/detail/pins.h>
+#include <plugreg/detail/thread_words.h>
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #define THREAD_WORDS_MISSING                                                                \
@@ -13,14 +13,14 @@
 #endif
 
 /* This thread's pin counters; NULL until its first pin. */
-extern
-    __attribute__((visibility("hidden"))) _Thread_local struct plugreg_shard_ *plugreg_own_shards_;
+extern __attribute__((visibility("hidden"))) _Thread_local char *plugreg_own_shards_;
 
 /*
- * An offset is 0 where glibc has no static TLS to spare. Call this before any other use of TLS: a
- * library's first ordinary access makes all of its TLS dynamic.
+ * The offsets of liburcu's pointer and of that one; 0 where glibc has no static TLS to spare. Ask
+ * before any other use of TLS: a library's first ordinary access makes all of its TLS dynamic.
  */
-struct plugreg_places_ thread_words_find(void);
+ptrdiff_t thread_words_find_reader(void);
+ptrdiff_t thread_words_find_shards(void);
 
 /* Lets inline code use them. */
 void thread_words_publish(struct plugreg_places_ places);

@@ -31,8 +31,8 @@ find_package(TBB REQUIRED)
 plugreg_bench_plugin(codec SOURCES suites/codec_plugin.c)
 plugreg_bench(calls NEEDS bench_codec
     PORTABLE suites/calls/ours.c
-    SOURCES suites/codec.c suites/calls/by_name.c suites/calls/epoch.c suites/calls/liburcu.c
-        suites/calls/locks.c suites/calls/shared_ptr.cpp
+    SOURCES suites/codec.c suites/calls/by_name.c suites/calls/epoch.c suites/calls/exported.c
+        suites/calls/liburcu.c suites/calls/locks.c suites/calls/shared_ptr.cpp
     LIBRARIES PkgConfig::CK PkgConfig::GMODULE PkgConfig::URCU_PEERS)
 plugreg_bench(lookup
     PORTABLE suites/lookup/ours.c

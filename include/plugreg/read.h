@@ -36,12 +36,12 @@ PLUGREG_COLD_ PLUGREG_API void plugreg_read_refresh_slow_(void);
 /* NULL if this thread must take the slow path. */
 PLUGREG_INLINE unsigned long *plugreg_read_counter_(void)
 {
-    return PLUGREG_CAST_(unsigned long *, plugreg_thread_word_(PLUGREG_PLACES_.reader));
+    return PLUGREG_CAST_(unsigned long *, plugreg_thread_word_(plugreg_places_.reader));
 }
 
 PLUGREG_INLINE unsigned long plugreg_grace_counter_(void)
 {
-    return __atomic_load_n(PLUGREG_PLACES_.grace, __ATOMIC_RELAXED);
+    return __atomic_load_n(plugreg_places_.grace, __ATOMIC_RELAXED);
 }
 
 /* Opens a section on the inline path, and returns what the counter held before. */

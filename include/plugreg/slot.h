@@ -44,14 +44,28 @@ PLUGREG_INLINE struct plugreg_plugin *plugreg_slot_plugin(const struct plugreg_s
     return __atomic_load_n(&PLUGREG_SLOT_HEAD_(slot)->plugin, __ATOMIC_ACQUIRE);
 }
 
-/* The plugin, valid until plugreg_plugin_unpin; NULL if the slot is empty. */
-PLUGREG_INLINE struct plugreg_plugin *plugreg_slot_pin(const struct plugreg_slot *slot)
+PLUGREG_COLD_ PLUGREG_API struct plugreg_plugin *
+plugreg_slot_pin_slow_(const struct plugreg_slot *slot);
+
+/* For a caller that is in a section. */
+PLUGREG_INLINE struct plugreg_plugin *plugreg_slot_pin_in_(const struct plugreg_slot *slot,
+                                                           struct plugreg_guard guard)
 {
-    struct plugreg_guard guard = plugreg_read_begin();
     struct plugreg_plugin *plugin = plugreg_slot_plugin(slot, guard);
     if (PLUGREG_LIKELY_(plugin))
         plugreg_plugin_pin(plugin);
-    plugreg_read_end(guard);
+    return plugin;
+}
+
+/* The plugin, valid until plugreg_plugin_unpin; NULL if the slot is empty. */
+PLUGREG_INLINE struct plugreg_plugin *plugreg_slot_pin(const struct plugreg_slot *slot)
+{
+    struct plugreg_guard guard = {plugreg_read_counter_()};
+    if (!PLUGREG_LIKELY_(guard.counter_))
+        return plugreg_slot_pin_slow_(slot);
+    unsigned long before = plugreg_read_enter_(guard.counter_);
+    struct plugreg_plugin *plugin = plugreg_slot_pin_in_(slot, guard);
+    plugreg_read_leave_(guard.counter_, before);
     return plugin;
 }
 

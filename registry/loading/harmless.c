@@ -68,7 +68,8 @@ static const char support[] =
     "plugreg_params_vi* plugreg_params_watch plugreg_scope_* plugreg_read_* plugreg_pins_* "
     "plugreg_places_ plugreg_thread_warm_up plugreg_status_* plugreg_log plugreg_fail "
     "plugreg_why_append plugreg_variable_read plugreg_filter_match plugreg_text_print "
-    "plugreg_setting_print plugreg_slot_find_n plugreg_slot_name plugreg_vendor_find ";
+    "plugreg_setting_print plugreg_slot_find_n plugreg_slot_name plugreg_slot_pin_slow_ "
+    "plugreg_vendor_find ";
 
 static const char mathematics_files[] = " libm.so.6 libmvec.so.1 ";
 static const char c_library_files[] =

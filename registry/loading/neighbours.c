@@ -11,9 +11,9 @@
 #include "registry/process/liburcu_fork.h"
 #include "registry/process/other_copies.h"
 
-#include <plugreg/read.h>
-
 #include <string.h>
+
+static const char handler[] = "urcu_bp_before_fork";
 
 struct census {
     struct dl_phdr_info liburcu;
@@ -36,7 +36,7 @@ static const ElfW(Sym) *find_import_of_handler(struct elf *elf)
     struct elf_symbols symbols = elf_symbols(elf);
     for (size_t i = 1; i < symbols.count; i++)
         if (symbols.at[i].st_shndx == SHN_UNDEF &&
-            !strcmp(elf_string(elf, symbols.at[i].st_name), "urcu_bp_before_fork"))
+            !strcmp(elf_string(elf, symbols.at[i].st_name), handler))
             return &symbols.at[i];
     return NULL;
 }
@@ -65,7 +65,7 @@ static int note(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
     struct census *census = user;
-    bool is_own = object_contains(object, &PLUGREG_PLACES_);
+    bool is_own = object_contains(object, handler);
     if (object_contains(object, sections_liburcu_address())) {
         census->liburcu = *object;
         /* Whoever opened it by hand may have looked its handlers up with dlsym. */

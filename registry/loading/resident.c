@@ -6,12 +6,11 @@
 #include "registry/loading/elf.h"
 #include "registry/loading/loader.h"
 
-#include <plugreg/read.h>
-
 static void stay_loaded(void)
 {
+    static const char anchor = 1;
     struct loaded_object own;
-    if (!loader_identify(&PLUGREG_PLACES_, &own) || !*own.name)
+    if (!loader_identify(&anchor, &own) || !*own.name)
         return;
     struct elf elf = elf_of_object(&own.info);
     if (!(elf_value(&elf, DT_FLAGS_1) & DF_1_NODELETE))

@@ -13,13 +13,13 @@ static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &periods, &commons};
 void other_copies_meet(const struct copy_card *card)
 {
     own.commons = card->commons;
-    if (card->liburcu == PLUGREG_PLACES_.grace)
+    if (card->liburcu == plugreg_places_.grace)
         own.periods = card->periods;
 }
 
 void other_copies_open_to_later_ones(void)
 {
-    PUBLISH(own.liburcu, (const void *)PLUGREG_PLACES_.grace);
+    PUBLISH(own.liburcu, (const void *)plugreg_places_.grace);
 }
 
 pthread_rwlock_t *other_copies_periods(void)

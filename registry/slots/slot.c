@@ -18,6 +18,14 @@ struct plugreg_slot *plugreg_slot_find_n(const struct plugreg *registry, const c
     return registry ? slot_of(name_table_look_up(&registry->slots, name, length)) : NULL;
 }
 
+struct plugreg_plugin *plugreg_slot_pin_slow_(const struct plugreg_slot *slot)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    struct plugreg_plugin *plugin = plugreg_slot_pin_in_(slot, guard);
+    plugreg_read_end(guard);
+    return plugin;
+}
+
 const char *plugreg_slot_name(const struct plugreg_slot *slot)
 {
     return slot->text;

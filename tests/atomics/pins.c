@@ -56,7 +56,7 @@ static void a_reused_shard_starts_unpinned(void **state)
     pins_release_locked(&first);
     pins_init_locked(&second);
     writer_unlock();
-    assert_int_equal(second.index, first.index);
+    assert_int_equal(second.place, first.place);
     assert_counts_across_threads(&second);
 }
 

@@ -90,7 +90,7 @@ mutant second-instance plain torture.run registry/plugins/instance.c \
 mutant remove-does-not-wait plain torture.run registry/slots/slot.c \
     'wait_for_hooks_locked(slot, &message)' 'PLUGREG_OK'
 mutant pins-on-one-counter plain reads.read_only atomics/pins.c \
-    'next_index < PINS_SHARDED_MAX' 'false'
+    'next_index == PINS_SHARDED_MAX' 'true'
 mutant relaxed-publish tsan reads.user_races registry/slots/commit.c \
     'PUBLISH(slot->head.plugin, plugin)' \
     '__atomic_store_n(&slot->head.plugin, plugin, __ATOMIC_RELAXED)'

@@ -2,6 +2,8 @@
 #ifndef TESTS_READS_CONFINE_H
 #define TESTS_READS_CONFINE_H
 
+#include <plugreg/detail/pins.h>
+
 enum confinement {
     /*
      * All of the process is read-only but for the thread's stack, TLS and pin counters, and the
@@ -18,6 +20,9 @@ enum verdict {
     CANNOT_CONFINE,
     DIED,
 };
+
+/* Set this to any object's pins first. They lead to the thread's pin counters. */
+extern struct plugreg_pins_ sample_pins;
 
 /* The thread has called plugreg_thread_warm_up, and nothing else. */
 enum verdict run_confined(enum confinement confinement, void (*body)(void));

@@ -1,5 +1,6 @@
 #include "tests/reads/every_read.h"
 
+#include "tests/reads/confine.h"
 #include "tests/support/support.h"
 
 #include <plugreg/params.h>
@@ -171,7 +172,7 @@ static void counter_in_parameter(void)
 
 static void counter_in_liburcu(void)
 {
-    count_at(PLUGREG_PLACES_.grace);
+    count_at(plugreg_places_.grace);
 }
 
 static void counter_of_next_reader(void)
@@ -230,4 +231,8 @@ void every_read_prepare(void)
     assert_ok(plugreg_vendors_add(vendors, PLUGIN("codec-two"), &last_why));
     assert_ok(plugreg_params_update(registry, updates, COUNT(updates), &last_why));
     assert_ok(plugreg_drain(registry, 60000, &last_why));
+
+    struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
+    sample_pins = *PLUGREG_PLUGIN_PINS_(plugin);
+    plugreg_plugin_unpin(plugin);
 }

@@ -7,19 +7,18 @@ static struct plugreg_slot *slot;
 static ucontext_t fibre, scheduler;
 static struct plugreg_shard_ *shards[2];
 static unsigned long *counters[2];
-static size_t index_of_plugin;
 
 /* All in one function, where a compiler would be glad to keep the first thread's pointer. */
 static void pin_yield_and_unpin(void)
 {
     struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
-    index_of_plugin = PLUGREG_PLUGIN_PINS_(plugin)->index;
+    struct plugreg_pins_ pins = *PLUGREG_PLUGIN_PINS_(plugin);
     counters[0] = plugreg_read_counter_();
-    shards[0] = plugreg_shards_();
+    shards[0] = plugreg_shard_in_(plugreg_shards_(&pins), &pins);
     swapcontext(&fibre, &scheduler);
     plugreg_plugin_unpin(plugin);
     counters[1] = plugreg_read_counter_();
-    shards[1] = plugreg_shards_();
+    shards[1] = plugreg_shard_in_(plugreg_shards_(&pins), &pins);
 }
 
 static void run_fibre(void *user, size_t number)
@@ -49,8 +48,8 @@ static void each_half_of_a_pin_counts_on_the_thread_that_runs_it(void **state)
     threads_join(threads_start(1, run_fibre, NULL));
 
     assert_true(counters[0] && counters[1] && counters[0] != counters[1]);
-    assert_int_equal(shards[0][index_of_plugin].unpins, 0);
-    assert_int_equal(shards[1][index_of_plugin].unpins, 1);
+    assert_int_equal(shards[0]->unpins, 0);
+    assert_int_equal(shards[1]->unpins, 1);
     assert_drains();
 }
 

@@ -13,19 +13,25 @@ struct plugreg_shard_ {
 
 /* Each thread owns an array of shards, so counting needs no atomic read-modify-write. */
 struct plugreg_pins_ {
-    size_t index;                 /* this object's place in every thread's array, or NO_SHARD */
+    int32_t array;  /* the offset of each thread's pointer to its array, as in plugreg_places_ */
+    uint32_t place; /* this object's in every such array, in bytes */
     struct plugreg_shard_ shared; /* for objects or threads that found no place */
 };
-
-#define PLUGREG_NO_SHARD_ SIZE_MAX
 
 PLUGREG_COLD_ PLUGREG_API void plugreg_pins_take_slow_(struct plugreg_pins_ *pins);
 PLUGREG_COLD_ PLUGREG_API void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins);
 
-/* This thread's array; NULL if it must take the slow path. */
-PLUGREG_INLINE struct plugreg_shard_ *plugreg_shards_(void)
+/* NULL if this thread must take the slow path. */
+PLUGREG_INLINE char *plugreg_shards_(const struct plugreg_pins_ *pins)
 {
-    return PLUGREG_CAST_(struct plugreg_shard_ *, plugreg_thread_word_(PLUGREG_PLACES_.shards));
+    return PLUGREG_CAST_(char *, plugreg_thread_word_(pins->array));
+}
+
+PLUGREG_INLINE struct plugreg_shard_ *plugreg_shard_in_(char *shards,
+                                                        const struct plugreg_pins_ *pins)
+{
+    void *shard = shards + pins->place;
+    return PLUGREG_CAST_(struct plugreg_shard_ *, shard);
 }
 
 /*
@@ -47,20 +53,18 @@ PLUGREG_INLINE void plugreg_shard_unpin_(struct plugreg_shard_ *shard)
 
 PLUGREG_INLINE void plugreg_pins_take_(struct plugreg_pins_ *pins)
 {
-    struct plugreg_shard_ *shards = plugreg_shards_();
-    size_t index = pins->index;
-    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_))
-        plugreg_shard_pin_(&shards[index]);
+    char *shards = plugreg_shards_(pins);
+    if (PLUGREG_LIKELY_(shards))
+        plugreg_shard_pin_(plugreg_shard_in_(shards, pins));
     else
         plugreg_pins_take_slow_(pins);
 }
 
 PLUGREG_INLINE void plugreg_pins_drop_(struct plugreg_pins_ *pins)
 {
-    struct plugreg_shard_ *shards = plugreg_shards_();
-    size_t index = pins->index;
-    if (PLUGREG_LIKELY_(shards) && PLUGREG_LIKELY_(index != PLUGREG_NO_SHARD_))
-        plugreg_shard_unpin_(&shards[index]);
+    char *shards = plugreg_shards_(pins);
+    if (PLUGREG_LIKELY_(shards))
+        plugreg_shard_unpin_(plugreg_shard_in_(shards, pins));
     else
         plugreg_pins_drop_slow_(pins);
 }

@@ -11,20 +11,10 @@ PLUGREG_BEGIN_DECLS
 
 /* Fixed when plugreg is loaded. An offset is from the thread pointer, or 0 for the slow path. */
 struct plugreg_places_ {
-    ptrdiff_t reader;           /* of liburcu's pointer to this thread's counter */
-    ptrdiff_t shards;           /* of the pointer to this thread's pin counters */
+    ptrdiff_t reader;           /* the offset of liburcu's pointer to this thread's counter */
     const unsigned long *grace; /* liburcu's global counter */
-    const void *owner;          /* which copy of plugreg these belong to */
 };
-
-#ifdef PLUGREG_CORE_
-/* The exported name may stand for another copy of plugreg, so the core has one of its own. */
-extern __attribute__((visibility("hidden"))) struct plugreg_places_ plugreg_own_places_;
-#define PLUGREG_PLACES_ plugreg_own_places_
-#else
 PLUGREG_API extern const struct plugreg_places_ plugreg_places_;
-#define PLUGREG_PLACES_ plugreg_places_
-#endif
 
 /*
  * The pointer at that offset, or NULL. The asm is volatile so that the compiler never reuses a
