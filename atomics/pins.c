@@ -82,7 +82,7 @@ static char *thread_take_block(void)
 }
 
 /* Without static TLS every pin comes here, so this looks the thread's shards up only once. */
-static struct plugreg_shard_ *own_shard(const struct plugreg_pins_ *pins)
+PLUGREG_INLINE struct plugreg_shard_ *own_shard(const struct plugreg_pins_ *pins)
 {
     char *shards = plugreg_own_shards_;
     if (!PLUGREG_LIKELY_(shards))
