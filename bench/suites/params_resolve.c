@@ -40,8 +40,8 @@ static void *write_file(int64_t size)
 
 static void load(struct fixture *fixture, int64_t count)
 {
-    static const struct plugreg_option_ of_set[] = PLUGREG_OPTIONS_("MANY_");
-    static const struct plugreg_option_ of_param[] = PLUGREG_OPTIONS_("A knob.");
+    static const struct plugreg_param_option of_set[] = PLUGREG_OPTIONS_("MANY_");
+    static const struct plugreg_param_option of_param[] = PLUGREG_OPTIONS_("A knob.");
     fixture->set = (struct plugreg_params){.name_ = "many",
                                            .options_ = of_set,
                                            .first_ = fixture->entries,

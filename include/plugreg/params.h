@@ -1,6 +1,6 @@
 /*
- * Parameters: declaring, reading, attaching, changing, scopes, and lists of devices, in that order.
- * Any thread may make any of these calls.
+ * Parameters: declaring, reading, declaring at run time, attaching, changing, scopes, and lists of
+ * devices, in that order. Any thread may make any of these calls.
  */
 #ifndef PLUGREG_PARAMS_H
 #define PLUGREG_PARAMS_H
@@ -28,7 +28,7 @@
 
 /* clang-format off */
 
-/* PLUGREG_PARAMS(set, prefix, options...), with any of the four options below. */
+/* PLUGREG_PARAMS(set, prefix, options...), with any of the options below. */
 #define PLUGREG_PARAMS(set, ...) PLUGREG_DEFINE_SET_(set, __VA_ARGS__)
 
 /* Settings files, which need not exist. A relative user file is in $HOME. */
@@ -38,6 +38,8 @@
 #define PLUGREG_NCCL_ORDER PLUGREG_OPTION_(NCCL_ORDER, PLUGREG_NULL_)
 /* Someone else's names under this prefix, which are no typos. A pattern as for fnmatch(3). */
 #define PLUGREG_IGNORE(pattern) PLUGREG_OPTION_(IGNORE, pattern)
+/* As PLUGREG_PARAMS_CHECK, for a set that is declared at run time. */
+#define PLUGREG_CHECK(function) {PLUGREG_OPTION_CHECK_, PLUGREG_NULL_, function, 0, 0}
 
 /* Each of these is PLUGREG_PARAM_TYPE(set, id, name, default, help, options...). */
 
@@ -82,6 +84,7 @@
 /* A parameter's options, in any order. Names are given without the prefix. */
 
 #define PLUGREG_RANGE(low, high) PLUGREG_NUMBER_OPTION_(RANGE, PLUGREG_NULL_, low, high)
+/* A name for one value of an enum, a number or a switch. That number is then taken too. */
 #define PLUGREG_CHOICE(name, value) PLUGREG_NUMBER_OPTION_(CHOICE, name, value, value)
 /* May change after it has been read. */
 #define PLUGREG_LIVE PLUGREG_OPTION_(LIVE, PLUGREG_NULL_)
@@ -95,9 +98,12 @@
 #define PLUGREG_ALIAS(name) PLUGREG_OPTION_(ALIAS, name)
 #define PLUGREG_DEPRECATED_ALIAS(name) PLUGREG_OPTION_(DEPRECATED_ALIAS, name)
 
+/* Initialises an array of struct plugreg_param_option, for the calls that take one. */
+#define PLUGREG_OPTIONS(...) {__VA_ARGS__, PLUGREG_OPTION_(END, PLUGREG_NULL_)}
+
 /* A name that no longer works. Setting it is refused with `advice`, such as "use X". */
 #define PLUGREG_PARAM_REMOVED(set, id, name, advice)                              \
-    PLUGREG_DEFINE_(set, set##_##id, REMOVED_, name, 0, 0, PLUGREG_NULL_, advice) \
+    PLUGREG_DEFINE_(set, set##_##id, REMOVED, name, 0, 0, PLUGREG_NULL_, advice) \
     PLUGREG_ENTER_(set, set##_##id)
 
 /*
@@ -211,7 +217,8 @@ PLUGREG_API const struct plugreg_param_info *
 plugreg_param_describe(struct plugreg_param *param, const struct plugreg_scope *scope,
                        struct plugreg_guard guard);
 
-/* Reads the parameter, and tells whether its value is the user's. */
+/* Whether the parameter's value is the user's, or would be if it were read now. Not a first read.
+ */
 PLUGREG_API bool plugreg_param_is_set(struct plugreg_param *param);
 
 /* Runs inside a read section; `info` is valid until it returns. */
@@ -269,6 +276,70 @@ plugreg_params_visit_foreign(struct plugreg_params *set,
 
 /* Writes NAME=text and a newline, quoted so that a settings file and bash both read it back. */
 PLUGREG_API void plugreg_setting_print(const char *name, const char *text, FILE *stream);
+
+/*
+ * Reads `text` as a parameter of that type and with those options would; `options` may be NULL.
+ * PLUGREG_BAD_VALUE says why not. The caller frees a string or a list with free().
+ */
+PLUGREG_API enum plugreg_status plugreg_value_parse(enum plugreg_param_type type,
+                                                    const struct plugreg_param_option *options,
+                                                    const char *text, union plugreg_value *value,
+                                                    char **why);
+
+/* Declaring at run time. Such a set serves wherever a compiled one does. */
+
+/* A list of options ends with a zeroed one, as PLUGREG_OPTIONS makes it. The struct never grows. */
+struct plugreg_param_spec {
+    const char *name; /* without the prefix */
+    enum plugreg_param_type type;
+    const char *default_text; /* as a user would write it; NULL for 0, or for unset */
+    const char *help;         /* the advice, for PLUGREG_TYPE_REMOVED */
+    const struct plugreg_param_option *options; /* may be NULL; PLUGREG_LIVE serves texts too */
+};
+
+PLUGREG_API enum plugreg_status
+plugreg_params_create_from(const void *caller, const char *name, const char *prefix,
+                           const struct plugreg_param_option *options,
+                           const struct plugreg_param_spec *specs, size_t count,
+                           struct plugreg_params **set, struct plugreg_param **handles, char **why);
+
+/*
+ * Makes a set of `count` parameters, and puts their handles in `handles` unless that is NULL. All
+ * texts are copied. A mistake in a declaration is PLUGREG_INVALID. The set counts as the calling
+ * library's, so a plugin's joins the registry at its commit. Destroy it before that library goes.
+ */
+PLUGREG_INLINE enum plugreg_status plugreg_params_create(const char *name, const char *prefix,
+                                                         const struct plugreg_param_option *options,
+                                                         const struct plugreg_param_spec *specs,
+                                                         size_t count, struct plugreg_params **set,
+                                                         struct plugreg_param **handles, char **why)
+{
+    return plugreg_params_create_from(plugreg_here(), name, prefix, options, specs, count, set,
+                                      handles, why);
+}
+
+/*
+ * Takes the set out of every registry. No use of it or its handles may be under way or follow, but
+ * open sections keep what they have read. It waits and fails as an unlisten does, and the set is
+ * gone either way. A compiled set is PLUGREG_INVALID. NULL is ignored.
+ */
+PLUGREG_API enum plugreg_status plugreg_params_destroy(struct plugreg_params *set);
+
+/* The getters of any parameter. A live string or list is valid until the section ends. */
+PLUGREG_INLINE union plugreg_value plugreg_param_value(struct plugreg_param *param)
+{
+    union plugreg_value value;
+    value.natural = plugreg_param_word_(param, true);
+    return value;
+}
+
+PLUGREG_INLINE union plugreg_value plugreg_param_scoped_value(struct plugreg_param *param,
+                                                              const struct plugreg_scope *scope)
+{
+    union plugreg_value value;
+    value.natural = plugreg_scope_word_(scope, param->set_, param, true);
+    return value;
+}
 
 /*
  * Attaching. A set can be read without it; attaching it to a registry checks it, and lets it be
@@ -472,8 +543,8 @@ PLUGREG_API bool plugreg_filter_match(const struct plugreg_filter *filter, const
 
 /*
  * Reads a list parameter, in `scope` unless that is NULL, and sets chosen[i] for each of the
- * `count` names. Warns of an item that is one name and also the start of others. If none is
- * chosen, PLUGREG_NOT_FOUND names the parameter, its origin and the names.
+ * `count` names. Warns of an item that matches no name, or one name and the start of others. If
+ * none is chosen, PLUGREG_NOT_FOUND names the parameter, its origin and the names.
  */
 PLUGREG_API enum plugreg_status plugreg_param_select(struct plugreg_param *param,
                                                      const struct plugreg_scope *scope,

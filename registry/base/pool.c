@@ -71,6 +71,12 @@ void *pool_alloc(struct pool *pool, size_t size)
     return memory;
 }
 
+void *pool_alloc_aligned(struct pool *pool, size_t size, size_t alignment)
+{
+    char *memory = pool_alloc(pool, size + alignment - ALIGNMENT);
+    return memory ? memory + -(uintptr_t)memory % alignment : NULL;
+}
+
 char *pool_copy(struct pool *pool, const char *text)
 {
     if (!text)

@@ -11,7 +11,8 @@ struct pool;
 struct pool *pool_create(void);
 
 /* Each gives NULL if memory ran out. The pool remembers that, so one test at the end is enough. */
-void *pool_alloc(struct pool *pool, size_t size);     /* zeroed */
+void *pool_alloc(struct pool *pool, size_t size); /* zeroed */
+void *pool_alloc_aligned(struct pool *pool, size_t size, size_t alignment);
 char *pool_copy(struct pool *pool, const char *text); /* NULL stays NULL */
 char *pool_format(struct pool *pool, const char *format, ...) PLUGREG_PRINTF(2, 3);
 bool pool_failed(const struct pool *pool);

@@ -5,6 +5,7 @@ target_sources(plugreg_core PRIVATE
     checks.c
     conf.c
     declarations.c
+    host_sections.c
     lifetime.c
     lines.c
     listeners.c
@@ -18,8 +19,11 @@ target_sources(plugreg_core PRIVATE
     reload.c
     report.c
     resolve.c
+    run_time.c
     scope.c
     select.c
+    similar.c
+    skipped.c
     sources.c
     typos.c
     update.c

@@ -124,6 +124,7 @@ void checks_run_in_new_scope(struct change *change, const struct draft *draft,
 void listeners_queue(struct edit *edit);
 /* Tells what is queued, unless this thread is doing so already. */
 void listeners_tell(struct change *change, struct set *set);
+void listeners_stop(struct set *set);
 void listeners_retire_locked(struct set *set);
 
 #endif

@@ -2,26 +2,29 @@
 
 #include "registry/base/failure.h"
 #include "registry/base/whole_file.h"
+#include "registry/params/host_sections.h"
 #include "registry/params/lines.h"
 #include "registry/params/numbers.h"
 
 #include <errno.h>
 #include <stdlib.h>
-
-/* More warnings, or more errors, than this from one file would bury the log. */
-#define PROBLEMS_MAX 32
+#include <sys/utsname.h>
 
 struct parser {
     struct conf *file;
     struct pool *pool;
     struct conf_setting **last_setting;
     struct conf_problem **last_problem;
+    struct conf_skipped **last_skipped;
     unsigned line, warnings, errors;
+    unsigned section;
+    bool is_elsewhere; /* the section is for other hosts */
 };
 
 static struct parser parser_make(struct conf *file, struct pool *pool)
 {
-    return (struct parser){file, pool, &file->settings, &file->problems, 0, 0, 0};
+    return (struct parser){file, pool, &file->settings, &file->problems, &file->skipped, 0, 0, 0,
+                           0,    false};
 }
 
 static void add_problem(struct parser *parser, bool is_error, const char *message)
@@ -49,6 +52,17 @@ static bool is_ours(const struct conf *file, const char *name)
     return !strncmp(name, file->prefix, strlen(file->prefix));
 }
 
+static void add_skipped(struct parser *parser, const char *text, bool is_value)
+{
+    struct conf_skipped *skipped =
+        strstr(text, parser->file->prefix) ? pool_alloc(parser->pool, sizeof *skipped) : NULL;
+    if (!skipped)
+        return;
+    *skipped = (struct conf_skipped){NULL, text, parser->line, is_value};
+    *parser->last_skipped = skipped;
+    parser->last_skipped = &skipped->next;
+}
+
 static void add_setting(struct parser *parser, struct line line)
 {
     struct conf *file = parser->file;
@@ -60,6 +74,7 @@ static void add_setting(struct parser *parser, struct line line)
                                      line.text,
                                      line.refusal,
                                      parser->line,
+                                     parser->section,
                                      false};
     *parser->last_setting = setting;
     parser->last_setting = &setting->next;
@@ -69,10 +84,12 @@ static void add_setting(struct parser *parser, struct line line)
         name_table_add(&file->names, &setting->name);
         return;
     }
-    (file->first_wins ? setting : earlier)->lost = true;
-    if (!file->first_wins)
+    bool is_duplicate = earlier->section == setting->section,
+         wins = !is_duplicate || !file->first_wins;
+    (wins ? earlier : setting)->lost = true;
+    if (wins)
         name_table_replace(&file->names, &earlier->name, &setting->name);
-    if (is_ours(file, line.name) && may_report(parser, false))
+    if (is_duplicate && is_ours(file, line.name) && may_report(parser, false))
         add_problem(parser, false,
                     pool_format(parser->pool, "%s:%u: %s is also set on line %u; using line %u",
                                 file->path, setting->line, line.name, earlier->line,
@@ -85,12 +102,50 @@ static void add_other(struct parser *parser, const char *text)
     const char *second = text + strcspn(text, BLANKS);
     bool is_error = is_ours(parser->file, text);
     bool concerns_us = is_error || is_ours(parser->file, second + strspn(second, BLANKS));
+    if (!concerns_us)
+        add_skipped(parser, text, false);
     if (!concerns_us || !may_report(parser, is_error))
         return;
     add_problem(parser, is_error,
                 pool_format(parser->pool,
                             "%s:%u: '%s' is not of the form NAME=value, and is skipped",
                             parser->file->path, parser->line, text));
+}
+
+/* False if the line is no header. */
+static bool begin_section(struct parser *parser, const char *text)
+{
+    struct utsname machine = {0};
+    if (*text == '[')
+        uname(&machine);
+    struct header header = header_parse(text, machine.nodename);
+    const char *path = parser->file->path;
+    if (header.kind == HEADER_FOREIGN && parser->section && may_report(parser, false))
+        add_problem(parser, false,
+                    pool_format(parser->pool,
+                                "%s:%u: '%s' does not end the section of line %u; [host *] would",
+                                path, parser->line, text, parser->section));
+    if (header.kind != HEADER_HERE && header.kind != HEADER_ELSEWHERE)
+        return false;
+    parser->section = parser->line;
+    parser->is_elsewhere = header.kind == HEADER_ELSEWHERE;
+    if (header.problem && may_report(parser, true))
+        add_problem(parser, true,
+                    pool_format(parser->pool, "%s:%u: '%s' %s; the lines under it are not used",
+                                path, parser->line, text, header.problem));
+    return true;
+}
+
+static void add_line(struct parser *parser, struct line line)
+{
+    if (line.kind == LINE_OTHER && !begin_section(parser, line.name))
+        add_other(parser, line.name);
+    if (line.kind == LINE_EXPORT && !parser->is_elsewhere)
+        add_skipped(parser, line.name, false);
+    if (line.kind != LINE_SETTING || parser->is_elsewhere)
+        return;
+    add_setting(parser, line);
+    add_skipped(parser, line.text, true);
 }
 
 static size_t count_settings(const char *text)
@@ -129,11 +184,7 @@ void conf_parse(struct conf *file, struct pool *pool, char *text, size_t size)
         return;
     for (char *raw; (raw = line_next(&text));) {
         parser.line++;
-        struct line line = line_parse(raw);
-        if (line.kind == LINE_SETTING)
-            add_setting(&parser, line);
-        else if (line.kind == LINE_OTHER)
-            add_other(&parser, line.name);
+        add_line(&parser, line_parse(raw));
     }
 }
 

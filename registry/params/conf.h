@@ -10,6 +10,9 @@
 
 #include <limits.h>
 
+/* More warnings, or more errors, than this from one file would bury the log. */
+#define PROBLEMS_MAX 32
+
 #define WHERE_MAX (PATH_MAX + sizeof ":4294967295")
 
 struct conf_setting {
@@ -17,7 +20,8 @@ struct conf_setting {
     struct conf_setting *next;
     const char *text, *refusal;
     unsigned line;
-    bool lost; /* to a duplicate */
+    unsigned section; /* the line that began it, or 0 */
+    bool lost;        /* to a duplicate, or to a section for this host */
 };
 
 /* What is wrong with the file, or with a line that sets nothing. */
@@ -25,6 +29,14 @@ struct conf_problem {
     struct conf_problem *next;
     const char *message;
     bool is_error; /* else only a warning */
+};
+
+/* A line that may have been meant to set a name that it holds. Only a set knows its names. */
+struct conf_skipped {
+    struct conf_skipped *next;
+    const char *text;
+    unsigned line;
+    bool is_value; /* of another name's setting */
 };
 
 struct conf {
@@ -39,6 +51,7 @@ struct conf {
     bool is_old; /* a watch read it again and found it unchanged, so its warnings are not news */
     struct conf_setting *settings; /* in the order of their lines */
     struct conf_problem *problems;
+    struct conf_skipped *skipped;
     struct name_table names;
 };
 

@@ -1,13 +1,17 @@
-/* Builds a set from what the linker gathered. */
+/* Builds a set from its handles, which the linker has gathered or plugreg_params_create has made.
+ */
 #include "registry/params/lines.h"
 #include "registry/params/set.h"
+
+#include <plugreg/adapter.h>
 
 #include <stdlib.h>
 
 #define FOR_EACH_OPTION(option, options) \
-    for (const struct plugreg_option_ *(option) = (options); (option)->kind; (option)++)
+    for (const struct plugreg_param_option *(option) = (options); (option)->kind; (option)++)
 
-static size_t count_options(const struct plugreg_option_ *options, enum plugreg_option_kind_ kind)
+static size_t count_options(const struct plugreg_param_option *options,
+                            enum plugreg_option_kind_ kind)
 {
     size_t count = 0;
     FOR_EACH_OPTION (option, options)
@@ -22,7 +26,7 @@ static const char *or_empty(const char *text)
 
 static void add_flaw(struct set *set, const char *name, const char *flaw)
 {
-    if (!set->flaws)
+    if (!set->flaws && flaw)
         set->flaws = pool_format(set->pool, "the declaration of %s is wrong: %s", name, flaw);
 }
 
@@ -39,7 +43,7 @@ static void add_spelling(struct param *param, const char *suffix, bool deprecate
 }
 
 /* NULL, or what is wrong. */
-static const char *apply_option(struct param *param, const struct plugreg_option_ *option)
+static const char *apply_option(struct param *param, const struct plugreg_param_option *option)
 {
     struct plugreg_param_info *info = &param->declared;
     struct domain *domain = &param->domain;
@@ -53,11 +57,10 @@ static const char *apply_option(struct param *param, const struct plugreg_option
                    ? NULL
                    : "PLUGREG_RANGE is for numbers, and takes the lower bound first";
     case PLUGREG_OPTION_CHOICE_:
-        if (domain->type != PLUGREG_TYPE_ENUM)
-            return "PLUGREG_CHOICE is for enums";
-        domain->choices[domain->choice_count++] =
-            (struct choice){pool_copy(pool, or_empty(option->text)), (int)option->low};
-        return NULL;
+        return domain_add_choice(domain, pool_copy(pool, or_empty(option->text)), option->low)
+                   ? NULL
+                   : "PLUGREG_CHOICE is for enums, numbers and switches, and takes one of their "
+                     "values";
     case PLUGREG_OPTION_LIVE_:
         if (type_is_text(domain->type) && !info->live)
             return "use PLUGREG_PARAM_LIVE_STRING or PLUGREG_PARAM_LIVE_LIST, not PLUGREG_LIVE";
@@ -86,14 +89,15 @@ static void set_default(struct param *param)
     struct plugreg_param_info *info = &param->declared;
     const struct plugreg_param *handle = param->handle;
     struct pool *pool = param->set->pool;
-    if (type_is_text(info->type) && handle->default_text_) {
-        if (value_parse(pool, &param->domain, handle->default_text_, &info->value)) {
-            add_flaw(param->set, info->name, "its default is not a list");
-            info->value = declaration_default(handle);
-        }
-    } else {
+    const char *refusal = handle->default_text_ ? default_parse(pool, &param->domain,
+                                                                handle->default_text_, &info->value)
+                                                : NULL;
+    if (refusal)
+        add_flaw(param->set, info->name, pool_format(pool, "its default %s", refusal));
+    if (refusal || !handle->default_text_)
         info->value = declaration_default(handle);
-    }
+    param->domain.has_default = !type_is_text(info->type);
+    param->domain.fallback = info->value;
     info->default_text = value_print(pool, &param->domain, info->value);
 }
 
@@ -116,11 +120,11 @@ union plugreg_value declaration_default(const struct plugreg_param *handle)
 static void build_param(struct set *set, struct param *param, struct plugreg_param *handle)
 {
     struct pool *pool = set->pool;
-    const struct plugreg_option_ *options = handle->options_;
+    const struct plugreg_param_option *options = handle->options_;
     size_t names = 1 + count_options(options, PLUGREG_OPTION_ALIAS_) +
                    count_options(options, PLUGREG_OPTION_DEPRECATED_ALIAS_);
     size_t choices = count_options(options, PLUGREG_OPTION_CHOICE_);
-    enum plugreg_param_type type = type_name(handle->type_) ? handle->type_ : PLUGREG_TYPE_REMOVED_;
+    enum plugreg_param_type type = type_name(handle->type_) ? handle->type_ : PLUGREG_TYPE_REMOVED;
     const char **aliases = pool_alloc(pool, names * sizeof *aliases);
     *param = (struct param){
         .set = set,
@@ -155,7 +159,7 @@ static void build_param(struct set *set, struct param *param, struct plugreg_par
     set_default(param);
 }
 
-static void apply_set_options(struct set *set, const struct plugreg_option_ *options)
+static void apply_set_options(struct set *set, const struct plugreg_param_option *options)
 {
     const char **ignored = set->ignored = pool_alloc(
         set->pool, (count_options(options, PLUGREG_OPTION_IGNORE_) + 1) * sizeof *set->ignored);
@@ -173,7 +177,7 @@ static void apply_set_options(struct set *set, const struct plugreg_option_ *opt
             set->nccl_order = true;
         else if (option->kind == PLUGREG_OPTION_IGNORE_)
             *ignored++ = text;
-        else
+        else if (option->kind != PLUGREG_OPTION_CHECK_ || !option->check)
             add_flaw(set, set->name, "it has an option that is for parameters");
     }
     set->conf_variable = pool_format(set->pool, "%sCONF_FILE", or_empty(set->prefix));
@@ -203,7 +207,12 @@ static size_t gather(const struct plugreg_params *handle, struct plugreg_param *
 
 static void build_params(struct set *set, struct plugreg_param **gathered, size_t count)
 {
-    check_function **check = set->checks = pool_alloc(set->pool, (count + 1) * sizeof *check);
+    const struct plugreg_param_option *options = set->handle->options_;
+    size_t most = count + count_options(options, PLUGREG_OPTION_CHECK_);
+    check_function **check = set->checks = pool_alloc(set->pool, (most + 1) * sizeof *check);
+    FOR_EACH_OPTION (option, options)
+        if (check && option->check)
+            *check++ = option->check;
     set->params = pool_alloc(set->pool, count * sizeof *set->params);
     for (size_t i = 0; i < count && !pool_failed(set->pool); i++) {
         if (gathered[i]->type_ == PLUGREG_TYPE_CHECK_) {
@@ -214,7 +223,7 @@ static void build_params(struct set *set, struct plugreg_param **gathered, size_
         }
     }
     if (check != set->checks)
-        set->host = host_of(set->handle, NULL);
+        set->host = host_of(PLUGREG_CODE_ADDRESS(*set->checks), NULL);
     if (!pool_reserve_names(set->pool, &set->spellings, set->spelling_count))
         return;
     for (const struct param *param = set->params; param < set->params + set->count; param++)

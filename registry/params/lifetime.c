@@ -31,14 +31,8 @@ static void hide_locked(struct set *set)
     unloading = set;
 }
 
-struct set *set_of(struct plugreg_params *handle)
+bool set_install(struct plugreg_params *handle, struct set *set)
 {
-    struct set *set = set_if_built(handle);
-    if (set)
-        return set;
-    set = set_build(handle);
-    if (!set)
-        return NULL;
     writer_lock();
     bool first = !handle->built_;
     if (first) {
@@ -49,7 +43,15 @@ struct set *set_of(struct plugreg_params *handle)
         PUBLISH(handle->built_, set);
     }
     writer_unlock();
-    if (!first)
+    return first;
+}
+
+struct set *set_of(struct plugreg_params *handle)
+{
+    struct set *set = set_if_built(handle);
+    if (set || !(set = set_build(handle)))
+        return set;
+    if (!set_install(handle, set))
         pool_free(set->pool);
     else if (set->flaws)
         plugreg_log(NULL, PLUGREG_LOG_ERROR, set->name, "%s", set->flaws);
@@ -61,7 +63,7 @@ struct plugreg_params *set_next_in(const struct plugreg_library *library,
 {
     writer_lock();
     struct plugreg_params *handle = previous ? previous->next_ : loaded;
-    while (handle && !library_contains(library, handle))
+    while (handle && !library_contains(library, handle->home_ ? handle->home_ : handle))
         handle = handle->next_;
     writer_unlock();
     return handle;
@@ -83,6 +85,7 @@ static bool retire_locked(struct set *set)
             pool_retire_locked(set->params[i].resolution->pool);
     pool_retire_locked(set->files ? set->files->pool : NULL);
     pool_retire_locked(set->sources ? set->sources->pool : NULL);
+    pool_retire_locked(set->handles);
     pool_retire_locked(set->pool);
     return true;
 }
@@ -98,7 +101,7 @@ void params_sweep(void)
     while (rest) {
         struct set *set = rest;
         struct dl_phdr_info object;
-        bool unmapped = !loader_find_object(set->handle, &object);
+        bool unmapped = set->handles || !loader_find_object(set->handle, &object);
         writer_lock();
         rest = set->next;
         set->unmapped |= unmapped;

@@ -23,11 +23,23 @@ static size_t blank_length(const char *text)
     return starts_with(text, "\xc2\xa0") + starts_with(text, "\xef\xbb\xbf");
 }
 
-static char *skip_blanks(char *text)
+const char *line_skip_blanks(const char *text)
 {
     for (size_t length; (length = blank_length(text));)
         text += length;
     return text;
+}
+
+static char *skip_blanks(char *text)
+{
+    return text + (line_skip_blanks(text) - text);
+}
+
+/* Also in Lua, C and INI files, which people give as settings files too. */
+static bool is_comment(const char *text)
+{
+    return *text == '#' || *text == ';' || starts_with(text, "//") ||
+           (starts_with(text, "--") && (blank_length(text + 2) || text[2] == '['));
 }
 
 char *line_next(char **rest)
@@ -175,8 +187,12 @@ struct line line_parse(char *line)
     if (exported)
         name = skip_blanks(after_export);
     char *name_end = name + strspn(name, NAME_LETTERS), *sign = skip_blanks(name_end);
-    if (!*start || *start == '#' || (exported && (!*sign || *sign == '#')))
+    if (!*start || is_comment(start))
         return (struct line){.kind = LINE_NOTHING};
+    if (exported && (!*sign || *sign == '#')) {
+        *name_end = '\0';
+        return (struct line){.kind = LINE_EXPORT, .name = name};
+    }
     if (name == name_end || *sign != '=')
         return (struct line){.kind = LINE_OTHER, .name = name};
 

@@ -8,9 +8,10 @@
 
 struct line {
     enum {
-        LINE_NOTHING, /* blank, a comment, or a plain `export NAME` */
+        LINE_NOTHING, /* blank, or a comment */
         LINE_SETTING,
-        LINE_OTHER, /* not NAME=value; `name` is all of it */
+        LINE_EXPORT, /* a plain `export NAME` */
+        LINE_OTHER,  /* not NAME=value; `name` is all of it */
     } kind;
     const char *name, *text;
     const char *refusal; /* static; `text` is then the value as it was written */
@@ -18,6 +19,8 @@ struct line {
 
 /* Cuts the next line out of the text at *rest, and advances *rest. NULL at the end. */
 char *line_next(char **rest);
+
+const char *line_skip_blanks(const char *text);
 
 /* Works in place; the result points into `line`. */
 struct line line_parse(char *line);

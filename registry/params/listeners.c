@@ -80,6 +80,14 @@ enum plugreg_status plugreg_params_unlisten(struct plugreg_params *handle,
     return status;
 }
 
+void listeners_stop(struct set *set)
+{
+    writer_lock();
+    LIST_EACH (struct listener, listener, &set->listeners)
+        PUBLISH(listener->is_stopped, true);
+    writer_unlock();
+}
+
 void listeners_retire_locked(struct set *set)
 {
     LIST_EACH (struct listener, listener, &set->listeners)

@@ -1,3 +1,4 @@
+#include "registry/base/pack.h"
 #include "registry/params/numbers.h"
 #include "registry/params/values.h"
 
@@ -93,4 +94,22 @@ bool plugreg_filter_match(const struct plugreg_filter *filter, const char *name,
         if (item_matches(&filter->items[i], filter->exact, name, port))
             return !filter->exclude;
     return filter->exclude || !filter->count;
+}
+
+static void pack_list(struct packer *packer, void *record)
+{
+    struct plugreg_filter *filter = record;
+    const struct plugreg_filter_item *items = pack_bytes(
+        packer, filter->items, filter->count * sizeof *items, _Alignof(struct plugreg_filter_item));
+    filter->items = items;
+    for (size_t i = 0; i < filter->count; i++) {
+        pack_text(packer, &items[i].text);
+        pack_text(packer, &items[i].name);
+    }
+}
+
+struct plugreg_filter *list_copy(const struct plugreg_filter *filter)
+{
+    struct plugreg_filter copy = *filter;
+    return pack(&copy, sizeof copy, pack_list);
 }

@@ -95,7 +95,7 @@ static void search_sets(const struct plugreg *registry, struct search *search)
         is_covered = true;
         if (search->best.text && search->best.layer >= PLUGREG_LAYER_ENVIRONMENT)
             continue;
-        if (environment_is_walkable(membership->set))
+        if (environment_is_process_own(membership->set))
             consider_process_environment(search);
         else
             consider(search, PLUGREG_LAYER_ENVIRONMENT,

@@ -102,11 +102,25 @@ uint64_t plugreg_param_read_slow_(struct plugreg_param *handle)
     return plugreg_scope_read_slow_(NULL, handle);
 }
 
+static bool would_be_set(struct param *param)
+{
+    const struct files *files = FOLLOW(param->read) ? NULL : files_current(param->set);
+    const struct resolution *known = FOLLOW(param->resolution);
+    struct pool *pool = files ? pool_create() : NULL;
+    const struct resolution *fresh =
+        resolve(pool, param, known, (struct inputs){.files = files, .environment = true});
+    bool is_set = fresh ? fresh->info.is_set : known && known->info.is_set;
+    pool_free(pool);
+    return is_set;
+}
+
 bool plugreg_param_is_set(struct plugreg_param *handle)
 {
+    int saved_errno = errno;
     struct plugreg_guard guard = plugreg_read_begin();
-    const struct plugreg_param_info *info = plugreg_param_describe(handle, NULL, guard);
-    bool is_set = info && info->is_set;
+    struct set *set = handle ? set_of(handle->set_) : NULL;
+    bool is_set = set && would_be_set(&set->params[handle->index_]);
     plugreg_read_end(guard);
+    errno = saved_errno;
     return is_set;
 }

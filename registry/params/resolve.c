@@ -169,7 +169,7 @@ static void report_refusal(const struct plugreg_param_info *info,
 {
     report_add(report, PLUGREG_BAD_VALUE, SETTING_FORMAT " %s", SETTING_ARGUMENTS(setting),
                setting->refusal);
-    if (in_use && info->type != PLUGREG_TYPE_REMOVED_)
+    if (in_use && info->type != PLUGREG_TYPE_REMOVED)
         report_extend(report, "; using %s", shown(info->text));
 }
 

@@ -2,6 +2,8 @@
 #include "registry/base/failure.h"
 #include "registry/params/resolve.h"
 
+#define DEVICES_SHOWN 32
+
 /* mlx5_1 also takes mlx5_10, which is seldom what was meant. */
 static void warn_of_prefix(const struct set *set, const struct plugreg_param_info *info,
                            const char *item, const char *const *names, size_t count)
@@ -17,6 +19,25 @@ static void warn_of_prefix(const struct set *set, const struct plugreg_param_inf
                 info->value.list->exclude ? "^=" : "=");
 }
 
+/* A misspelt item excludes nothing, or leaves a device out, and the job still starts. */
+static void warn_of_no_match(const struct set *set, const struct plugreg_param_info *info,
+                             const struct plugreg_filter_item *item, const char *const *names,
+                             size_t count)
+{
+    struct plugreg_filter alone = {1, item, false, info->value.list->exact};
+    struct report devices = {0};
+    for (size_t i = 0; i < count; i++)
+        if (plugreg_filter_match(&alone, names[i], PLUGREG_ANY_PORT))
+            return;
+    for (size_t i = 0; i < count && i < DEVICES_SHOWN; i++)
+        report_extend(&devices, "%s%s", i ? ", " : "", names[i]);
+    SET_LOG(set, WARNING, SETTING_FORMAT ": %s matches none of %s%s",
+            SETTING_ARGUMENTS(info->origin), item->text,
+            devices.text ? devices.text : "the devices",
+            count > DEVICES_SHOWN ? " and the others" : "");
+    report_finish(&devices, NULL);
+}
+
 static void choose(const struct set *set, const struct plugreg_param_info *info,
                    const char *const *names, size_t count, bool *chosen, struct report *report)
 {
@@ -28,6 +49,9 @@ static void choose(const struct set *set, const struct plugreg_param_info *info,
     }
     for (size_t i = 0; !filter->exact && i < filter->count; i++)
         warn_of_prefix(set, info, filter->items[i].name, names, count);
+    /* A default may name devices that most machines lack. */
+    for (size_t i = 0; any && info->is_set && i < filter->count; i++)
+        warn_of_no_match(set, info, &filter->items[i], names, count);
     if (any)
         return;
     report_add(report, PLUGREG_NOT_FOUND, SETTING_FORMAT " %s", SETTING_ARGUMENTS(info->origin),

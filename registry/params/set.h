@@ -45,6 +45,7 @@ typedef const char *check_function(const struct plugreg_scope *values);
 /* Its address is the gate of its changes. */
 struct set {
     struct pool *pool;
+    struct pool *handles;                /* of a set that was declared at run time; else NULL */
     const struct plugreg_params *handle; /* in the library */
     const char *name, *prefix, *conf_variable;
     const char *flaws; /* mistakes in the declarations, or NULL */
@@ -86,6 +87,9 @@ union plugreg_value declaration_default(const struct plugreg_param *handle);
 /* lifetime.c. The set behind a handle, which is built at first use; NULL if memory ran out. */
 struct set *set_of(struct plugreg_params *handle);
 
+/* Gives the handle a set that was built for it. False if it has one by now. */
+bool set_install(struct plugreg_params *handle, struct set *set);
+
 static inline struct set *set_if_built(const struct plugreg_params *handle)
 {
     return handle ? FOLLOW(handle->built_) : NULL;
@@ -102,7 +106,7 @@ static inline size_t param_index(const struct param *param)
 
 static inline bool param_is_removed(const struct param *param)
 {
-    return param->domain.type == PLUGREG_TYPE_REMOVED_;
+    return param->domain.type == PLUGREG_TYPE_REMOVED;
 }
 
 static inline bool param_has_name(const struct param *param, const char *name)

@@ -20,9 +20,14 @@ const char *environment_get(const struct set *set, const char *name)
     return sources->environment ? sources->environment(sources->user, name) : process_getenv(name);
 }
 
-bool environment_is_walkable(const struct set *set)
+bool environment_may_be_walked(const struct set *set)
 {
-    return !sources_of(set)->environment && !FOLLOW(set->frozen) && !getauxval(AT_SECURE);
+    return !FOLLOW(set->frozen) && !getauxval(AT_SECURE);
+}
+
+bool environment_is_process_own(const struct set *set)
+{
+    return !sources_of(set)->environment && environment_may_be_walked(set);
 }
 
 void environment_note_for(const struct set *set)
@@ -89,7 +94,7 @@ struct files *files_load(const struct set *set, struct pool *pool, bool choose_a
     bool chooses = choose_again || !earlier;
     struct places places = chooses ? choose_places(set) : earlier->places;
     /* Or a first read on one of our threads would go back to the files that were named before. */
-    if (chooses && (places.home || environment_is_walkable(set)))
+    if (chooses && (places.home || environment_is_process_own(set)))
         environment_note();
     places = (struct places){pool_copy(pool, places.system), pool_copy(pool, places.user),
                              pool_copy(pool, places.home), pool_copy(pool, places.named)};
@@ -171,6 +176,7 @@ void files_log_problems(const struct plugreg *registry, const struct set *set,
                         file->names.count);
         FOR_EACH (problem, file->problems)
             plugreg_log(registry, PLUGREG_LOG_WARNING, set->name, "%s", problem->message);
+        skipped_lines_log(registry, set, file);
     }
 }
 

@@ -31,8 +31,10 @@ struct files {
 
 /* NULL if unset. Copy the result at once. */
 const char *environment_get(const struct set *set, const char *name);
-/* Whether the set reads the process's own environment, which can be walked. */
-bool environment_is_walkable(const struct set *set);
+/* Not once it is frozen, nor in a setuid process. */
+bool environment_may_be_walked(const struct set *set);
+/* Whether the set reads that, and has no callback. */
+bool environment_is_process_own(const struct set *set);
 /* If it does, passes on what it holds now to plugreg's own threads. */
 void environment_note_for(const struct set *set);
 
@@ -54,5 +56,9 @@ void files_publish_locked(struct set *set, struct files *files);
 void files_log_problems(const struct plugreg *registry, const struct set *set,
                         const struct files *files);
 void files_report_errors(const struct files *files, struct report *report);
+
+/* skipped.c */
+void skipped_lines_log(const struct plugreg *registry, const struct set *set,
+                       const struct conf *file);
 
 #endif

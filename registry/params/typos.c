@@ -1,50 +1,28 @@
-/* Names that have a set's prefix and are none of its parameters. */
+/* Names that have a set's prefix, or nearly, and are none of its parameters. */
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
+#include "registry/params/similar.h"
 #include "registry/process/environment.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 /* Each costs a pass over all names, so only this many unknown names get a suggestion. */
 #define SUGGESTIONS_MAX 256
 
-/* Whether `edits` insertions, deletions, replacements and swaps make `a` into `b`, in any case. */
-static bool is_within(const char *a, const char *b, unsigned edits)
+/* Improves on *best, which is `*distance` away. */
+static void find_closer(const struct set *set, const char *name, const char **best,
+                        unsigned *distance)
 {
-    for (; *a && ascii_lower(*a) == ascii_lower(*b); a++)
-        b++;
-    if (!*a || !*b)
-        return strnlen(*a ? a : b, edits + 1) <= edits;
-    if (!edits--)
-        return false;
-    bool swapped = ascii_lower(a[0]) == ascii_lower(b[1]) && ascii_lower(a[1]) == ascii_lower(b[0]);
-    return is_within(a + 1, b + 1, edits) || is_within(a + 1, b, edits) ||
-           is_within(a, b + 1, edits) || (swapped && is_within(a + 2, b + 2, edits));
-}
-
-/* Short names differ by little on purpose: IB_SL and IB_TC. */
-static unsigned edits_allowed(size_t length)
-{
-    return length >= 10 ? 2 : length >= 4;
-}
-
-/* Improves on *best, which is `*edits` away. */
-static void find_closer(const struct set *set, const char *name, const char **best, unsigned *edits)
-{
-    size_t length = strlen(name), prefix_length = strlen(set->prefix);
+    size_t length = strlen(name);
     for (const struct param *param = set->params; param < set->params + set->count; param++) {
         if (param->declared.hidden || param_is_removed(param))
             continue;
         for (size_t i = 0; i < param->spelling_count; i++) {
-            const struct name *known = &param->spellings[i].name;
-            unsigned allowed = edits_allowed(known->length - prefix_length);
-            if (known->length > length + allowed || length > known->length + allowed)
-                continue;
-            for (unsigned tried = 0; tried <= allowed && (!*best || tried < *edits); tried++) {
-                if (is_within(name, known->text, tried)) {
-                    *best = param->declared.name;
-                    *edits = tried;
-                }
+            unsigned found = name_distance(name, length, &param->spellings[i].name, set->prefix);
+            if (found < *distance) {
+                *best = param->declared.name;
+                *distance = found;
             }
         }
     }
@@ -53,17 +31,17 @@ static void find_closer(const struct set *set, const char *name, const char **be
 const char *suggest_in_set(const struct set *set, const char *name)
 {
     const char *best = NULL;
-    unsigned edits = 0;
-    find_closer(set, name, &best, &edits);
+    unsigned distance = NOT_SIMILAR;
+    find_closer(set, name, &best, &distance);
     return best;
 }
 
 const char *suggest_in_registry(const struct plugreg *registry, const char *name)
 {
     const char *best = NULL;
-    unsigned edits = 0;
+    unsigned distance = NOT_SIMILAR;
     MEMBERSHIPS_EACH (membership, registry)
-        find_closer(membership->set, name, &best, &edits);
+        find_closer(membership->set, name, &best, &distance);
     return best;
 }
 
@@ -90,7 +68,7 @@ static bool reads_source_of(const struct set *set, const struct plugreg_setting 
     for (size_t i = 0; setting->file && i < FILE_LAYERS; i++)
         if (same_text(files->at[i].path, setting->file))
             return true;
-    return !setting->file && environment_is_walkable(set);
+    return !setting->file && environment_may_be_walked(set) && environment_get(set, setting->name);
 }
 
 /* False also if an earlier set of the same survey has had it. */
@@ -117,10 +95,31 @@ static bool is_unknown(const struct survey *survey, const struct plugreg_setting
     return true;
 }
 
+/*
+ * CCL_ is both a slip for NCCL_ and another library's prefix. So all the rest of the name must be
+ * right, and the user must not have set the real one beside it.
+ */
+static void consider_damaged(struct survey *survey, const struct plugreg_setting *setting)
+{
+    char meant[PLUGREG_NAME_MAX + 1];
+    const struct set *set = survey->set;
+    const char *rest = after_damaged_prefix(setting->name, set->prefix);
+    if (!rest || entry_find(survey->registry, setting->name) ||
+        snprintf(meant, sizeof meant, "%s%s", set->prefix, rest) >= (int)sizeof meant)
+        return;
+    const struct entry *entry = entry_find(survey->registry, meant);
+    const struct param *param = entry && entry->param->set == set ? entry->param : NULL;
+    if (param && !param->declared.hidden && !param_is_removed(param) &&
+        !FOLLOW(param->resolution)->info.is_set)
+        survey->visit(survey->user, setting, param->declared.name);
+}
+
 static void consider(struct survey *survey, struct plugreg_setting setting)
 {
-    if (!is_unknown(survey, &setting))
+    if (!is_unknown(survey, &setting)) {
+        consider_damaged(survey, &setting);
         return;
+    }
     const char *suggestion = NULL;
     if (survey->seen++ < SUGGESTIONS_MAX)
         suggestion = survey->whole_registry ? suggest_in_registry(survey->registry, setting.name)
@@ -139,11 +138,15 @@ static void survey_files(struct survey *survey)
                 consider(survey, conf_setting_show(file, found, where));
 }
 
-/* By index, since a callback's setenv may move the array. */
+/*
+ * A callback cannot list its names, so it is asked for those that the process has. By index, since
+ * its setenv may move the array.
+ */
 static void survey_environment(struct survey *survey)
 {
     char name[PLUGREG_NAME_MAX + 1];
-    if (!environment_is_walkable(survey->set))
+    const struct set *set = survey->set;
+    if (!environment_may_be_walked(set))
         return;
     for (size_t i = 0; process_environ() && process_environ()[i]; i++) {
         const char *pair = process_environ()[i];
@@ -151,7 +154,12 @@ static void survey_environment(struct survey *survey)
         if (!pair[length] || length >= sizeof name)
             continue;
         *(char *)mempcpy(name, pair, length) = '\0';
-        consider(survey, setting_make(PLUGREG_LAYER_ENVIRONMENT, name, pair + length + 1));
+        bool is_near = ascii_skip(name, set->prefix) || after_damaged_prefix(name, set->prefix);
+        const char *text = is_near && !set_declares(set, name) ? environment_get(set, name) : NULL;
+        char *copy = text ? strdup(text) : NULL;
+        if (copy)
+            consider(survey, setting_make(PLUGREG_LAYER_ENVIRONMENT, name, copy));
+        free(copy);
     }
 }
 

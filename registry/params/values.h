@@ -8,7 +8,7 @@
 
 struct choice {
     const char *name;
-    int value;
+    union plugreg_value value;
 };
 
 /* The values that one parameter takes. */
@@ -18,6 +18,9 @@ struct domain {
     union plugreg_value low, high;
     struct choice *choices;
     size_t choice_count;
+    /* The default is taken even if it is outside the range, or negative in an unsigned type. */
+    bool has_default;
+    union plugreg_value fallback;
     const char *advice; /* for a removed name */
 };
 
@@ -34,6 +37,13 @@ const char *domain_print(struct pool *pool, const struct domain *domain);
 /* Bounds past the type's own are cut to it. False if the type has no order, or nothing is left. */
 bool domain_set_range(struct domain *domain, long double low, long double high);
 
+/* Adds to `choices`, which has room. False if the type takes none, or not that value. */
+bool domain_add_choice(struct domain *domain, const char *name, long double value);
+
+/* As value_parse for a declaration's default, which sets no bound on itself. */
+const char *default_parse(struct pool *pool, const struct domain *domain, const char *text,
+                          union plugreg_value *value);
+
 /* Whether the text counts as no setting at all. */
 bool value_is_absent(const struct domain *domain, const char *text);
 
@@ -45,6 +55,8 @@ const char *type_name(enum plugreg_param_type type);
 /* In lists.c. Both work on a text with no blanks around it; the parser cuts it up. */
 extern const struct plugreg_filter list_unset;
 const char *list_parse(struct pool *pool, char *text, const struct plugreg_filter **result);
+/* In one block from malloc; NULL if memory ran out. */
+struct plugreg_filter *list_copy(const struct plugreg_filter *filter);
 const char *list_print(struct pool *pool, const struct plugreg_filter *filter);
 
 #endif

@@ -19,11 +19,12 @@ static bool is_same(enum plugreg_param_type type, union plugreg_value a, union p
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static struct choice choices[] = {{"RDMA", 0}, {"sendrecv", 1}};
+    static struct choice choices[] = {{"RDMA", {0}}, {"sendrecv", {1}}};
     char *text = strndup((const char *)bytes, size);
     struct pool *pool = pool_create();
     for (enum plugreg_param_type type = PLUGREG_TYPE_INT; type <= PLUGREG_TYPE_LIST; type++) {
-        struct domain domain = {.type = type, .choices = choices, .choice_count = 2};
+        struct domain domain = {
+            .type = type, .choices = choices, .choice_count = type_is_text(type) ? 0 : 2};
         union plugreg_value value, again;
         if (value_parse(pool, &domain, text, &value))
             continue;

@@ -14,7 +14,7 @@ static void rare_lines_are_read_or_refused_with_a_cause(void **state)
         {"T_LABEL=\xe2\x80", "\xe2\x80"},
         {"export T_LABEL=a b", "a b"},
         {"export T_LABEL=a -b", "a -b"},
-        {"export T_LABEL # later\nexported=1", "none"},
+        {"export T_LABEL # later\nexported=1\nT_LABEL=b", "b"},
         {"OTHER=1\nOTHER=2\nT_LABEL=a", "a"},
     };
     static const char *const refused[][2] = {

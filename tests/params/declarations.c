@@ -13,7 +13,7 @@ WRONG(odd_name, INT, "A-B", 0, "", PLUGREG_ALIAS("C D"));
 WRONG(backwards, INT, "A", 0, "", PLUGREG_RANGE(2, 1));
 WRONG(ranged_switch, BOOL, "A", 0, "", PLUGREG_RANGE(0, 1));
 WRONG(ranged_text, STRING, "A", "", "", PLUGREG_RANGE(0, 1));
-WRONG(chosen_number, INT, "A", 0, "", PLUGREG_CHOICE("ONE", 1));
+WRONG(chosen_text, STRING, "A", "", "", PLUGREG_CHOICE("ONE", 1));
 WRONG(no_choice, ENUM, "A", 0, "");
 WRONG(bad_list, LIST, "A", "a,^b", "");
 WRONG(set_option, INT, "A", 0, "", PLUGREG_NCCL_ORDER);
@@ -37,9 +37,9 @@ static void each_mistake_is_named(void **state)
         {&backwards_params, "takes the lower bound first"},
         {&ranged_switch_params, "PLUGREG_RANGE is for numbers"},
         {&ranged_text_params, "PLUGREG_RANGE is for numbers"},
-        {&chosen_number_params, "PLUGREG_CHOICE is for enums"},
+        {&chosen_text_params, "PLUGREG_CHOICE is for enums"},
         {&no_choice_params, "an enum needs a PLUGREG_CHOICE"},
-        {&bad_list_params, "its default is not a list"},
+        {&bad_list_params, "its default has a misplaced ^"},
         {&set_option_params, "an option that is for sets"},
         {&param_option_params, "an option that is for parameters"},
         {&newer_params, "its type needs a newer libplugreg"},

@@ -6,7 +6,7 @@
 #include <locale.h>
 #include <math.h>
 
-static struct choice protocols[] = {{"SENDRECV", 0}, {"Rdma", 1}};
+static struct choice protocols[] = {{"SENDRECV", {0}}, {"Rdma", {1}}};
 
 static struct domain domain_of(enum plugreg_param_type type)
 {
@@ -93,7 +93,8 @@ static void switches_and_enums_ignore_case(void **state)
           {"N", "false"}, {" oFF ", "false"}, {"On", "true"}, {"yes", "true"}, {"-1", "! one of"},
           {"auto", "! one of"}, {"maybe", "! one of"}, {"010", "! one of"});
     CHECK(BOOL_OR_AUTO, {"Auto", "auto"}, {"-1", "auto"}, {"1", "true"}, {"-2", "! one of auto"});
-    CHECK(ENUM, {"rdMA", "Rdma"}, {" sendrecv ", "SENDRECV"}, {"1", "! one of SENDRECV, Rdma"});
+    CHECK(ENUM, {"rdMA", "Rdma"}, {" sendrecv ", "SENDRECV"}, {"1", "Rdma"},
+          {"2", "! one of SENDRECV, Rdma"});
 }
 
 static void doubles_are_finite(void **state)

@@ -11,7 +11,7 @@ struct plugreg_scope;
 /* The order is part of the ABI: add to the end. */
 enum plugreg_param_type {
     PLUGREG_TYPE_CHECK_,
-    PLUGREG_TYPE_REMOVED_,
+    PLUGREG_TYPE_REMOVED,
     PLUGREG_TYPE_INT,
     PLUGREG_TYPE_UINT,
     PLUGREG_TYPE_SIZE,
@@ -44,7 +44,7 @@ enum plugreg_option_kind_ {
 };
 
 /* Options are rows of an array, since C++17 has no designated initialisers. */
-struct plugreg_option_ {
+struct plugreg_param_option {
     enum plugreg_option_kind_ kind;
     const char *text;
     const char *(*check)(const struct plugreg_scope *values);
@@ -61,16 +61,18 @@ struct __attribute__((aligned(64))) plugreg_param {
     uint64_t default_integer_;
     double default_real_;
     const char *default_text_;
-    const struct plugreg_option_ *options_;
+    const struct plugreg_param_option *options_;
 };
 
 struct plugreg_params {
     const char *name_;
-    const struct plugreg_option_ *options_;
+    const struct plugreg_param_option *options_;
     struct plugreg_param **first_, **end_; /* with repeats and NULLs */
     void *built_;
     struct plugreg_params *next_;
-    size_t stage_, reserved_;
+    size_t stage_;
+    const void *home_; /* in the library that made it at run time; else NULL */
+    uint64_t load_; /* stands for the load of a plugin that brought it, until it has been preset */
 };
 
 /*
@@ -156,10 +158,10 @@ PLUGREG_END_DECLS
     PLUGREG_OWN_ extern struct plugreg_param *__start_plugreg_params_##set[];                    \
     PLUGREG_OWN_ extern struct plugreg_param *__stop_plugreg_params_##set[];                     \
     PLUGREG_OWN_ extern struct plugreg_params set##_params;                                      \
-    static const struct plugreg_option_ set##_params_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__); \
+    static const struct plugreg_param_option set##_params_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__); \
     PLUGREG_ONCE_ struct plugreg_params set##_params = {                                         \
         #set, set##_params_options_, __start_plugreg_params_##set, __stop_plugreg_params_##set,  \
-        PLUGREG_NULL_, PLUGREG_NULL_, 0, 0};                                                     \
+        PLUGREG_NULL_, PLUGREG_NULL_, 0, PLUGREG_NULL_, 0};                                      \
     PLUGREG_END_DECLS                                                                            \
     __attribute__((constructor(101))) static void set##_params_loaded_(void)                     \
     {                                                                                            \
@@ -174,7 +176,7 @@ PLUGREG_END_DECLS
 #define PLUGREG_DEFINE_(set, id, type, name, integer, real, text, ...)                   \
     PLUGREG_BEGIN_DECLS                                                                  \
     PLUGREG_OWN_ extern struct plugreg_param id##_param;                                 \
-    static const struct plugreg_option_ id##_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__); \
+    static const struct plugreg_param_option id##_options_[] = PLUGREG_OPTIONS_(__VA_ARGS__); \
     PLUGREG_ONCE_ struct plugreg_param id##_param = {                                    \
         PLUGREG_UNREAD_, 0, PLUGREG_TYPE_##type, &set##_params, name,                    \
         PLUGREG_CONVERT_(uint64_t, integer), PLUGREG_CONVERT_(double, real), text,       \
