@@ -141,6 +141,11 @@ void sections_allow_first_reads(bool in_child)
 /* By this weak import, other copies of plugreg tell us from a host that installs the handlers. */
 #pragma weak urcu_bp_before_fork
 
+const void *sections_liburcu_handler(void)
+{
+    return __extension__(const void *) urcu_bp_before_fork;
+}
+
 void sections_lock_liburcu(void)
 {
     urcu_bp_before_fork();

@@ -18,6 +18,7 @@ void sections_hold_first_reads(void);
 void sections_allow_first_reads(bool in_child);
 
 /* liburcu's fork handlers. In a child, the unlock also forgets the other threads. */
+const void *sections_liburcu_handler(void);
 void sections_lock_liburcu(void);
 void sections_unlock_liburcu(bool in_child);
 

@@ -10,7 +10,7 @@
 _Thread_local char *plugreg_own_shards_;
 
 /* It is const to its readers, since it is written only before they run. */
-PLUGREG_API struct plugreg_places_ writable_places __asm__("plugreg_places_");
+PLUGREG_DATA_ struct plugreg_places_ writable_places __asm__("plugreg_places_");
 
 struct descriptor_call {
     ptrdiff_t offset;

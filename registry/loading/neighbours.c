@@ -10,15 +10,17 @@
 #include "registry/loading/loader.h"
 #include "registry/process/liburcu_fork.h"
 #include "registry/process/other_copies.h"
+#include "registry/process/process.h"
 
+#include <gnu/lib-names.h>
 #include <string.h>
 
 static const char handler[] = "urcu_bp_before_fork";
 
 struct census {
     struct dl_phdr_info liburcu;
-    bool may_have_handlers;
-    bool liburcu_is_needed; /* by an object that has been seen so far */
+    bool is_needed; /* liburcu, by an object that has been seen so far */
+    bool has_others, may_have_handlers;
 };
 
 /* By the start of its name, since a wheel renames the libraries that it brings. */
@@ -31,66 +33,89 @@ static bool needs_liburcu(struct elf *elf)
     return false;
 }
 
-static const ElfW(Sym) *find_import_of_handler(struct elf *elf)
+/* A program lists a function whose address it takes among its exports. */
+static const ElfW(Sym) *find_import_of_handler(const struct dl_phdr_info *object)
 {
-    struct elf_symbols symbols = elf_symbols(elf);
+    struct elf elf = elf_of_object(object);
+    struct elf_symbols symbols = *object->dlpi_name ? elf_imports(&elf) : elf_symbols(&elf);
     for (size_t i = 1; i < symbols.count; i++)
         if (symbols.at[i].st_shndx == SHN_UNDEF &&
-            !strcmp(elf_string(elf, symbols.at[i].st_name), handler))
+            !strcmp(elf_string(&elf, symbols.at[i].st_name), handler))
             return &symbols.at[i];
     return NULL;
 }
 
-/* A host that links the archive exports nothing, so its data is searched. */
-__attribute__((no_sanitize("address", "thread"))) static const struct copy_card *
-find_card(const struct dl_phdr_info *object)
+/* The first `step`-aligned place in the object's own data that `matches`, or NULL. */
+static void *find_in_data(const struct dl_phdr_info *object, size_t step, bool with_bss,
+                          bool (*matches)(const void *place))
 {
-    const size_t step = _Alignof(struct copy_card);
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
             continue;
-        size_t end = segment->p_vaddr + segment->p_filesz;
-        for (size_t at = (segment->p_vaddr + step - 1) / step * step; at + step <= end;
-             at += step) {
-            const struct copy_card *card = (const void *)(object->dlpi_addr + at);
-            if (card->mark == COPY_CARD_MARK && card->self == card)
-                return card;
-        }
+        size_t end = segment->p_vaddr + (with_bss ? segment->p_memsz : segment->p_filesz);
+        for (size_t at = (segment->p_vaddr + step - 1) / step * step; at + step <= end; at += step)
+            if (matches((const void *)(object->dlpi_addr + at)))
+                return (void *)(object->dlpi_addr + at);
     }
     return NULL;
 }
 
-static int note(struct dl_phdr_info *object, size_t size, void *user)
+#define READS_ANY_DATA __attribute__((no_sanitize("address", "thread")))
+
+READS_ANY_DATA static bool is_card(const void *place)
+{
+    const struct copy_card *card = place;
+    return card->mark == COPY_CARD_MARK && card->self == card;
+}
+
+READS_ANY_DATA static bool is_handler(const void *place)
+{
+    return *(const void *const *)place == sections_liburcu_handler();
+}
+
+static int note_user(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
     struct census *census = user;
     bool is_own = object_contains(object, handler);
     if (object_contains(object, sections_liburcu_address())) {
         census->liburcu = *object;
-        /* Whoever opened it by hand may have looked its handlers up with dlsym. */
-        census->may_have_handlers |= !census->liburcu_is_needed && !is_own;
+        /* Whoever opened it by hand may call its handlers through dlsym. */
+        census->may_have_handlers |= !census->is_needed && !is_own;
         return 0;
     }
     struct elf elf = elf_of_object(object);
     if (!needs_liburcu(&elf))
         return 0;
-    census->liburcu_is_needed = true;
-    const ElfW(Sym) *import = find_import_of_handler(&elf);
-    if (!import)
-        return 0;
-    census->may_have_handlers |= ELF64_ST_BIND(import->st_info) != STB_WEAK;
-    const struct copy_card *card = is_own ? NULL : find_card(object);
+    census->is_needed = true;
+    census->has_others |= !is_own;
+    /* A host that links the archive exports nothing, so its data is searched. */
+    struct copy_card *card = !is_own && find_import_of_handler(object)
+                                 ? find_in_data(object, _Alignof(struct copy_card), false, is_card)
+                                 : NULL;
     if (card && FOLLOW(card->liburcu))
         other_copies_meet(card);
     return 0;
 }
 
+/* Copies of plugreg import the handler weakly. libc keeps the installed ones in its own data. */
+static int shows_handlers(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    if (!strcmp(basename(object->dlpi_name), LIBC_SO))
+        return find_in_data(object, sizeof(void *), true, is_handler) != NULL;
+    const ElfW(Sym) *import = find_import_of_handler(object);
+    return import && ELF64_ST_BIND(import->st_info) != STB_WEAK;
+}
+
 static void neighbours_find(void)
 {
     struct census census = {0};
-    loader_visit_objects(note, &census);
-    liburcu_fork_set_up(&census.liburcu, census.may_have_handlers);
-    other_copies_open_to_later_ones();
+    loader_visit_objects(note_user, &census);
+    liburcu_fork_set_up(&census.liburcu,
+                        census.may_have_handlers ||
+                            (census.has_others && loader_visit_objects(shows_handlers, NULL)));
+    process_join_forks();
 }
 AT_LOAD(STAGE_SERVICES, neighbours_find);

@@ -1,9 +1,11 @@
 /* Fork handlers that never deadlock. A child that could not be left whole never reclaims. */
-#include "atomics/at_load.h"
+#include "atomics/publish.h"
+#include "atomics/sections.h"
 #include "registry/base/cancellation.h"
 #include "registry/process/gate.h"
 #include "registry/process/grace.h"
 #include "registry/process/liburcu_fork.h"
+#include "registry/process/other_copies.h"
 #include "registry/process/process.h"
 #include "registry/process/reclaimer.h"
 
@@ -13,12 +15,18 @@
 
 static struct fork_hook *hooks;
 
-static unsigned loader_threads, forks_waiting;
+static unsigned loader_threads;
+static unsigned forks_waiting, forks_locking; /* all that are under way; those in their last step */
+static int64_t loader_closed_until;
 static _Thread_local unsigned loader_depth;
 static bool loader_broken; /* written only in a new child */
 
-/* Decided before the fork, and guarded by the lock, which is held across it. */
-static struct liburcu_fork current;
+struct fork {
+    struct liburcu_fork liburcu;
+    size_t copies; /* one that is loaded meanwhile takes no part */
+};
+/* The leader's, which its lock guards across the fork. */
+static struct fork current;
 
 void process_loader_enter(void)
 {
@@ -26,9 +34,13 @@ void process_loader_enter(void)
         return;
     cancellation_defer();
     writer_lock();
-    /* Bounded, since we may hold the loader's lock, and the fork may be waiting for just that. */
-    int64_t deadline = forks_waiting ? clock_after_ms(FORK_WAIT_MS) : 0;
-    while (forks_waiting && writer_wait_locked(deadline))
+    /*
+     * Bounded, since we may hold the loader's lock, and the fork may be waiting for just that.
+     * Until its last step it may also be waiting for the host's grace period, and so for our
+     * section.
+     */
+    while (forks_waiting && (forks_locking || !sections_inside()) &&
+           writer_wait_locked(loader_closed_until))
         continue;
     loader_threads++;
     writer_unlock();
@@ -64,43 +76,49 @@ static bool others_in_loader_locked(void)
     return loader_threads > (loader_depth ? 1U : 0U);
 }
 
-static void before_fork(void)
+static void wait_for_loader_locked(int64_t deadline)
 {
-    int64_t deadline = clock_after_ms(FORK_WAIT_MS);
-    /* The grace period first: it may be waiting for a reader that is about to load something. */
-    struct liburcu_fork fork = liburcu_fork_begin(FORK_GRACE_WAIT_MS);
-    int64_t soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
-    deadline = deadline > soonest ? deadline : soonest;
-    writer_lock();
-    forks_waiting++;
+    loader_closed_until = clock_after_ms(FORK_WAIT_MS);
     while (others_in_loader_locked() && writer_wait_locked(deadline))
         continue;
-    writer_unlock();
-    /* This may wait for the host's own grace period, whose readers may want our lock. */
-    liburcu_fork_lock(&fork);
-    writer_lock();
-    current = fork;
 }
 
-static void after_fork_in_parent(void)
+static void wait_for_loader(int64_t deadline)
 {
-    liburcu_fork_end_in_parent(&current);
+    writer_lock();
+    forks_waiting++;
+    wait_for_loader_locked(deadline);
+    writer_unlock();
+}
+
+static void lock(int64_t deadline)
+{
+    writer_lock();
+    forks_locking++;
+    wait_for_loader_locked(deadline);
+}
+
+static void end_in_parent(void)
+{
+    sections_allow_first_reads(false);
     forks_waiting--;
+    forks_locking--;
     writer_wake_locked();
     writer_unlock();
 }
 
-static void after_fork_in_child(void)
+static void end_in_child(bool can_use_liburcu)
 {
-    bool urcu_whole = liburcu_fork_end_in_child(&current);
+    sections_allow_first_reads(true);
+    other_copies_reset_after_fork();
     loader_broken |= others_in_loader_locked();
     loader_threads = loader_depth ? 1 : 0;
-    forks_waiting = 0;
+    forks_waiting = forks_locking = 0;
     writer_reset_after_fork_locked();
     gate_reset_after_fork_locked();
     process_reset_work_after_fork_locked();
     pins_reset_after_fork_locked();
-    grace_reset_after_fork_locked(urcu_whole);
+    grace_reset_after_fork_locked(can_use_liburcu);
     reclaimer_reset_after_fork_locked();
     for (const struct fork_hook *hook = hooks; hook; hook = hook->next)
         hook->reset_locked();
@@ -108,8 +126,52 @@ static void after_fork_in_child(void)
     writer_unlock();
 }
 
-static void fork_handlers_install(void)
+static const struct fork_steps *steps_of(size_t copy)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    const struct copy_card *card = other_copies_own_card();
+    while (copy--)
+        card = FOLLOW(card->next);
+    return card->steps;
 }
-AT_LOAD(STAGE_SERVICES, fork_handlers_install);
+
+static void before_fork(void)
+{
+    int64_t deadline = clock_after_ms(FORK_WAIT_MS);
+    /* The grace period first: it may be waiting for a reader that is about to load something. */
+    struct fork fork = {liburcu_fork_begin(FORK_GRACE_WAIT_MS), 0};
+    int64_t soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
+    const struct copy_card *card = other_copies_own_card();
+    for (; card; card = FOLLOW(card->next), fork.copies++)
+        card->steps->wait_for_loader(deadline > soonest ? deadline : soonest);
+    for (size_t i = 0; i < fork.copies; i++)
+        steps_of(i)->hold_first_reads();
+    /* This may wait for the host's own grace period, whose readers may want any copy's lock. */
+    liburcu_fork_lock(&fork.liburcu);
+    soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
+    for (size_t i = 0; i < fork.copies; i++)
+        steps_of(i)->lock(deadline > soonest ? deadline : soonest);
+    current = fork;
+}
+
+static void after_fork_in_parent(void)
+{
+    struct fork fork = current;
+    liburcu_fork_end_in_parent(&fork.liburcu);
+    for (size_t i = fork.copies; i--;)
+        steps_of(i)->end_in_parent();
+}
+
+static void after_fork_in_child(void)
+{
+    bool can_use_liburcu = liburcu_fork_end_in_child(&current.liburcu);
+    for (size_t i = 0; i < current.copies; i++)
+        steps_of(i)->end_in_child(can_use_liburcu);
+}
+
+void process_join_forks(void)
+{
+    static const struct fork_steps steps = {wait_for_loader, sections_hold_first_reads, lock,
+                                            end_in_parent, end_in_child};
+    if (other_copies_join(&steps))
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}

@@ -67,7 +67,6 @@ struct liburcu_fork liburcu_fork_begin(unsigned patience_ms)
 
 void liburcu_fork_lock(const struct liburcu_fork *fork)
 {
-    sections_hold_first_reads();
     if (fork->locks != LOCKS_OURS && fork->locks != LOCKS_LEFT)
         return;
     sections_lock_liburcu();
@@ -82,7 +81,6 @@ void liburcu_fork_end_in_parent(const struct liburcu_fork *fork)
 {
     if (fork->locks == LOCKS_OURS)
         sections_unlock_liburcu(false);
-    sections_allow_first_reads(false);
     if (fork->holds_periods)
         pthread_rwlock_unlock(other_copies_periods());
 }
@@ -98,8 +96,6 @@ static bool locks_are_free(void)
 
 bool liburcu_fork_end_in_child(const struct liburcu_fork *fork)
 {
-    other_copies_reset_after_fork();
-    sections_allow_first_reads(true);
     if (fork->locks == LOCKS_OUT_OF_REACH || (fork->locks == LOCKS_LEFT && !locks_are_free()))
         return false;
     /* A host may import the handlers and never call them. A second round does no harm. */

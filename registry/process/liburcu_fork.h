@@ -1,5 +1,5 @@
 /*
- * Takes liburcu through a fork, beside a host and other copies of plugreg that use it too. Its fork
+ * Takes liburcu through a fork, beside a host that uses it too. Its fork
  * handlers lock two plain mutexes, so a second call of them hangs; and without any, a child waits
  * for readers that it does not have.
  */

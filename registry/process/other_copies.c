@@ -8,18 +8,30 @@ static pthread_rwlock_t periods = PTHREAD_RWLOCK_INITIALIZER;
 static struct guarded_commons commons = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Written only at load. */
-static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &periods, &commons};
+static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &commons, &periods, NULL, NULL};
+static struct copy_card *last;
 
-void other_copies_meet(const struct copy_card *card)
+void other_copies_meet(struct copy_card *card)
 {
     own.commons = card->commons;
-    if (card->liburcu == plugreg_places_.grace)
+    if (card->liburcu == plugreg_places_.grace && !card->next) {
         own.periods = card->periods;
+        last = card;
+    }
 }
 
-void other_copies_open_to_later_ones(void)
+bool other_copies_join(const struct fork_steps *steps)
 {
+    own.steps = steps;
     PUBLISH(own.liburcu, (const void *)plugreg_places_.grace);
+    if (last)
+        PUBLISH(last->next, &own);
+    return !last;
+}
+
+const struct copy_card *other_copies_own_card(void)
+{
+    return &own;
 }
 
 pthread_rwlock_t *other_copies_periods(void)

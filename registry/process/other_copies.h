@@ -11,29 +11,41 @@ struct guarded_commons {
     struct plugreg_commons commons;
 };
 
-/* Copies of different releases find this in each other's data, so its layout never changes. */
+/* One copy's part in a fork, in this order. Each runs on the forking thread. */
+struct fork_steps {
+    void (*wait_for_loader)(int64_t deadline);
+    void (*hold_first_reads)(void);
+    void (*lock)(int64_t deadline);
+    void (*end_in_parent)(void);
+    void (*end_in_child)(bool can_use_liburcu);
+};
+
+/*
+ * Copies of different releases find this in each other's data, so its layout never changes. Among
+ * those on one liburcu, the first leads: its fork handlers are the only ones, and serve them all.
+ */
 struct __attribute__((aligned(64))) copy_card {
     uint64_t mark;
     const struct copy_card *self;
     const void *liburcu; /* its global counter; NULL until this copy's constructor has run */
 
-    pthread_rwlock_t *periods;       /* of the first copy on that liburcu */
     struct guarded_commons *commons; /* of the first copy of all */
+    pthread_rwlock_t *periods;       /* of the leader */
+    const struct fork_steps *steps;
+    struct copy_card *next; /* on the same liburcu */
 };
 #define COPY_CARD_MARK UINT64_C(0x3147455247554c50)
 
-/* At load: for each copy that is ready, and then once for this one. */
-void other_copies_meet(const struct copy_card *card);
-void other_copies_open_to_later_ones(void);
+/* At load: for each copy that is ready, and then once for this one. True if it leads. */
+void other_copies_meet(struct copy_card *card);
+bool other_copies_join(const struct fork_steps *steps);
 
-/*
- * A grace period holds this alone, and forks hold it together. A fork takes each copy's writer lock
- * in turn, and a reader may want any of those. So all their periods must end before the first.
- */
+/* This copy's card. The leader's leads to all the others. */
+const struct copy_card *other_copies_own_card(void);
+
+/* A grace period holds this alone, and forks hold it together. */
 pthread_rwlock_t *other_copies_periods(void);
 
-/* The first copy's fork handler is the first to run in a child, and its locks are the shared ones.
- */
 void other_copies_reset_after_fork(void);
 
 #endif

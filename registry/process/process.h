@@ -16,6 +16,9 @@ bool process_loader_usable(void);
 /* Whether this thread holds the loader's lock. It neither blocks nor calls the loader. */
 bool loader_lock_is_own(void);
 
+/* At load, once the other copies of plugreg have been met. */
+void process_join_forks(void);
+
 /* `reset` runs in each forked child, with the lock held. Call this from a constructor. */
 struct fork_hook {
     void (*reset_locked)(void);

@@ -16,7 +16,7 @@ static void exports_are_those_of_the_headers(void **state)
     const char *declared =
         run_command("cd '" SOURCE_DIR
                     "/include/plugreg' && cat $(ls *.h detail/*.h | grep -Ev '%s') | "
-                    "grep -v '^#' | tr '\\n' ' ' | grep -oE 'PLUGREG_(API|INLINE) [^(;]*' | "
+                    "grep -v '^#' | tr '\\n' ' ' | grep -oE 'PLUGREG_(API|DATA_|INLINE) [^(;]*' | "
                     "grep -Ev 'INLINE.*(_| id|_in|text_alike)$' | sed 's/.*[ *]//' | sort",
                     SKIPPED)
             .out;

@@ -52,6 +52,7 @@ static void the_host_installs_liburcus_handlers_later(void)
 
 static void the_host_finds_liburcus_handlers_with_dlsym(void)
 {
+    library_open(URCU_ALONE);
     assert_int_equal(pthread_atfork(function_of(LIBURCU, "urcu_bp_before_fork"),
                                     function_of(LIBURCU, "urcu_bp_after_fork_parent"),
                                     function_of(LIBURCU, "urcu_bp_after_fork_child")),
@@ -83,6 +84,55 @@ static void handlers_installed_after_ours_may_write(void)
     use_net_fully();
 }
 
+static const struct transport *first;
+
+static void swap_in_a_new_thread(void)
+{
+    swap_and_drain(first);
+}
+
+static void use_a_new_thread(void)
+{
+    crew_join(crew_start(1, swap_in_a_new_thread));
+}
+
+static void handlers_installed_between_two_copies_may_do_anything(void)
+{
+    need_children_to_write();
+    first = transport_run_from(SHARED_TRANSPORT);
+    pthread_atfork(use_a_new_thread, use_a_new_thread, use_a_new_thread);
+    transport_run_from(STATIC_TRANSPORT);
+    fork_a_whole_child();
+}
+
+static void stall_and_load(void)
+{
+    stall();
+    await_others_blocked();
+    write_net();
+}
+
+static void load_in_a_section(void)
+{
+    net->in_section(stall_and_load);
+}
+
+/* Each of the load's calls into the loader would otherwise wait for the fork, which waits for it.
+ */
+static void a_section_that_the_hosts_grace_period_waits_for_may_load(void)
+{
+    transport_run();
+    drain_net();
+    await_reclaimer_at_rest();
+    struct crew *reader = crew_start(1, load_in_a_section);
+    await_stall();
+    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    resume();
+    fork_a_whole_child();
+    crew_join(reader);
+    crew_join(host);
+}
+
 static void handlers_installed_before_ours_may_read(void)
 {
     pthread_atfork(read_net, read_net, read_net);
@@ -101,6 +151,8 @@ int main(int argc, char **argv)
         SCENARIO(the_host_finds_liburcus_handlers_with_dlsym),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
         SCENARIO(handlers_installed_after_ours_may_write),
+        SCENARIO(handlers_installed_between_two_copies_may_do_anything),
+        SCENARIO(a_section_that_the_hosts_grace_period_waits_for_may_load),
         SCENARIO(handlers_installed_before_ours_may_read),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);

@@ -22,7 +22,14 @@
 #define PLUGREG_CAST_(type, value) ((type)(value))
 #endif
 
+#define PLUGREG_DATA_ __attribute__((visibility("default")))
+/* Bound at load, so that a copy of plugreg that becomes global later cannot take some calls over.
+ */
+#if __has_attribute(noplt)
+#define PLUGREG_API __attribute__((visibility("default"), noplt))
+#else
 #define PLUGREG_API __attribute__((visibility("default")))
+#endif
 /* Each library also exports its inline calls, from one file that defines them this way. */
 #define PLUGREG_INLINE_AS_EXPORT_ PLUGREG_API extern inline __attribute__((always_inline))
 #ifndef PLUGREG_INLINE

@@ -14,7 +14,7 @@ struct plugreg_places_ {
     ptrdiff_t reader;           /* the offset of liburcu's pointer to this thread's counter */
     const unsigned long *grace; /* liburcu's global counter */
 };
-PLUGREG_API extern const struct plugreg_places_ plugreg_places_;
+PLUGREG_DATA_ extern const struct plugreg_places_ plugreg_places_;
 
 /*
  * The pointer at that offset, or NULL. The asm is volatile so that the compiler never reuses a
