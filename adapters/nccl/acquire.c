@@ -297,3 +297,27 @@ enum plugreg_status plugreg_nccl_slot(struct plugreg_nccl *nccl, const char *kin
         status = plugreg_hosts_run(kind->hosts, __builtin_return_address(0), plan_kind, kind, why);
     return status ? status : candidate_slot(FOLLOW(kind->plan)->candidates, slot, why);
 }
+
+struct borrowing {
+    struct kind *lender;
+    struct plugreg_library **library;
+};
+
+static enum plugreg_status borrow(void *user, char **why)
+{
+    const struct borrowing *borrowing = user;
+    return kind_lend(borrowing->lender, borrowing->library, why);
+}
+
+enum plugreg_status plugreg_nccl_borrow(struct plugreg_nccl *nccl, const char *kind_name,
+                                        struct plugreg_library **library, char **why)
+{
+    if (!library)
+        return plugreg_fail(why, PLUGREG_INVALID, "plugreg_nccl_borrow: the result is NULL");
+    *library = NULL;
+    struct borrowing borrowing = {.library = library};
+    enum plugreg_status status = kind_named(nccl, kind_name, &borrowing.lender, why);
+    return status ? status
+                  : plugreg_hosts_run(borrowing.lender->hosts, __builtin_return_address(0), borrow,
+                                      &borrowing, why);
+}

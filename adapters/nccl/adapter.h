@@ -151,6 +151,10 @@ enum plugreg_status candidate_pass_over(struct candidate *candidate, uint64_t ch
 enum plugreg_status candidate_hold(struct candidate *candidate, const char *wanted,
                                    struct plugreg_plugin **plugin, char **refusals, char **why);
 
+/* Opens the library that the kind would lend now; *library is NULL if there is none. */
+enum plugreg_status kind_lend(const struct kind *kind, struct plugreg_library **library,
+                              char **why);
+
 /* exclusive.c: PLUGREG_NCCL_ONE_EXTERNAL */
 
 /* The other external candidate that is held, and so keeps this one from being loaded; or NULL. */

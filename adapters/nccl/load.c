@@ -24,10 +24,11 @@ static bool lends_while_empty_locked(const struct candidate *lender)
            (findings->table_name || (lender->kind->spec.live && findings->has_served));
 }
 
-static struct loan find_loan_locked(const struct candidate *borrower)
+/* `kind` is the lender, or NULL for a candidate that does not borrow. */
+static struct loan find_loan_locked(const struct kind *kind)
 {
     struct loan loan = {0};
-    struct plan *plan = borrower->lender ? borrower->lender->plan : NULL;
+    struct plan *plan = kind ? kind->plan : NULL;
     for (size_t i = 0; plan && i < plan->count && !plan->candidates[i].builtin; i++) {
         struct candidate *lender = &plan->candidates[i];
         const struct plugreg_plugin *plugin = candidate_serving(lender);
@@ -39,6 +40,22 @@ static struct loan find_loan_locked(const struct candidate *borrower)
             loan = (struct loan){UNOPENED, NULL, lender};
     }
     return loan;
+}
+
+enum plugreg_status kind_lend(const struct kind *kind, struct plugreg_library **library, char **why)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    plugreg_lock();
+    struct loan loan = find_loan_locked(kind);
+    plugreg_unlock();
+    if (loan.library)
+        plugreg_library_retain(loan.library);
+    plugreg_read_end(guard);
+    struct opened opened = {.library = loan.library};
+    enum plugreg_status status =
+        loan.unopened ? candidate_open(loan.unopened, &opened, why) : PLUGREG_OK;
+    *library = opened.library;
+    return status;
 }
 
 enum next_step {
@@ -156,7 +173,7 @@ static enum plugreg_status load(void *user, char **why)
     struct findings *findings = &candidate->findings;
     struct plugreg_guard guard = plugreg_read_begin();
     plugreg_lock();
-    struct loan loan = find_loan_locked(candidate);
+    struct loan loan = find_loan_locked(candidate->lender);
     bool needed = next_step_locked(candidate, request->wanted, loan) == LOAD;
     request->choices = findings->choices;
     if (needed && candidate->lender)
@@ -198,7 +215,8 @@ enum plugreg_status candidate_hold(struct candidate *candidate, const char *want
     enum plugreg_status status = PLUGREG_OK;
     while (!*plugin && !status) {
         plugreg_lock();
-        enum next_step step = next_step_locked(candidate, wanted, find_loan_locked(candidate));
+        enum next_step step =
+            next_step_locked(candidate, wanted, find_loan_locked(candidate->lender));
         const struct candidate *rival = step == LOAD ? exclusive_rival_locked(candidate) : NULL;
         plugreg_unlock();
         if (rival)

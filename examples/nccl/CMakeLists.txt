@@ -9,3 +9,12 @@ foreach(version 4 5)
     target_compile_definitions(nccl-tuner-v${version} PRIVATE VERSION=${version})
     add_dependencies(nccl-loader nccl-tuner-v${version})
 endforeach()
+
+add_executable(nccl-settings settings.c)
+plugreg_target_defaults(nccl-settings)
+target_link_libraries(nccl-settings PRIVATE plugreg::nccl Threads::Threads)
+set_target_properties(nccl-settings PROPERTIES BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(nccl-env-site MODULE env.c)
+plugreg_target_defaults(nccl-env-site)
+add_dependencies(nccl-settings nccl-env-site)

@@ -45,12 +45,15 @@ struct plugreg_nccl_options {
     void *user;
 };
 
-/* What one communicator holds of one kind. A swap does not change it. The struct never grows. */
+/*
+ * What one communicator holds of one kind. A swap does not change it. Communicators that share a
+ * context may each have a copy, and the last of them releases its own. The struct never grows.
+ */
 struct plugreg_nccl_hold {
     const void *table;                        /* call through this; NULL if there is no plugin */
     void *context;                            /* what the admit hook stored */
     const struct plugreg_nccl_plugin *plugin; /* NULL if there is none */
-    void *communicator;                       /* as given to the acquire */
+    void *communicator;                       /* as given to the acquire; the host may change it */
     /*
      * The first failure that strict would have made an error; PLUGREG_OK and NULL if there was
      * none. The text lasts until the adapter is destroyed.
@@ -105,6 +108,14 @@ PLUGREG_API enum plugreg_status plugreg_nccl_release(struct plugreg_nccl_hold *h
  */
 PLUGREG_API enum plugreg_status plugreg_nccl_slot(struct plugreg_nccl *nccl, const char *kind,
                                                   struct plugreg_slot **slot, char **why);
+
+/*
+ * Opens the library that a kind lends now, for a borrower that the host still loads by itself.
+ * *library is NULL if there is none; otherwise close it with plugreg_library_close, before or after
+ * the lender's last release. This starts no plugin, and may wait for the loader.
+ */
+PLUGREG_API enum plugreg_status plugreg_nccl_borrow(struct plugreg_nccl *nccl, const char *kind,
+                                                    struct plugreg_library **library, char **why);
 
 PLUGREG_END_DECLS
 
