@@ -53,6 +53,32 @@ BENCH("param/scope", .flags = BENCH_READ | BENCH_SWEEP, .setup = attach)
         BENCH_KEEP(ofi_MR_KEY_SIZE_in(scope));
 }
 
+BENCH("param/scope_other", .flags = BENCH_READ, .setup = attach)
+{
+    const struct plugreg_scope *scope = ((struct fixture *)run->fixture)->scope;
+    BENCH_REPEAT (run)
+        BENCH_KEEP(ofi_live_in(scope));
+}
+
+BENCH("param/view", .flags = BENCH_READ, .setup = attach)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_scope *view = plugreg_params_view(&ofi_params, guard);
+    BENCH_REPEAT (run)
+        BENCH_KEEP(ofi_live_in(view));
+    plugreg_read_end(guard);
+}
+
+BENCH("param_scope/create_and_destroy", .setup = attach)
+{
+    struct plugreg_assignment overrides[] = {{"OFI_NCCL_MR_KEY_SIZE", "8"}, {"OFI_NCCL_LIVE", "2"}};
+    BENCH_REPEAT (run) {
+        struct plugreg_scope *scope;
+        BENCH_OK(plugreg_scope_create(&ofi_params, overrides, 2, &scope, BENCH_WHY));
+        plugreg_scope_destroy(scope);
+    }
+}
+
 BENCH("param/call_and_flag", .flags = BENCH_READ | BENCH_SWEEP | BENCH_EVERYWHERE)
 {
     BENCH_REPEAT (run)
@@ -107,7 +133,9 @@ BENCH_FASTER("param/fixed", "param/mutex", 10);
 BENCH_FASTER("param/live", "param/mutex", 10);
 BENCH_AT_MOST("param/fixed", "param/abseil", 1);
 BENCH_AT_MOST("param/live", "param/abseil", 1);
-BENCH_BESIDE("param/scope", "param/fixed");
+BENCH_AT_MOST("param/scope", "param/fixed", 2);
+BENCH_AT_MOST("param/scope_other", "param/fixed", 2);
+BENCH_BESIDE("param/view", "param/fixed");
 BENCH_FASTER("param_string/live", "param_string/abseil", 10);
 BENCH_FASTER("param_lookup/find", "param_lookup/abseil", 3);
 BENCH_AT_MOST("param/live threads:all", "param/live threads:1", 1.25);

@@ -492,19 +492,28 @@ PLUGREG_API enum plugreg_status
 plugreg_params_unlisten(struct plugreg_params *set, plugreg_param_listener *listener, void *user);
 
 /*
- * Scopes and views, which the _in getters of their own set read; a getter of another set gives
- * that set's own value. Making a set's first scope or view is the first read of its live
+ * Scopes and views, which the _in getters read. A getter of another set gives the scope's override
+ * for it, or else its own value. Making a set's first scope or view is the first read of its live
  * parameters.
  */
 
 /*
  * The set's values with some overridden, fixed ones too: for a communicator. The others follow the
- * set as it changes. Any thread may call this; it blocks as a change does.
+ * set as it changes. It may also override names of the other sets in its registry, such as a
+ * plugin's, and those hold for the plugin's later builds too. Any thread may call this; it blocks
+ * as a change does.
  */
 PLUGREG_API enum plugreg_status plugreg_scope_create(struct plugreg_params *set,
                                                      const struct plugreg_assignment *overrides,
                                                      size_t count, struct plugreg_scope **scope,
                                                      char **why);
+
+/*
+ * The same scope in the form that the getters of `set` read inline, where they would otherwise call
+ * a function. It lasts as long as both, and is not destroyed. It may block as a first read does.
+ */
+PLUGREG_API const struct plugreg_scope *plugreg_scope_for(const struct plugreg_scope *scope,
+                                                          struct plugreg_params *set);
 
 /* No read of the scope may be under way or follow; its views stay valid. NULL is ignored. */
 PLUGREG_API void plugreg_scope_destroy(struct plugreg_scope *scope);

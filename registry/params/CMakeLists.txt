@@ -5,7 +5,10 @@ target_sources(plugreg_core PRIVATE
     checks.c
     conf.c
     declarations.c
+    followers.c
+    host_files.c
     host_sections.c
+    lens.c
     lifetime.c
     lines.c
     listeners.c
@@ -28,4 +31,5 @@ target_sources(plugreg_core PRIVATE
     typos.c
     update.c
     values.c
+    views.c
     watching.c)

@@ -15,6 +15,7 @@ struct attachment {
     struct plugreg *registry;
     struct plugreg_params *set;
     const struct plugreg_library *library;
+    bool is_plugins;
     enum {
         ATTACH,
         PRESET,    /* publishes the values alone */
@@ -74,19 +75,59 @@ static void plan_remembered(struct change *change, const struct attachment *atta
                     param->declared.name, text);
 }
 
+/* A value that was read before the set knew its host's files changes if it can. */
+static void plan_read_values(struct change *change, const struct draft *draft,
+                             const struct attachment *attachment)
+{
+    struct set *set = draft->set;
+    struct inputs inputs = {.files = draft_files(draft), .host_files = draft->host_files};
+    for (struct param *param = set->params;
+         draft->host_files->count && param < set->params + set->count; param++) {
+        struct resolution *after =
+            FOLLOW(param->read) ? change_resolve(change, param, inputs) : NULL;
+        if (after && !change_edit(change, param, after) && attachment->mode == ATTACH)
+            plugreg_log(attachment->registry, PLUGREG_LOG_WARNING, set->name,
+                        SETTING_FORMAT
+                        " comes too late: it is fixed, and was read before the attach",
+                        SETTING_ARGUMENTS(after->info.origin));
+    }
+}
+
+/* For a host that is attached after the sets that extend its prefix. */
+static void plan_extenders(struct change *change, const struct attachment *attachment,
+                           const struct set *host)
+{
+    MEMBERSHIPS_EACH (membership, attachment->registry) {
+        bool is_plugins = !FOLLOW(membership->by_host);
+        struct draft *draft = set_extends(membership->set, is_plugins, host, true)
+                                  ? change_draft(change, membership->set)
+                                  : NULL;
+        if (draft && plan_host_files(change, draft, attachment->registry, is_plugins, host) &&
+            change_examine(change, draft->set))
+            plan_read_values(change, draft, attachment);
+    }
+}
+
 static struct newcomer *plan_newcomer(struct change *change, const struct attachment *attachment,
                                       struct set *set)
 {
     /* A set that another registry has too must not show this one's values before the commit. */
     bool is_new = !membership_find(attachment->registry, set) &&
                   !(attachment->mode == PRESET && FOLLOW(set->logging));
-    if (is_new && attachment->library)
+    struct draft *draft = change_draft(change, set);
+    if (is_new && draft)
+        plan_host_files(change, draft, attachment->registry, attachment->is_plugins, NULL);
+    if (is_new && attachment->is_plugins)
         plan_missed_reloads(change, attachment->registry, set);
     struct newcomer *newcomer =
         change_examine(change, set) ? change_alloc(change, sizeof *newcomer) : NULL;
     if (!newcomer)
         return NULL;
     newcomer->set = set;
+    if (is_new)
+        plan_read_values(change, draft, attachment);
+    if (is_new && !attachment->is_plugins)
+        plan_extenders(change, attachment, set);
     if (is_new && attachment->mode != PRESET)
         newcomer->membership = membership_make(change, set);
     for (size_t i = 0; is_new && i < set->count && !change->report.status; i++)
@@ -140,7 +181,8 @@ static void admit_locked(void *user)
         if (newcomer->membership)
             membership_begin_locked(registry, newcomer->membership);
         struct membership *membership = membership_find(registry, newcomer->set);
-        membership->by_host |= !attachment->commit;
+        if (!attachment->commit)
+            PUBLISH(membership->by_host, true);
         if (attachment->commit) {
             membership->library = attachment->library;
             membership->plugins++;
@@ -155,7 +197,7 @@ static void warn(struct change *change, void *user)
     const struct attachment *attachment = user;
     FOR_EACH (newcomer, attachment->newcomers)
         if (newcomer->membership)
-            warn_of_typos(attachment->registry, newcomer->set, true);
+            warn_of_typos(attachment->registry, change_draft(change, newcomer->set), true);
     if (attachment->failed_checks)
         SET_LOG(change->drafts->set, WARNING, "%s", attachment->failed_checks);
     watches_extend(attachment->registry);
@@ -163,9 +205,11 @@ static void warn(struct change *change, void *user)
 
 static enum plugreg_status attach(struct attachment *attachment, char **why)
 {
-    for (struct plugreg_params *handle = NULL; (handle = next_set(attachment, handle));)
+    for (struct plugreg_params *handle = NULL; (handle = next_set(attachment, handle));) {
+        PUBLISH(handle->load_, 0);
         if (!set_of(handle))
             return fail_no_memory(why);
+    }
     struct planner planner = {.registry = attachment->registry,
                               .set = set_if_built(attachment->set),
                               .library = attachment->library,
@@ -202,14 +246,46 @@ enum plugreg_status plugreg_params_attach_library(struct plugreg *registry,
     if (!set_next_in(library, NULL))
         return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s declares no parameters with PLUGREG_PARAMS",
                             plugreg_library_describe(library).path);
-    return attach(&(struct attachment){.registry = registry, .library = library}, why);
+    return attach(
+        &(struct attachment){.registry = registry, .library = library, .is_plugins = true}, why);
 }
 
 enum plugreg_status params_preset(struct plugreg *registry, const struct plugreg_library *library,
                                   char **why)
 {
-    struct attachment attachment = {.registry = registry, .library = library, .mode = PRESET};
+    struct attachment attachment = {
+        .registry = registry, .library = library, .is_plugins = true, .mode = PRESET};
     return set_next_in(library, NULL) ? attach(&attachment, why) : PLUGREG_OK;
+}
+
+/* The load that this thread is making, from before the open until after the init. */
+static _Thread_local struct params_load this_load;
+
+struct params_load params_load_begin(struct plugreg *registry)
+{
+    struct params_load outer = this_load;
+    this_load = (struct params_load){registry, files_next_serial()};
+    return outer;
+}
+
+void params_load_end(struct params_load outer)
+{
+    this_load = outer;
+}
+
+uint64_t params_load_serial(void)
+{
+    return this_load.serial;
+}
+
+void params_preset_if_due(struct plugreg_params *handle)
+{
+    if (!this_load.serial || FOLLOW(handle->load_) != this_load.serial)
+        return;
+    attach(
+        &(struct attachment){
+            .registry = this_load.registry, .set = handle, .is_plugins = true, .mode = PRESET},
+        NULL);
 }
 
 enum plugreg_status params_plan_join(struct plugreg *registry,
@@ -222,7 +298,8 @@ enum plugreg_status params_plan_join(struct plugreg *registry,
     struct attachment *attachment = malloc(sizeof *attachment);
     if (!attachment)
         return fail_no_memory(why);
-    *attachment = (struct attachment){.registry = registry, .library = library, .mode = PLAN_ONLY};
+    *attachment = (struct attachment){
+        .registry = registry, .library = library, .is_plugins = true, .mode = PLAN_ONLY};
     enum plugreg_status status = attach(attachment, why);
     if (status)
         free(attachment);
@@ -243,7 +320,8 @@ enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_l
                                 char **why)
 {
     struct attachment attachment =
-        planned ? *planned : (struct attachment){.registry = registry, .library = library};
+        planned ? *planned
+                : (struct attachment){.registry = registry, .library = library, .is_plugins = true};
     free(planned);
     attachment.mode = ATTACH;
     attachment.commit = commit;
@@ -259,8 +337,12 @@ enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_l
 static void plan_check(struct change *change, void *user)
 {
     const struct plugreg *registry = user;
-    MEMBERSHIPS_EACH (membership, registry)
+    MEMBERSHIPS_EACH (membership, registry) {
+        struct draft *draft = change_draft(change, membership->set);
+        if (draft)
+            plan_host_files(change, draft, registry, !FOLLOW(membership->by_host), NULL);
         change_examine(change, membership->set);
+    }
     verify(change);
 }
 

@@ -92,6 +92,10 @@ static void announce(struct change *change, const struct planner *planner)
         /* A prepared plugin's sets are in no registry yet. */
         const struct plugreg *logging = FOLLOW(draft->set->logging);
         logging = logging ? logging : planner->registry;
+        if (draft->refusal)
+            plugreg_log(logging, PLUGREG_LOG_WARNING, draft->set->name,
+                        "a replaced plugin that is still in use keeps its values: %s",
+                        draft->refusal);
         if (draft->files)
             files_log_problems(logging, draft->set, draft->files);
         FOR_EACH (edit, draft->edits) {
@@ -161,6 +165,11 @@ struct set *planner_next_set(const struct planner *planner, const struct set *af
     MEMBERSHIPS_EACH (membership, planner->registry)
         if (lies_between(membership->set, after, next) && has_a_name(membership->set, planner))
             next = membership->set;
+    FOLLOWERS_EACH(follower, planner->registry)
+    {
+        struct set *set = membership_of(follower)->set;
+        next = lies_between(set, after, next) && has_a_name(set, planner) ? set : next;
+    }
     return next;
 }
 

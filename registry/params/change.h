@@ -11,6 +11,8 @@
 
 #include "registry/params/resolve.h"
 
+struct scope;
+
 /* What a change does to one parameter. */
 struct edit {
     struct edit *next, *next_news;
@@ -24,11 +26,16 @@ struct edit {
 struct draft {
     struct draft *next;
     struct set *set;
-    uint64_t version, scopes_gone; /* the set's, when the plan began */
-    struct files *files;           /* NULL if they stay */
+    uint64_t version, scopes_gone;       /* the set's, when the plan began */
+    struct files *files;                 /* NULL if they stay */
+    const struct host_files *host_files; /* NULL if what they said stays */
     struct edit *edits, **last_edit;
-    struct edit **edit_of; /* by index; NULL where the parameter stays */
+    struct edit **edit_of; /* by index, and NULL where the parameter stays; NULL with no edits */
+    struct snapshot *snapshot; /* NULL if it stays */
     struct new_view *views;
+    bool hosts_are_new; /* the plan has read some of those files anew */
+    bool is_examined;
+    const char *refusal; /* why a retired plugin stays as it is */
     enum {
         READ_NONE,
         READ_LIVE,
@@ -92,6 +99,8 @@ struct draft *change_draft(struct change *change, struct set *set);
 /* For what the change will publish. It is freed unless that happens. */
 struct pool *change_pool(struct change *change);
 bool change_own(struct change *change, struct pool *pool);
+/* Frees one of those with the plan, even if that is published. */
+void change_disown(struct change *change, struct pool *pool);
 
 /* The first leaves what was published to the sets; the second frees the rest. */
 void change_hand_over_locked(const struct change *change);
@@ -111,14 +120,19 @@ bool change_load_files(struct change *change, struct draft *draft, bool choose_a
 const struct files *draft_files(const struct draft *draft);
 struct resolution *draft_resolution(const struct draft *draft, const struct param *param);
 
+const struct edit *draft_edit(const struct draft *draft, const struct param *param);
+
+/* Plans a new look at one parameter, unless it has been read. NULL if the plan cannot go on. */
+const struct resolution *change_look(struct change *change, struct draft *draft,
+                                     struct param *param);
+
 /* Plans a new look at the parameters that have not been read. NULL if the plan cannot go on. */
 struct draft *change_examine(struct change *change, struct set *set);
 
 /* checks.c. Reports the checks that fail: all, or only those that read what the draft changes. */
-void checks_run(struct change *change, const struct draft *draft, bool only_changed);
+void checks_run(struct change *change, struct draft *draft, bool only_changed);
 /* The same for one scope, and then only those that read an override. */
-void checks_run_in_new_scope(struct change *change, const struct draft *draft,
-                             const struct scope *scope);
+void checks_run_in_new_scope(struct change *change, struct draft *draft, struct scope *scope);
 
 /* listeners.c */
 void listeners_queue(struct edit *edit);

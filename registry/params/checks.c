@@ -1,18 +1,35 @@
 /* Checks across parameters. A check reads through the slow path, which shows what it is about. */
+#include "registry/base/array.h"
 #include "registry/params/callees.h"
 #include "registry/params/scope.h"
 
 struct trial {
-    const struct param **params; /* those that the check has read, in that order */
+    struct change *change;
+    struct draft *draft;
+    bool looks;             /* at a parameter that is unread, where the plan has not */
+    struct override *reads; /* of the check, in their order */
     size_t count;
-    bool *noted; /* by index */
 };
 
-void trial_note(struct trial *trial, const struct param *param)
+const struct resolution *trial_take(struct trial *trial, const struct scope *scope,
+                                    struct param *param)
 {
-    if (!trial->noted[param_index(param)])
-        trial->params[trial->count++] = param;
-    trial->noted[param_index(param)] = true;
+    for (size_t i = 0; i < trial->count; i++)
+        if (trial->reads[i].param == param)
+            return trial->reads[i].resolution;
+    const struct resolution *resolution = scope_override(scope, param);
+    if (!resolution && trial->looks)
+        resolution = change_look(trial->change, trial->draft, param);
+    if (!resolution)
+        resolution = draft_resolution(trial->draft, param);
+    struct override *reads = array_with_room(trial->reads, trial->count, sizeof *reads);
+    if (reads) {
+        trial->reads = reads;
+        reads[trial->count++] = (struct override){param, resolution, 0};
+    } else {
+        report_no_memory(&trial->change->report);
+    }
+    return resolution;
 }
 
 /* Which failures count, by what the check has read. */
@@ -22,13 +39,12 @@ enum concern {
     AN_OVERRIDE = 1 << 1,
 };
 
-static bool is_of_concern(const struct draft *draft, const struct scope *values, unsigned concern)
+static bool is_of_concern(const struct trial *trial, unsigned concern)
 {
     unsigned found = 0;
-    for (size_t i = 0; i < values->trial->count; i++) {
-        size_t index = param_index(values->trial->params[i]);
-        const struct edit *edit = draft->edit_of[index];
-        if (values->own[index]->info.settings->layer == PLUGREG_LAYER_SCOPE)
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct edit *edit = draft_edit(trial->draft, trial->reads[i].param);
+        if (trial->reads[i].resolution->info.settings->layer == PLUGREG_LAYER_SCOPE)
             found |= AN_OVERRIDE;
         else if (edit && edit->before &&
                  !same_text(edit->before->info.text, edit->after->info.text))
@@ -37,53 +53,64 @@ static bool is_of_concern(const struct draft *draft, const struct scope *values,
     return (found & concern) == concern;
 }
 
-static void report_failure(struct report *report, const struct scope *values, const char *failure)
+static void report_failure(struct report *report, const struct trial *trial, const char *failure)
 {
     report_add(report, PLUGREG_BAD_VALUE, "%s", "");
-    for (size_t i = 0; i < values->trial->count; i++) {
-        const struct plugreg_param_info *info =
-            &values->own[param_index(values->trial->params[i])]->info;
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct plugreg_param_info *info = &trial->reads[i].resolution->info;
         report_extend(report, "%s=%s (%s)%s", info->name, shown(info->text), info->origin->where,
-                      i + 1 < values->trial->count ? " and " : ": ");
+                      i + 1 < trial->count ? " and " : ": ");
     }
     report_extend(report, "%s", failure);
 }
 
-/* `scope` is NULL for the set's own values. */
-static void run(struct change *change, const struct draft *draft, const struct scope *scope,
-                unsigned concern)
+/* NULL if there is nothing to check. */
+static struct lens *trial_begin(struct trial *trial)
 {
-    struct set *set = draft->set;
-    if (!*set->checks || !callees_may_call(change->callees, set->host))
-        return;
-    struct pool *pool = pool_create();
-    struct trial trial = {.params = pool_alloc(pool, set->count * sizeof *trial.params),
-                          .noted = pool_alloc(pool, set->count * sizeof *trial.noted)};
-    struct scope *values = scope_make(change, pool, set);
-    for (size_t i = 0; values && i < set->count; i++)
-        values->own[i] =
-            scope && scope->own[i] ? scope->own[i] : draft_resolution(draft, &set->params[i]);
-    for (check_function **check = set->checks; values && *check; check++) {
-        values->trial = &trial;
-        const char *failure = (*check)(scope_public(values));
-        if (failure && is_of_concern(draft, values, concern))
-            report_failure(&change->report, values, failure);
-        while (trial.count)
-            trial.noted[param_index(trial.params[--trial.count])] = false;
+    struct set *set = trial->draft->set;
+    if (!*set->checks || !callees_may_call(trial->change->callees, set->host))
+        return NULL;
+    struct lens *lens = lens_make(trial->change->scratch, set, NULL, NULL);
+    if (!lens) {
+        report_no_memory(&trial->change->report);
+        return NULL;
     }
-    pool_free(pool);
+    lens_close(lens);
+    lens->trial = trial;
+    return lens;
 }
 
-void checks_run(struct change *change, const struct draft *draft, bool only_changed)
+/* `scope` is NULL for the set's own values. */
+static void run(struct lens *lens, struct scope *scope, unsigned concern)
 {
-    run(change, draft, NULL, only_changed ? A_CHANGE : ANYTHING);
+    struct trial *trial = lens->trial;
+    lens->scope = scope;
+    for (check_function **check = lens->set->checks; *check; check++) {
+        const char *failure = (*check)(lens_public(lens));
+        if (failure && is_of_concern(trial, concern))
+            report_failure(&trial->change->report, trial, failure);
+        free(trial->reads);
+        trial->reads = NULL;
+        trial->count = 0;
+    }
+}
+
+void checks_run(struct change *change, struct draft *draft, bool only_changed)
+{
+    struct trial trial = {.change = change, .draft = draft};
+    struct lens *lens = trial_begin(&trial);
+    if (!lens)
+        return;
+    run(lens, NULL, only_changed ? A_CHANGE : ANYTHING);
     LIST_EACH (struct scope, scope, &draft->set->scopes)
-        if (only_changed && !change->report.status && scope != FOLLOW(draft->set->root))
-            run(change, draft, scope, A_CHANGE | AN_OVERRIDE);
+        if (only_changed && !change->report.status && scope->count)
+            run(lens, scope, A_CHANGE | AN_OVERRIDE);
 }
 
-void checks_run_in_new_scope(struct change *change, const struct draft *draft,
-                             const struct scope *scope)
+void checks_run_in_new_scope(struct change *change, struct draft *draft, struct scope *scope)
 {
-    run(change, draft, scope, AN_OVERRIDE);
+    struct trial trial = {.change = change, .draft = draft, .looks = true};
+    struct lens *lens = trial_begin(&trial);
+    if (lens)
+        run(lens, scope, AN_OVERRIDE);
 }

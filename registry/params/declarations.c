@@ -37,7 +37,7 @@ static void add_spelling(struct param *param, const char *suffix, bool deprecate
         return;
     size_t length = strlen(text);
     param->spellings[param->spelling_count++] =
-        (struct spelling){name_make(text, length), deprecated};
+        (struct spelling){name_make(text, length), deprecated, param, NULL};
     if (!suffix || !*suffix || length > PLUGREG_NAME_MAX || text[strspn(text, NAME_LETTERS)])
         add_flaw(param->set, text, "a name has 1 to 4096 letters, digits and underscores");
 }
@@ -205,6 +205,17 @@ static size_t gather(const struct plugreg_params *handle, struct plugreg_param *
     return distinct;
 }
 
+static void index_spelling(struct set *set, struct spelling *spelling)
+{
+    struct spelling *first = set_find(set, spelling->name.text);
+    if (!first) {
+        name_table_add(&set->spellings, &spelling->name);
+        return;
+    }
+    spelling->twin = first->twin;
+    first->twin = spelling;
+}
+
 static void build_params(struct set *set, struct plugreg_param **gathered, size_t count)
 {
     const struct plugreg_param_option *options = set->handle->options_;
@@ -228,13 +239,12 @@ static void build_params(struct set *set, struct plugreg_param **gathered, size_
         return;
     for (const struct param *param = set->params; param < set->params + set->count; param++)
         for (size_t i = 0; i < param->spelling_count; i++)
-            if (!set_declares(set, param->spellings[i].name.text))
-                name_table_add(&set->spellings, &param->spellings[i].name);
+            index_spelling(set, &param->spellings[i]);
 }
 
-bool set_declares(const struct set *set, const char *name)
+struct spelling *set_find(const struct set *set, const char *name)
 {
-    return name_table_find(&set->spellings, name, strlen(name));
+    return (struct spelling *)name_table_find(&set->spellings, name, strlen(name));
 }
 
 struct set *set_build(const struct plugreg_params *handle)

@@ -88,7 +88,9 @@ struct header header_parse(const char *line, const char *host)
     const char *word = line_skip_blanks(line + 1), *after = ascii_skip(word, "host");
     if (after && line_skip_blanks(after) != after && !strchr("=:", *line_skip_blanks(after)))
         return parse_patterns(after, host);
-    if (after) /* [hosts a], [host:a], [host] */
+    /* [hosts a], [hostname a], [host:a], [host] */
+    size_t more = after ? strspn(after, NAME_LETTERS) : 0;
+    if (after && (!more || after[more] != ']'))
         return (struct header){HEADER_ELSEWHERE, MALFORMED};
     /* A shell's test has a blank after its bracket. */
     return (struct header){word == line + 1 && *word != '[' ? HEADER_FOREIGN : HEADER_NONE, NULL};

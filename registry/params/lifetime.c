@@ -73,10 +73,11 @@ struct plugreg_params *set_next_in(const struct plugreg_library *library,
 static bool retire_locked(struct set *set)
 {
     LIST_EACH (struct scope, scope, &set->scopes)
-        if (scope != set->root)
-            return false;
-    if (set->root)
-        scope_retire_locked(set->root);
+        if (scope->part.whole)
+            scope_retire_locked(scope);
+    if (LIST_FIRST_OF(struct scope, &set->scopes))
+        return false;
+    pool_retire_locked(set->snapshot ? set->snapshot->pool : NULL);
     while (set->memberships)
         membership_retire_locked(set->memberships);
     listeners_retire_locked(set);
@@ -125,8 +126,12 @@ static struct plugreg_params **link_to_locked(const struct plugreg_params *handl
 static void disown_locked(struct set *set)
 {
     set->unmapped = true;
-    LIST_EACH (struct scope, scope, &set->scopes)
-        scope->handle = scope->view->handle = NULL;
+    if (set->snapshot)
+        lens_close(set->snapshot->view);
+    LIST_EACH (struct scope, scope, &set->scopes) {
+        lens_close(scope->lens);
+        lens_close(scope->view);
+    }
 }
 
 /* Each file that includes the set's declaration calls these two. */
@@ -136,6 +141,7 @@ void plugreg_params_loaded_(struct plugreg_params *handle)
     bool first = handle->stage_ == STAGE_MAPPED;
     if (first) {
         handle->stage_ = STAGE_LOADED;
+        PUBLISH(handle->load_, params_load_serial());
         *link_to_locked(NULL) = handle;
         /* A library that is loaded again often gets its old address. */
         FOR_EACH (set, unloading)

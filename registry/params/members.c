@@ -29,6 +29,15 @@ struct membership *membership_make(struct change *change, struct set *set)
 void membership_begin_locked(struct plugreg *registry, struct membership *membership)
 {
     struct set *set = membership->set;
+    /* A rollback, or a plugin that is loaded again before it was closed. */
+    FOLLOWERS_EACH(follower, registry)
+    {
+        if (membership_of(follower)->set != set)
+            continue;
+        membership->retired = membership_of(follower)->retired;
+        membership->library = membership_of(follower)->library;
+        membership_retire_locked(membership_of(follower));
+    }
     membership->registry = registry;
     membership->next_of_set = set->memberships;
     set->memberships = membership;
@@ -58,6 +67,14 @@ static void remove_entry_locked(struct plugreg *registry, struct entry *entry)
         name_table_remove(&registry->params, &entry->name);
 }
 
+static void hide_locked(struct plugreg *registry, struct membership *membership)
+{
+    list_remove(&membership->link);
+    for (size_t i = 0; i < membership->set->spelling_count; i++)
+        remove_entry_locked(registry, &membership->entries[i]);
+    registry->sets_left++;
+}
+
 void membership_end_locked(struct membership *membership)
 {
     struct plugreg *registry = membership->registry;
@@ -65,9 +82,10 @@ void membership_end_locked(struct membership *membership)
     if (!registry)
         return;
     membership->registry = NULL;
-    list_remove(&membership->link);
-    for (size_t i = 0; i < set->spelling_count; i++)
-        remove_entry_locked(registry, &membership->entries[i]);
+    if (membership->follows)
+        list_remove(&membership->follower.link);
+    else
+        hide_locked(registry, membership);
     const struct membership *other = set->memberships;
     while (other && !other->registry)
         other = other->next_of_set;
@@ -85,6 +103,20 @@ void membership_retire_locked(struct membership *membership)
     pool_retire_locked(membership->pool);
 }
 
+static void settle_locked(struct membership *membership)
+{
+    struct plugreg *registry = membership->registry;
+    if (membership->by_host || membership->plugins)
+        return;
+    if (!membership->retired) {
+        membership_retire_locked(membership);
+    } else if (!membership->follows) {
+        hide_locked(registry, membership);
+        membership->follows = true;
+        list_push(&registry->followers, &membership->follower.link);
+    }
+}
+
 enum plugreg_status plugreg_params_detach(struct plugreg *registry, struct plugreg_params *handle)
 {
     const struct set *set = set_if_built(handle);
@@ -92,22 +124,44 @@ enum plugreg_status plugreg_params_detach(struct plugreg *registry, struct plugr
         return PLUGREG_OK;
     writer_lock();
     struct membership *membership = membership_find(registry, set);
-    if (membership)
-        membership->by_host = false;
-    if (membership && !membership->plugins)
-        membership_retire_locked(membership);
+    if (membership) {
+        PUBLISH(membership->by_host, false);
+        settle_locked(membership);
+    }
     writer_unlock();
     return set_wait_for_change(set);
 }
 
-void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library)
+void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library,
+                         bool is_first)
 {
     MEMBERSHIPS_EACH (membership, registry) {
         if (!membership->plugins || membership->library != library)
             continue;
-        if (!--membership->plugins && !membership->by_host)
-            membership_retire_locked(membership);
+        membership->plugins--;
+        membership->retired += is_first;
+        settle_locked(membership);
     }
+}
+
+static bool release_locked(struct membership *membership, const struct plugreg_library *library)
+{
+    if (!membership->retired || membership->library != library)
+        return false;
+    membership->retired--;
+    settle_locked(membership);
+    return true;
+}
+
+bool params_release_unlocking(struct plugreg *registry, const struct plugreg_library *library)
+{
+    bool followed = false;
+    FOLLOWERS_EACH(follower, registry)
+    followed |= release_locked(membership_of(follower), library);
+    MEMBERSHIPS_EACH (membership, registry)
+        release_locked(membership, library);
+    return !followed ||
+           !gate_pass_locked(&registry->sets, PLUGREG_GATE_NESTS, "a change of parameters", NULL);
 }
 
 void params_close_locked(struct plugreg *registry)
@@ -115,6 +169,8 @@ void params_close_locked(struct plugreg *registry)
     watches_stop_locked(registry);
     MEMBERSHIPS_EACH (membership, registry)
         membership_retire_locked(membership);
+    FOLLOWERS_EACH(follower, registry)
+    membership_retire_locked(membership_of(follower));
     name_table_clear(&registry->params, grace_free_locked);
     remembered_clear_locked(registry);
 }

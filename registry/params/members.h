@@ -13,7 +13,10 @@ struct entry {
 };
 
 struct membership {
-    struct list_link link; /* in the registry */
+    struct list_link link; /* in the registry's sets */
+    struct follower {
+        struct list_link link; /* in its followers instead, once its plugins are retired */
+    } follower;
     struct set *set;
     struct pool *pool;
     struct entry *entries;
@@ -21,12 +24,20 @@ struct membership {
     /* Under the lock alone. */
     struct plugreg *registry; /* NULL once it has ended */
     struct membership *next_of_set;
-    bool by_host;
+    bool by_host;                          /* also read without it */
     const struct plugreg_library *library; /* of the plugins that brought it */
-    size_t plugins;
+    size_t plugins;                        /* those that serve */
+    size_t retired;                        /* those that have served, and are not closed yet */
+    bool follows;
 };
 
+static inline struct membership *membership_of(const struct follower *follower)
+{
+    return (struct membership *)((uintptr_t)follower - offsetof(struct membership, follower));
+}
+
 #define MEMBERSHIPS_EACH(item, registry) LIST_EACH (struct membership, item, &(registry)->sets)
+#define FOLLOWERS_EACH(item, registry) LIST_EACH (struct follower, item, &(registry)->followers)
 
 /* In a section, or with the lock. */
 static inline struct entry *entry_find(const struct plugreg *registry, const char *name)
@@ -54,13 +65,30 @@ void plan_checked_edit(struct change *change, struct param *param, struct inputs
 const char *suggest_in_set(const struct set *set, const char *name);
 const char *suggest_in_registry(const struct plugreg *registry, const char *name);
 void report_unknown_name(struct report *report, const char *name, const char *suggestion);
-void warn_of_typos(const struct plugreg *registry, struct set *set, bool in_environment);
+void warn_of_typos(const struct plugreg *registry, const struct draft *draft, bool in_environment);
 
 /* watching.c. Watches the files that are not watched yet, if the registry watches any. */
 void watches_extend(struct plugreg *registry);
 void watches_stop_locked(struct plugreg *registry);
 /* False if the file's watch has not found this content complete, so that it may be half of it. */
 bool watches_vouch_for(const struct plugreg *registry, const struct conf *conf);
+
+/* host_files.c */
+bool set_extends(const struct set *set, bool is_plugins, const struct set *host, bool is_hosts);
+/*
+ * Fills in the draft's `host_files`, as the plan has them so far. `newcomer` is NULL, or a further
+ * host that is about to join. True if the plan has read any of them anew.
+ */
+bool plan_host_files(struct change *change, struct draft *draft, const struct plugreg *registry,
+                     bool is_plugins, const struct set *newcomer);
+
+/*
+ * followers.c. Runs `plan` for each retired plugin's set. One that cannot take the change stays as
+ * it is, with a warning, and does not refuse it.
+ */
+void plan_followers(struct change *change, const struct plugreg *registry,
+                    void (*plan)(struct change *change, struct set *set, void *user), void *user);
+bool followers_declare(const struct plugreg *registry, const char *name);
 
 /* lookup.c */
 void set_visit(const struct set *set, plugreg_param_visitor *visit, void *user);

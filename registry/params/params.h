@@ -11,6 +11,19 @@
 enum plugreg_status params_preset(struct plugreg *registry, const struct plugreg_library *library,
                                   char **why);
 
+/*
+ * Brackets a load. A set that comes with it and is read on this thread before the preset, by a
+ * constructor, or is made after it, by the init, gets a preset of its own at its first read.
+ */
+struct params_load {
+    struct plugreg *registry;
+    uint64_t serial;
+};
+struct params_load params_load_begin(struct plugreg *registry);
+void params_load_end(struct params_load outer);
+uint64_t params_load_serial(void);
+void params_preset_if_due(struct plugreg_params *handle);
+
 /* A slot's own part of a commit. */
 struct params_commit {
     bool (*may_publish_locked)(void *user);
@@ -35,7 +48,13 @@ void params_discard_join(struct attachment *planned);
 enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_library *library,
                                 struct attachment *planned, const struct params_commit *commit,
                                 char **why);
-void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library);
+void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library,
+                         bool is_first);
+/*
+ * From a plugin's first leave until this, its sets still follow the registry's changes. It waits
+ * for one that may be calling the plugin's listeners, and is false if it cannot.
+ */
+bool params_release_unlocking(struct plugreg *registry, const struct plugreg_library *library);
 
 /* Frees the sets of libraries that are no longer mapped. Call it without the lock. */
 void params_sweep(void);

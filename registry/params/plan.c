@@ -5,6 +5,7 @@ struct owned_pool {
     struct owned_pool *next;
     struct pool *pool;
     const struct param *param; /* for a resolution, which the plan may come to drop */
+    bool is_dropped;
 };
 
 void *change_alloc(struct change *change, size_t size)
@@ -22,9 +23,15 @@ bool change_own(struct change *change, struct pool *pool)
         pool_free(pool);
         return report_no_memory(&change->report);
     }
-    *owned = (struct owned_pool){change->owned, pool, NULL};
+    *owned = (struct owned_pool){change->owned, pool, NULL, false};
     change->owned = owned;
     return true;
+}
+
+void change_disown(struct change *change, struct pool *pool)
+{
+    FOR_EACH (owned, change->owned)
+        owned->is_dropped |= owned->pool == pool;
 }
 
 struct pool *change_pool(struct change *change)
@@ -40,20 +47,23 @@ struct draft *change_draft(struct change *change, struct set *set)
         link = &(*link)->next;
     if (*link)
         return *link;
-    struct edit **edit_of = change_alloc(change, set->count * sizeof *edit_of);
-    struct draft *draft = *link = edit_of ? change_alloc(change, sizeof *draft) : NULL;
+    struct draft *draft = *link = change_alloc(change, sizeof *draft);
     if (draft)
         *draft = (struct draft){.set = set,
                                 .version = FOLLOW(set->version),
                                 .scopes_gone = FOLLOW(set->scopes_gone),
-                                .last_edit = &draft->edits,
-                                .edit_of = edit_of};
+                                .last_edit = &draft->edits};
     return draft;
+}
+
+const struct edit *draft_edit(const struct draft *draft, const struct param *param)
+{
+    return draft->edit_of ? draft->edit_of[param_index(param)] : NULL;
 }
 
 struct resolution *draft_resolution(const struct draft *draft, const struct param *param)
 {
-    const struct edit *edit = draft->edit_of[param_index(param)];
+    const struct edit *edit = draft_edit(draft, param);
     return edit ? edit->after : FOLLOW(param->resolution);
 }
 
@@ -88,6 +98,9 @@ bool change_edit(struct change *change, struct param *param, struct resolution *
         return same_text(before->info.text, after->info.text);
     if (after == draft_resolution(draft, param))
         return true;
+    if (!draft->edit_of &&
+        !(draft->edit_of = change_alloc(change, param->set->count * sizeof *draft->edit_of)))
+        return true;
     struct edit **edit = &draft->edit_of[param_index(param)];
     if (!*edit) {
         *edit = *draft->last_edit = change_alloc(change, sizeof **edit);
@@ -111,26 +124,41 @@ const struct files *draft_files(const struct draft *draft)
     return draft->files ? draft->files : FOLLOW(draft->set->files);
 }
 
+static bool plan_current_files(struct change *change, struct draft *draft)
+{
+    environment_note_for(draft->set);
+    return draft->files || files_are_current(draft->set, FOLLOW(draft->set->files)) ||
+           change_load_files(change, draft, true);
+}
+
+static bool look(struct change *change, const struct draft *draft, struct param *param)
+{
+    struct inputs inputs = {
+        .files = draft_files(draft), .host_files = draft->host_files, .environment = true};
+    struct resolution *after = change_resolve(change, param, inputs);
+    if (after)
+        change_edit(change, param, after);
+    return after;
+}
+
+const struct resolution *change_look(struct change *change, struct draft *draft,
+                                     struct param *param)
+{
+    bool is_known = FOLLOW(param->read) || draft->is_examined;
+    return is_known || (plan_current_files(change, draft) && look(change, draft, param))
+               ? draft_resolution(draft, param)
+               : NULL;
+}
+
 struct draft *change_examine(struct change *change, struct set *set)
 {
     struct draft *draft = change_draft(change, set);
-    if (!draft)
+    if (!draft || !plan_current_files(change, draft))
         return NULL;
-    environment_note_for(set);
-    if (!draft->files && !files_are_current(set, FOLLOW(set->files)) &&
-        !change_load_files(change, draft, true))
-        return NULL;
-    struct inputs inputs = {.files = draft_files(draft), .environment = true};
-    for (size_t i = 0; i < set->count; i++) {
-        struct param *param = &set->params[i];
-        if (FOLLOW(param->read))
-            continue;
-        struct resolution *after = change_resolve(change, param, inputs);
-        if (after)
-            change_edit(change, param, after);
-        if (change->report.status)
-            return NULL;
-    }
+    for (size_t i = 0; i < set->count && !change->report.status; i++)
+        if (!FOLLOW(set->params[i].read))
+            look(change, draft, &set->params[i]);
+    draft->is_examined = true;
     return change->report.status ? NULL : draft;
 }
 
@@ -138,7 +166,7 @@ void change_hand_over_locked(const struct change *change)
 {
     FOR_EACH (owned, change->owned) {
         const struct resolution *kept = owned->param ? owned->param->resolution : NULL;
-        if (!owned->param || (kept && kept->pool == owned->pool))
+        if (owned->param ? kept && kept->pool == owned->pool : !owned->is_dropped)
             owned->pool = NULL;
     }
 }

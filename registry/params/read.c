@@ -1,5 +1,6 @@
 /* A parameter's first read. */
 #include "registry/params/change.h"
+#include "registry/params/params.h"
 #include "registry/params/scope.h"
 
 #include <errno.h>
@@ -11,7 +12,6 @@ void param_publish_locked(struct param *param, struct resolution *resolution, bo
     if (read || param->read) {
         if (!param->set->unloading)
             word_store(&param->handle->word_, resolution);
-        scopes_follow_locked(param, resolution);
         PUBLISH(param->read, true);
     }
     if (old && old != resolution)
@@ -63,11 +63,12 @@ const struct plugreg_param_info *plugreg_param_describe(struct plugreg_param *ha
     if (!handle)
         return NULL;
     int saved_errno = errno;
+    params_preset_if_due(handle->set_);
     struct set *set = set_of(handle->set_);
     const struct resolution *resolution = NULL;
     if (set) {
         struct param *param = &set->params[handle->index_];
-        resolution = scope ? scope_take(scope_of(scope), param) : param_take(param);
+        resolution = scope ? lens_take(lens_of(scope), param) : param_take(param);
     }
     errno = saved_errno;
     return resolution ? &resolution->info : NULL;
@@ -118,6 +119,8 @@ bool plugreg_param_is_set(struct plugreg_param *handle)
 {
     int saved_errno = errno;
     struct plugreg_guard guard = plugreg_read_begin();
+    if (handle)
+        params_preset_if_due(handle->set_);
     struct set *set = handle ? set_of(handle->set_) : NULL;
     bool is_set = set && would_be_set(&set->params[handle->index_]);
     plugreg_read_end(guard);

@@ -34,24 +34,41 @@ static bool load_changed_files(struct change *change, struct draft *draft, struc
     return draft->files;
 }
 
-static void plan_set(struct change *change, struct set *set, struct reload *reload)
+static bool reads_environment(const struct reload *reload, const struct set *set)
 {
-    bool environment = !reload->by_watch && !FOLLOW(set->frozen);
+    return !reload->by_watch && !FOLLOW(set->frozen);
+}
+
+static void plan_files(struct change *change, struct set *set, struct reload *reload)
+{
     struct draft *draft = change_draft(change, set);
-    if (!draft || !(reload->by_watch ? load_changed_files(change, draft, reload)
-                                     : change_load_files(change, draft, environment)))
+    if (draft &&
+        (reload->by_watch ? load_changed_files(change, draft, reload)
+                          : change_load_files(change, draft, reads_environment(reload, set))))
+        files_report_errors(draft->files, &change->report);
+}
+
+static void plan_values(struct change *change, struct set *set, const struct reload *reload,
+                        bool is_plugins)
+{
+    struct draft *draft = change_draft(change, set);
+    if (!draft ||
+        (!plan_host_files(change, draft, reload->registry, is_plugins, NULL) && !draft->files))
         return;
-    const struct files *files = draft->files;
-    size_t said_before = change->report.length;
-    files_report_errors(files, &change->report);
-    /* A broken file sets nothing, so going on would only add false errors about its settings. */
-    if (change->report.length > said_before)
-        return;
+    struct inputs inputs = {.files = draft_files(draft),
+                            .host_files = draft->host_files,
+                            .environment = reads_environment(reload, set)};
     for (size_t i = 0; i < set->count; i++)
-        plan_checked_edit(change, &set->params[i],
-                          (struct inputs){.files = files, .environment = environment});
+        plan_checked_edit(change, &set->params[i], inputs);
     if (!change->report.status)
         checks_run(change, draft, true);
+}
+
+static void plan_follower(struct change *change, struct set *set, void *reload)
+{
+    plan_files(change, set, reload);
+    if (!change->report.status)
+        plan_values(change, set, reload, true);
 }
 
 /* A set that joins late cannot refuse a reload: a fixed value stays, and so do broken files'
@@ -78,8 +95,10 @@ void plan_missed_reloads(struct change *change, const struct plugreg *registry, 
         return;
     draft->files = files;
     for (struct param *param = set->params; param < set->params + set->count; param++) {
-        struct resolution *after = change_resolve(
-            change, param, (struct inputs){.files = files, .environment = environment});
+        struct resolution *after = change_resolve(change, param,
+                                                  (struct inputs){.files = files,
+                                                                  .host_files = draft->host_files,
+                                                                  .environment = environment});
         if (after)
             change_edit(change, param, after);
     }
@@ -93,7 +112,13 @@ static void plan(struct change *change, void *user)
     reload->read = 0;
     reload->is_early = false;
     MEMBERSHIPS_EACH (membership, reload->registry)
-        plan_set(change, membership->set, reload);
+        plan_files(change, membership->set, reload);
+    /* A broken file sets nothing, so going on would only add false errors about its settings. */
+    bool are_whole = !change->report.status;
+    MEMBERSHIPS_EACH (membership, reload->registry)
+        if (are_whole)
+            plan_values(change, membership->set, reload, !FOLLOW(membership->by_host));
+    plan_followers(change, reload->registry, plan_follower, reload);
     if (reload->is_early)
         report_add(&change->report, PLUGREG_IN_USE, "a settings file is being written");
 }
@@ -102,8 +127,8 @@ static void published(struct change *change, void *user)
 {
     const struct reload *reload = user;
     FOR_EACH (draft, change->drafts)
-        if (draft->files)
-            warn_of_typos(reload->registry, draft->set, false);
+        if (membership_find(reload->registry, draft->set))
+            warn_of_typos(reload->registry, draft, false);
 }
 
 static void note_locked(void *user)

@@ -18,25 +18,30 @@ struct plugreg_setting setting_make(enum plugreg_layer layer, const char *name, 
         .name = name, .text = text, .layer = layer, .where = layer_names[layer]};
 }
 
+struct own_setting {
+    struct plugreg_setting setting;
+    bool is_hosts; /* it is from one of the host's files */
+};
+
 /* Settings are added from the highest layer down, so the first that is accepted wins. */
 struct builder {
     struct pool *pool;
     const struct param *param;
     struct plugreg_param_info *info;
     const struct plugreg_setting **last;
-    bool use_default;
+    bool use_default, in_hosts_files;
 };
 
 static struct plugreg_setting *append(struct builder *builder, struct plugreg_setting setting)
 {
-    struct plugreg_setting *own = pool_alloc(builder->pool, sizeof *own);
-    if (own) {
-        *own = setting;
-        own->below = NULL;
-        *builder->last = own;
-        builder->last = &own->below;
-    }
-    return own;
+    struct own_setting *own = pool_alloc(builder->pool, sizeof *own);
+    if (!own)
+        return NULL;
+    *own = (struct own_setting){setting, builder->in_hosts_files};
+    own->setting.below = NULL;
+    *builder->last = &own->setting;
+    builder->last = &own->setting.below;
+    return &own->setting;
 }
 
 /* `setting.name` is one of the parameter's own strings; the others are copied. */
@@ -103,11 +108,44 @@ const struct plugreg_setting *resolution_layer(const struct resolution *resoluti
 }
 
 static void carry_over(struct builder *builder, const struct resolution *earlier,
-                       enum plugreg_layer layer)
+                       enum plugreg_layer layer, bool only_hosts)
 {
     for (const struct plugreg_setting *setting = resolution_layer(earlier, layer);
-         setting && setting->layer == layer; setting = setting->below)
-        add(builder, *setting);
+         setting && setting->layer == layer; setting = setting->below) {
+        builder->in_hosts_files = ((const struct own_setting *)setting)->is_hosts;
+        if (builder->in_hosts_files || !only_hosts)
+            add(builder, *setting);
+    }
+    builder->in_hosts_files = false;
+}
+
+static bool has_file(const struct files *files, const struct conf *file)
+{
+    for (size_t i = 0; i < FILE_LAYERS; i++)
+        if (same_text(files->at[i].location, file->location))
+            return true;
+    return false;
+}
+
+/* Within a layer the set's own file comes first. A file that two sets name counts once. */
+static void add_from_files(struct builder *builder, const struct resolution *earlier,
+                           struct inputs inputs, enum plugreg_layer layer)
+{
+    const struct host_files *hosts = inputs.host_files;
+    size_t index = layer - PLUGREG_LAYER_SYSTEM_FILE;
+    add_from_file(builder, &inputs.files->at[index]);
+    if (!hosts)
+        carry_over(builder, earlier, layer, true);
+    for (size_t i = 0; hosts && i < hosts->count; i++) {
+        const struct conf *file = &hosts->at[i]->at[index];
+        bool is_new = !has_file(inputs.files, file);
+        for (size_t before = 0; before < i; before++)
+            is_new &= !has_file(hosts->at[before], file);
+        builder->in_hosts_files = true;
+        if (is_new)
+            add_from_file(builder, file);
+    }
+    builder->in_hosts_files = false;
 }
 
 struct resolution *resolve(struct pool *pool, const struct param *param,
@@ -118,17 +156,17 @@ struct resolution *resolve(struct pool *pool, const struct param *param,
         return NULL;
     *resolution = (struct resolution){param->declared, pool};
     struct plugreg_param_info *info = &resolution->info;
-    struct builder builder = {pool, param, info, &info->settings, false};
+    struct builder builder = {pool, param, info, &info->settings, false, false};
     for (enum plugreg_layer layer = PLUGREG_LAYER_SCOPE; layer > PLUGREG_LAYER_DEFAULT; layer--) {
         bool is_file = layer >= PLUGREG_LAYER_SYSTEM_FILE && layer <= PLUGREG_LAYER_CONF_FILE;
         if (layer == inputs.layer)
             add(&builder, setting_make(layer, info->name, inputs.text));
         else if (is_file && inputs.files)
-            add_from_file(&builder, &inputs.files->at[layer - PLUGREG_LAYER_SYSTEM_FILE]);
+            add_from_files(&builder, earlier, inputs, layer);
         else if (layer == PLUGREG_LAYER_ENVIRONMENT && inputs.environment)
             add_from_environment(&builder);
         else
-            carry_over(&builder, earlier, layer);
+            carry_over(&builder, earlier, layer, false);
     }
     const struct plugreg_setting *fallback =
         append(&builder, setting_make(PLUGREG_LAYER_DEFAULT, info->name, info->default_text));

@@ -4,9 +4,16 @@
 
 #include "registry/params/sources.h"
 
+/* The files of the sets in a registry whose prefix a set extends, those of the longest first. */
+struct host_files {
+    size_t count;
+    const struct files *at[];
+};
+
 /* The layers to look at anew. All others are carried over from the earlier resolution. */
 struct inputs {
     const struct files *files;
+    const struct host_files *host_files; /* only with `files` */
     bool environment;
     enum plugreg_layer layer; /* platform, update or scope; or default for none */
     const char *text;         /* what that layer says now; NULL for nothing */

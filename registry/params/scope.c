@@ -1,166 +1,198 @@
+/* Making and destroying scopes, and their parts for other sets. */
 #include "registry/params/scope.h"
 
 #include "registry/params/members.h"
 
-#include <errno.h>
-
-struct new_view {
-    struct new_view *next;
-    struct scope *scope, *view;
-};
-
-struct scope *scope_make(struct change *change, struct pool *pool, struct set *set)
-{
-    const struct resolution **own = pool_alloc(pool, set->count * sizeof *own);
-    struct scope *scope = pool_alloc(pool, sizeof *scope + set->count * sizeof *scope->words);
-    if (!scope) {
-        report_no_memory(&change->report);
-        return NULL;
-    }
-    scope->pool = pool;
-    scope->set = set;
-    scope->handle = set->handle;
-    scope->view = scope;
-    scope->own = own;
-    for (size_t i = 0; i < set->count; i++)
-        scope->words[i] = PLUGREG_UNREAD_;
-    return scope;
-}
-
-const struct resolution *scope_take(struct scope *scope, struct param *param)
-{
-    size_t index = param_index(param);
-    if (scope->set != param->set)
-        return param_take(param);
-    if (scope->trial)
-        trial_note(scope->trial, param);
-    if (scope->own[index])
-        return scope->own[index];
-    const struct resolution *resolution = param_take(param);
-    if (resolution && !param->declared.live)
-        word_store(&scope->words[index], resolution);
-    return resolution;
-}
-
-void scopes_follow_locked(const struct param *param, const struct resolution *resolution)
-{
-    size_t index = param_index(param);
-    LIST_EACH (struct scope, scope, &param->set->scopes)
-        if (!scope->own[index])
-            word_store(&scope->words[index], resolution);
-}
-
-/* A fixed value that has not been read is left to the slow path; it cannot change after that. */
-static struct scope *view_make(struct change *change, const struct draft *draft,
-                               const struct scope *scope)
-{
-    struct set *set = draft->set;
-    struct scope *view = scope_make(change, change_pool(change), set);
-    for (size_t i = 0; view && i < set->count; i++) {
-        const struct param *param = &set->params[i];
-        view->own[i] = scope->own[i];
-        if (!view->own[i] && (param->declared.live || FOLLOW(param->read)))
-            view->own[i] = draft_resolution(draft, param);
-        if (view->own[i])
-            word_store(&view->words[i], view->own[i]);
-    }
-    return view;
-}
-
-void views_plan(struct change *change, struct draft *draft)
-{
-    bool needed = false;
-    FOR_EACH (edit, draft->edits)
-        needed |= edit->param->declared.live;
-    if (!needed)
-        return;
-    LIST_EACH (struct scope, scope, &draft->set->scopes) {
-        struct new_view *planned = change_alloc(change, sizeof *planned);
-        if (!planned)
-            return;
-        *planned = (struct new_view){draft->views, scope, view_make(change, draft, scope)};
-        draft->views = planned;
-    }
-}
-
-void views_publish_locked(const struct draft *draft)
-{
-    FOR_EACH (planned, draft->views) {
-        struct scope *scope = planned->scope;
-        pool_retire_locked((scope->is_gone ? planned->view : scope->view)->pool);
-        if (!scope->is_gone)
-            PUBLISH(scope->view, planned->view);
-    }
-}
-
-static void plan_override(struct change *change, const struct draft *draft, struct scope *scope,
-                          struct plugreg_assignment assignment)
-{
-    struct set *set = scope->set;
-    if (!set_declares(set, assignment.name)) {
-        report_unknown_name(&change->report, assignment.name, suggest_in_set(set, assignment.name));
-        return;
-    }
-    for (size_t i = 0; i < set->count; i++) {
-        const struct param *param = &set->params[i];
-        if (!param_has_name(param, assignment.name) ||
-            value_is_absent(&param->domain, assignment.text))
-            continue;
-        const struct resolution *below = draft_resolution(draft, param);
-        scope->own[i] =
-            resolve(scope->pool, param, below,
-                    (struct inputs){.layer = PLUGREG_LAYER_SCOPE, .text = assignment.text});
-        if (scope->own[i])
-            resolution_report(scope->own[i], below, false, &change->report);
-        else
-            report_no_memory(&change->report);
-    }
-}
+#include <stdlib.h>
 
 struct request {
     struct set *set;
     const struct plugreg_assignment *overrides;
     size_t count;
+    struct scope *whole; /* for a part, which takes only the names that its set has */
     struct scope *scope;
 };
+
+static void override(struct change *change, struct draft *draft, struct scope *scope,
+                     struct param *param, const char *text)
+{
+    if (value_is_absent(&param->domain, text))
+        return;
+    const struct resolution *below = change_look(change, draft, param);
+    const struct resolution *own =
+        below ? resolve(scope->pool, param, below,
+                        (struct inputs){.layer = PLUGREG_LAYER_SCOPE, .text = text})
+              : NULL;
+    if (!own) {
+        report_no_memory(&change->report);
+        return;
+    }
+    resolution_report(own, below, false, &change->report);
+    scope->overrides[scope->count] = (struct override){param, own, scope->count};
+    scope->count++;
+}
+
+/* A name of another set counts if a registry that this set is attached to has it. */
+static void add_foreign(struct change *change, struct scope *scope,
+                        struct plugreg_assignment assignment)
+{
+    const struct plugreg *registry = FOLLOW(scope->set->logging);
+    if (registry && entry_find(registry, assignment.name))
+        scope->foreign[scope->foreign_count++] = (struct plugreg_assignment){
+            pool_copy(scope->pool, assignment.name), pool_copy(scope->pool, assignment.text)};
+    else
+        report_unknown_name(&change->report, assignment.name,
+                            registry ? suggest_in_registry(registry, assignment.name)
+                                     : suggest_in_set(scope->set, assignment.name));
+}
+
+static int by_param(const void *left, const void *right)
+{
+    const struct override *a = left, *b = right;
+    if (a->param != b->param)
+        return a->param > b->param ? 1 : -1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static size_t count_targets(const struct request *request, size_t *foreign)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct spelling *spelling = set_find(request->set, request->overrides[i].name);
+        *foreign += !spelling;
+        for (; spelling; spelling = spelling->twin)
+            count++;
+    }
+    return count;
+}
+
+/* Where a parameter is named twice, the last wins. */
+static void sort_overrides(struct scope *scope)
+{
+    qsort(scope->overrides, scope->count, sizeof *scope->overrides, by_param);
+    size_t kept = 0;
+    for (size_t i = 0; i < scope->count; i++)
+        if (i + 1 == scope->count || scope->overrides[i + 1].param != scope->overrides[i].param)
+            scope->overrides[kept++] = scope->overrides[i];
+    scope->count = kept;
+}
+
+static struct scope *scope_make(struct change *change, const struct request *request)
+{
+    size_t foreign = 0, targets = count_targets(request, &foreign);
+    struct pool *pool = change_pool(change);
+    struct scope *scope = pool_alloc(pool, sizeof *scope);
+    if (scope)
+        *scope = (struct scope){.pool = pool,
+                                .set = request->set,
+                                .overrides = pool_alloc(pool, targets * sizeof *scope->overrides),
+                                .foreign = pool_alloc(pool, foreign * sizeof *scope->foreign),
+                                .part.whole = request->whole};
+    return !pool_failed(pool) || report_no_memory(&change->report) ? scope : NULL;
+}
 
 static void plan_scope(struct change *change, void *user)
 {
     struct request *request = user;
-    struct draft *draft = change_examine(change, request->set);
-    struct scope *scope = draft ? scope_make(change, change_pool(change), request->set) : NULL;
-    if (!(request->scope = scope))
+    struct draft *draft = change_draft(change, request->set);
+    struct snapshot *snapshot = draft ? views_need_snapshot(change, draft) : NULL;
+    struct scope *scope = request->scope = snapshot ? scope_make(change, request) : NULL;
+    if (!scope)
         return;
-    draft->reads = READ_LIVE;
-    for (size_t i = 0; i < request->count; i++)
-        plan_override(change, draft, scope, request->overrides[i]);
-    if (request->count && !change->report.status)
+    for (size_t i = 0; i < request->count; i++) {
+        const struct spelling *spelling = set_find(request->set, request->overrides[i].name);
+        if (!spelling && !request->whole)
+            add_foreign(change, scope, request->overrides[i]);
+        for (; spelling; spelling = spelling->twin)
+            override(change, draft, scope, spelling->param, request->overrides[i].text);
+    }
+    sort_overrides(scope);
+    if (scope->count && !change->report.status)
         checks_run_in_new_scope(change, draft, scope);
-    scope->view = view_make(change, draft, scope);
-    if (scope->view)
-        memcpy(scope->words, scope->view->words, request->set->count * sizeof *scope->words);
+    scope->lens = lens_make(scope->pool, scope->set, scope, NULL);
+    if (!(scope->view = lens_make(scope->pool, scope->set, scope, snapshot)))
+        report_no_memory(&change->report);
+}
+
+static struct scope *find_part(const struct scope *whole, const struct set *set)
+{
+    LIST_EACH (struct part, part, &whole->parts)
+        if (scope_of_part(part)->set == set)
+            return scope_of_part(part);
+    return NULL;
+}
+
+/* Another thread may have made the same part meanwhile. */
+static bool is_wanted_locked(struct change *change, void *user)
+{
+    (void)change;
+    const struct request *request = user;
+    return !request->whole ||
+           (!request->whole->is_gone && !find_part(request->whole, request->set));
 }
 
 static void add_scope_locked(void *user)
 {
     const struct request *request = user;
     list_push(&request->set->scopes, &request->scope->link);
+    if (request->whole)
+        list_push(&request->whole->parts, &request->scope->part.link);
 }
 
-static enum plugreg_status create(struct plugreg_params *handle,
-                                  const struct plugreg_assignment *overrides, size_t count,
-                                  struct plugreg_scope **result, char **why)
+static enum plugreg_status create(struct request *request, char **why)
 {
-    struct request request = {set_of(handle), overrides, count, NULL};
-    if (!request.set)
-        return fail_no_memory(why);
-    struct planner planner = {.set = request.set,
-                              .plan = plan_scope,
-                              .publish_locked = add_scope_locked,
-                              .user = &request};
-    enum plugreg_status status = change_make(&planner, why);
-    if (!status)
-        *result = scope_public(request.scope);
+    return change_make(&(struct planner){.set = request->set,
+                                         .plan = plan_scope,
+                                         .reserve_locked = is_wanted_locked,
+                                         .publish_locked = add_scope_locked,
+                                         .user = request},
+                       why);
+}
+
+static enum plugreg_status create_part(struct scope *whole, struct set *set, size_t count,
+                                       char **why)
+{
+    return create(&(struct request){set, whole->foreign, count, whole, NULL}, why);
+}
+
+static bool names_any_of(const struct scope *scope, const struct set *set)
+{
+    for (size_t i = 0; set != scope->set && i < scope->foreign_count; i++)
+        if (set_declares(set, scope->foreign[i].name))
+            return true;
+    return false;
+}
+
+/* A plugin that came after the scope cannot refuse it, so it does without what it does not take. */
+enum plugreg_status scope_part_for(struct scope *scope, struct set *set, struct scope **part)
+{
+    struct scope *whole = scope && scope->part.whole ? scope->part.whole : scope;
+    *part = !whole || whole->set == set ? whole : find_part(whole, set);
+    if (*part || !whole || !names_any_of(whole, set))
+        return PLUGREG_OK;
+    char *why = NULL;
+    enum plugreg_status status = create_part(whole, set, whole->foreign_count, &why);
+    if (status == PLUGREG_BAD_VALUE) {
+        SET_LOG(set, WARNING, "a scope's overrides are not used here: %s",
+                message_or_text(why, status));
+        status = create_part(whole, set, 0, NULL);
+    }
+    free(why);
+    *part = find_part(whole, set);
+    return status;
+}
+
+static enum plugreg_status create_parts(struct scope *whole, char **why)
+{
+    enum plugreg_status status = PLUGREG_OK;
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg *registry = whole->foreign_count ? FOLLOW(whole->set->logging) : NULL;
+    for (size_t i = 0; registry && !status && i < whole->foreign_count; i++) {
+        const struct entry *entry = entry_find(registry, whole->foreign[i].name);
+        if (entry && !find_part(whole, entry->param->set))
+            status = create_part(whole, entry->param->set, whole->foreign_count, why);
+    }
+    plugreg_read_end(guard);
     return status;
 }
 
@@ -172,65 +204,53 @@ enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
         *result = NULL;
     if (!handle || !result || !assignments_are_named(overrides, count))
         return fail_null(why, __func__);
-    enum plugreg_status status = grace_wait_for_room(why);
-    return status ? status : create(handle, overrides, count, result, why);
+    struct request request = {set_of(handle), overrides, count, NULL, NULL};
+    enum plugreg_status status = request.set ? grace_wait_for_room(why) : fail_no_memory(why);
+    if (status || (status = create(&request, why)))
+        return status;
+    if ((status = create_parts(request.scope, why)))
+        plugreg_scope_destroy(lens_public(request.scope->lens));
+    else
+        *result = lens_public(request.scope->lens);
+    return status;
+}
+
+const struct plugreg_scope *plugreg_scope_for(const struct plugreg_scope *scope,
+                                              struct plugreg_params *handle)
+{
+    struct set *set = scope && handle ? set_of(handle) : NULL;
+    struct scope *part = NULL;
+    struct plugreg_guard guard = plugreg_read_begin();
+    if (set && !lens_of(scope)->snapshot && !lens_of(scope)->trial)
+        scope_part_for(lens_of(scope)->scope, set, &part);
+    plugreg_read_end(guard);
+    return part ? lens_public(part->lens) : scope;
 }
 
 void scope_retire_locked(struct scope *scope)
 {
+    LIST_EACH (struct part, part, &scope->parts)
+        scope_retire_locked(scope_of_part(part));
+    if (scope->part.whole)
+        list_remove(&scope->part.link);
     scope->is_gone = true;
     list_remove(&scope->link);
-    pool_retire_locked(scope->view->pool);
     pool_retire_locked(scope->pool);
     PUBLISH(scope->set->scopes_gone, scope->set->scopes_gone + 1);
 }
 
-void plugreg_scope_destroy(struct plugreg_scope *scope)
+void plugreg_scope_destroy(struct plugreg_scope *handle)
 {
-    if (!scope)
+    if (!handle)
         return;
+    struct scope *scope = lens_of(handle)->scope;
     writer_lock();
-    bool is_scope = !scope_of(scope)->is_gone && scope_of(scope)->view != scope_of(scope);
+    bool is_scope =
+        scope && scope->lens == lens_of(handle) && !scope->is_gone && !scope->part.whole;
     if (is_scope)
-        scope_retire_locked(scope_of(scope));
+        scope_retire_locked(scope);
     writer_unlock();
     if (!is_scope)
         plugreg_log(NULL, PLUGREG_LOG_ERROR, NULL,
                     "a view, or a scope that is gone, cannot be destroyed");
-}
-
-const struct plugreg_scope *plugreg_scope_view(const struct plugreg_scope *scope,
-                                               struct plugreg_guard guard)
-{
-    (void)guard;
-    return scope ? scope_public(FOLLOW(scope_of(scope)->view)) : NULL;
-}
-
-PLUGREG_COLD_ static struct scope *make_root(struct plugreg_params *handle)
-{
-    struct plugreg_scope *made = NULL;
-    int saved_errno = errno;
-    enum plugreg_status status = create(handle, NULL, 0, &made, NULL);
-    errno = saved_errno;
-    if (status)
-        return NULL;
-    struct set *set = set_if_built(handle);
-    writer_lock();
-    if (set->root)
-        scope_retire_locked(scope_of(made));
-    else
-        PUBLISH(set->root, scope_of(made));
-    writer_unlock();
-    return FOLLOW(set->root);
-}
-
-const struct plugreg_scope *plugreg_params_view(struct plugreg_params *handle,
-                                                struct plugreg_guard guard)
-{
-    (void)guard;
-    const struct set *set = set_if_built(handle);
-    struct scope *root = set ? FOLLOW(set->root) : NULL;
-    if (!root)
-        root = make_root(handle);
-    return root ? scope_public(FOLLOW(root->view)) : NULL;
 }

@@ -26,6 +26,8 @@ struct resolution {
 struct spelling {
     struct name name;
     bool deprecated;
+    struct param *param;
+    struct spelling *twin; /* the next in the set that is spelt alike */
 };
 
 struct param {
@@ -65,7 +67,7 @@ struct set {
     uint64_t version;        /* grows with all that a plan may have relied on */
     uint64_t scopes_gone;
     struct list scopes;
-    struct scope *root; /* the one of them that gives the set's own views */
+    struct snapshot *snapshot; /* NULL until the first scope or view */
     struct list listeners;
 
     /* In its gate alone: the edits that its listeners have yet to hear. */
@@ -80,9 +82,14 @@ struct set {
 
 /* declarations.c. NULL if memory ran out. */
 struct set *set_build(const struct plugreg_params *handle);
-bool set_declares(const struct set *set, const char *name);
+struct spelling *set_find(const struct set *set, const char *name);
 /* Allocates nothing, so a list is unset. */
 union plugreg_value declaration_default(const struct plugreg_param *handle);
+
+static inline bool set_declares(const struct set *set, const char *name)
+{
+    return set_find(set, name);
+}
 
 /* lifetime.c. The set behind a handle, which is built at first use; NULL if memory ran out. */
 struct set *set_of(struct plugreg_params *handle);
@@ -107,14 +114,6 @@ static inline size_t param_index(const struct param *param)
 static inline bool param_is_removed(const struct param *param)
 {
     return param->domain.type == PLUGREG_TYPE_REMOVED;
-}
-
-static inline bool param_has_name(const struct param *param, const char *name)
-{
-    for (size_t i = 0; i < param->spelling_count; i++)
-        if (!strcmp(param->spellings[i].name.text, name))
-            return true;
-    return false;
 }
 
 static inline bool set_has_prefix_of(const struct set *set, const char *name)

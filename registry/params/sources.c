@@ -102,7 +102,8 @@ struct files *files_load(const struct set *set, struct pool *pool, bool choose_a
     struct files *files = pool_alloc(pool, sizeof *files);
     if (!files)
         return NULL;
-    *files = (struct files){.pool = pool, .serial = files_next_serial(), .places = places};
+    *files = (struct files){
+        .pool = pool, .prefix = set->prefix, .serial = files_next_serial(), .places = places};
     for (unsigned i = 0; i < FILE_LAYERS; i++) {
         if (!paths[i])
             continue;

@@ -23,6 +23,7 @@ struct places {
 /* A set's files as they were read at one time. It never changes. */
 struct files {
     struct pool *pool;
+    const char *prefix;
     uint64_t serial; /* from before they were read */
     bool may_pass;   /* one could not be read, for a reason that may be gone next time */
     struct places places;

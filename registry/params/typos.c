@@ -127,9 +127,8 @@ static void consider(struct survey *survey, struct plugreg_setting setting)
     survey->visit(survey->user, &setting, suggestion);
 }
 
-static void survey_files(struct survey *survey)
+static void survey_files(struct survey *survey, const struct files *files)
 {
-    const struct files *files = FOLLOW(survey->set->files);
     char where[WHERE_MAX];
     for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++)
         FOR_EACH (found, file->settings)
@@ -171,13 +170,27 @@ static void warn(void *user, const struct plugreg_setting *setting, const char *
                 setting->name, suggestion);
 }
 
-void warn_of_typos(const struct plugreg *registry, struct set *set, bool in_environment)
+/* The host has logged its files' own problems, but did not know this set's names. */
+static void survey_hosts_files(struct survey *survey, const struct files *files)
 {
-    struct survey survey = {.registry = registry, .set = set, .visit = warn, .user = set};
+    survey_files(survey, files);
+    for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++)
+        if (!(file->is_old && survey->only_news))
+            skipped_lines_log(survey->registry, survey->set, file);
+}
+
+void warn_of_typos(const struct plugreg *registry, const struct draft *draft, bool in_environment)
+{
+    struct survey survey = {
+        .registry = registry, .set = draft->set, .visit = warn, .user = draft->set};
     survey.only_news = !in_environment;
     if (in_environment)
         survey_environment(&survey);
-    survey_files(&survey);
+    if (in_environment || draft->files)
+        survey_files(&survey, FOLLOW(draft->set->files));
+    for (size_t i = 0; draft->host_files && i < draft->host_files->count; i++)
+        if (in_environment || draft->hosts_are_new)
+            survey_hosts_files(&survey, draft->host_files->at[i]);
 }
 
 void plugreg_params_visit_unknown(const struct plugreg *registry,
@@ -192,7 +205,7 @@ void plugreg_params_visit_unknown(const struct plugreg *registry,
     MEMBERSHIPS_EACH (membership, registry) {
         survey.set = membership->set;
         survey_environment(&survey);
-        survey_files(&survey);
+        survey_files(&survey, FOLLOW(survey.set->files));
     }
     plugreg_read_end(guard);
 }

@@ -125,8 +125,9 @@ static void plan_assignment(struct plugreg_update *update, struct plugreg_assign
 {
     const struct plugreg *registry = update->registry;
     struct entry *newest = entry_find(registry, assignment.name);
-    if (!newest && !assignment.text && remembered_update(registry, assignment.name))
-        plan_to_remember(update, assignment.name, NULL);
+    if (!newest && ((!assignment.text && remembered_update(registry, assignment.name)) ||
+                    followers_declare(registry, assignment.name)))
+        plan_to_remember(update, assignment.name, assignment.text);
     else if (!newest)
         report_unknown_name(&update->change.report, assignment.name,
                             suggest_in_registry(registry, assignment.name));
@@ -137,6 +138,22 @@ static void plan_assignment(struct plugreg_update *update, struct plugreg_assign
         for (size_t i = 0; i < param->spelling_count; i++)
             plan_to_remember(update, param->spellings[i].name.text, i ? NULL : assignment.text);
     }
+}
+
+static void plan_follower(struct change *change, struct set *set, void *user)
+{
+    const struct plugreg_update *update = user;
+    struct draft *draft = NULL;
+    for (size_t i = 0; i < update->count; i++) {
+        struct inputs inputs = {.layer = PLUGREG_LAYER_UPDATE, .text = update->assignments[i].text};
+        for (const struct spelling *spelling = set_find(set, update->assignments[i].name); spelling;
+             spelling = spelling->twin) {
+            draft = change_draft(change, set);
+            plan_checked_edit(change, spelling->param, inputs);
+        }
+    }
+    if (draft && !change->report.status)
+        checks_run(change, draft, true);
 }
 
 static void make_previews(struct plugreg_update *update)
@@ -172,6 +189,7 @@ static void plan(struct change *change, void *user)
     FOR_EACH (draft, change->drafts)
         if (!change->report.status)
             checks_run(change, draft, true);
+    plan_followers(change, update->registry, plan_follower, update);
     if (update->is_preparing && !change->report.status)
         make_previews(update);
 }

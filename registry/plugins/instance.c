@@ -206,6 +206,9 @@ enum plugreg_status instance_finish_unlocking(struct instance *instance, bool ho
     struct visit visit;
     gate_join_locked(&visit, instance);
     process_work_begin_locked();
+    if (instance->kind->let_go_unlocking && !instance->kind->let_go_unlocking(instance))
+        calls_hook = false;
+    calls_hook &= !registry || !registry->gone;
     writer_unlock();
     enum plugreg_status status = calls_hook ? instance->kind->finish(instance, why) : PLUGREG_OK;
 
@@ -224,8 +227,9 @@ enum plugreg_status instance_finish_unlocking(struct instance *instance, bool ho
         plugreg_library_close(instance->library);
     else if (!is_destroyed)
         plugreg_log(NULL, PLUGREG_LOG_WARNING, instance->retired.name,
-                    "%s gets no fini and stays mapped, since the hook's library has been unloaded",
-                    instance->retired.path);
+                    "%s gets no fini and stays mapped, since %s", instance->retired.path,
+                    hosts_present ? "a change of its parameters cannot be waited for"
+                                  : "the hook's library has been unloaded");
     if (instance->kind->library_closed)
         instance->kind->library_closed();
     writer_lock();

@@ -34,6 +34,8 @@ struct instance_kind {
     void (*library_closed)(void); /* may be NULL */
     void (*free_locked)(struct instance *instance);
     bool restarts_after_fork; /* a child may repeat a start that another thread had begun */
+    /* Before the finish: false if some other call into it may still come. May be NULL. */
+    bool (*let_go_unlocking)(struct instance *instance);
 };
 
 /* A slot, a vendor list, or the MPI adapter. */

@@ -42,8 +42,9 @@ struct plugreg {
     struct plugreg_slot *first_slot, *last_slot; /* the same, oldest first */
     struct plugreg_vendors *vendor_lists;
 
-    /* Parameters. The first two are also read inside sections. `sets` is the gate of changes. */
-    struct list sets; /* of struct membership, oldest first */
+    /* Parameters. The first three are also read inside sections. `sets` is the gate of changes. */
+    struct list sets;      /* of struct membership, oldest first */
+    struct list followers; /* the sets of retired plugins, which get changes and show nowhere */
     struct name_table updates;
     struct cds_list_head update_list;
     uint64_t params_version, sets_left; /* these count its changes, and the sets that have left */

@@ -13,7 +13,8 @@ static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plu
     PUBLISH(slot->settled, false);
     if (old) {
         old->served_last = !plugin;
-        params_leave_locked(slot->owner.registry, old->instance.library);
+        params_leave_locked(slot->owner.registry, old->instance.library, !old->has_left);
+        old->has_left = true;
         instance_drop_locked(&old->instance);
     }
 }

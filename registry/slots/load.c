@@ -25,6 +25,7 @@ static bool load_begin(struct load *load, enum plugreg_status *status, char **wh
     struct plugreg_slot *slot = load->slot;
     struct plugreg *registry = slot->owner.registry;
     cancellation_defer();
+    load->outer = params_load_begin(registry);
     environment_note(); /* for the fini hook, and for the builds that a watch loads */
     writer_lock();
     load->config = slot_config_locked(slot);
@@ -52,6 +53,7 @@ static bool load_end(struct load *load)
     config_release_locked(load->config);
     hosts_release_unlocking(&load->holds);
     writer_unlock();
+    params_load_end(load->outer);
     cancellation_allow();
     return quiet;
 }

@@ -86,7 +86,14 @@ static void free_locked(struct instance *instance)
     free(plugin_of(instance));
 }
 
-static const struct instance_kind kind = {start, finish, params_sweep, free_locked, true};
+static bool let_go_unlocking(struct instance *instance)
+{
+    return !plugin_of(instance)->has_left ||
+           params_release_unlocking(instance->owner->registry, instance->library);
+}
+
+static const struct instance_kind kind = {start,       finish, params_sweep,
+                                          free_locked, true,   let_go_unlocking};
 
 bool is_plugin(const struct instance *instance)
 {

@@ -22,6 +22,7 @@ struct plugreg_plugin {
     size_t holds;
     uint64_t asked_as; /* the served_hash of the name that it was last prepared by, or 0 */
     bool served_last;  /* the slot has been empty since */
+    bool has_left;     /* it has been replaced or unloaded at some time */
     bool is_pending;   /* a conditional load has started it, and is about to commit */
     _Alignas(64) char own_table[];
 };

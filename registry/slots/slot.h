@@ -2,6 +2,7 @@
 #ifndef REGISTRY_SLOTS_SLOT_H
 #define REGISTRY_SLOTS_SLOT_H
 
+#include "registry/params/params.h"
 #include "registry/plugins/instance.h"
 #include "registry/slots/config.h"
 
@@ -48,6 +49,7 @@ struct load {
     bool occupied; /* at that time */
 
     struct holds holds;
+    struct params_load outer;
 };
 
 /* load.c. Fill the first group of *load. */

@@ -1,5 +1,5 @@
 plugreg_test(values INTERNAL)
-foreach(name changes corners declarations files layers names scopes)
+foreach(name changes corners declarations files hints layers names run_time scopes sections)
     plugreg_test(${name} SOURCES ${name}.c sample.c)
 endforeach()
 plugreg_test(no_memory INTERNAL SOURCES no_memory.c sample.c LIBRARIES fault_injection)
@@ -15,9 +15,10 @@ target_link_options(params_v2 PRIVATE
 plugreg_test(libraries SOURCES libraries.c sample.c NEEDS params_v1 params_v2)
 
 plugreg_test_plugin(params_listening SOURCES plugins/listening.c LIBRARIES plugreg)
-foreach(name foreign_scopes listeners plans prepared shortage)
+plugreg_test_plugin(params_provider SOURCES plugins/provider.c LIBRARIES plugreg)
+foreach(name following foreign_scopes hosts listeners plans prepared shortage)
     plugreg_test(${name} SOURCES ${name}.c sample.c scenarios.c
-        NEEDS params_v1 params_v2 params_listening TIMEOUT 600)
+        NEEDS params_v1 params_v2 params_listening params_provider TIMEOUT 600)
     set_target_properties(params.${name} PROPERTIES ENABLE_EXPORTS ON)
 endforeach()
 

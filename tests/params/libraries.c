@@ -87,7 +87,7 @@ static void an_update_survives_a_swap_and_comes_before_init(void **state)
     assert_ok(plugreg_param_reset(registry, "T_V_DEPTH", &last_why));
     assert_int_equal(table_of(new)->depth(), 2);
     assert_int_equal(table_of(new)->depth_in_cxx(), 2);
-    assert_int_equal(table_of(old)->depth_in_cxx(), 30);
+    assert_int_equal(table_of(old)->depth_in_cxx(), 1);
     assert_string_equal(table_of(old)->name(), "mine");
     plugreg_plugin_unpin(old);
     plugreg_plugin_unpin(new);

@@ -143,7 +143,7 @@ static void a_rollback_brings_back_the_old_parameters_with_what_they_missed(void
     assert_ok(plugreg_slot_load(slot, PLUGIN("params_listening"), &last_why));
     struct plugreg_plugin *newer = plugreg_slot_pin(slot);
     assert_updates("T_V_DEPTH", "7");
-    assert_int_equal(depth_of(old), 4);
+    assert_int_equal(depth_of(old), 7);
 
     commit_and_expect(old, 7);
     assert_string_equal(text_of("T_V_RAILS"), "(absent)");

@@ -99,20 +99,47 @@ PLUGREG_INLINE uint64_t plugreg_param_word_(struct plugreg_param *param, bool is
 }
 
 /*
- * A scope's address is that of its array of words, and the address of its set stands just before.
- * That test is the same for all of a set's getters, so the compiler makes it once.
+ * A scope is a small hash table of its overrides, by the address of the parameter. Its address is
+ * that of the first cell, and the mask for a cell's offset stands just before. A cell's key is:
+ *
+ *     0 or a parameter    That one is overridden by the word. Any other has its own value.
+ *     a parameter + 1     That one is overridden by the word. Any other takes the slow path.
+ *     a set + 1           That set's values are in the array at the word, or are their own if the
+ *                         word is 0. Any other set takes the slow path.
+ *     1                   All take the slow path.
  */
+struct plugreg_cell_ {
+    uintptr_t key;
+    uint64_t word;
+};
+
+PLUGREG_INLINE const struct plugreg_cell_ *plugreg_cell_of_(const struct plugreg_scope *scope,
+                                                            const struct plugreg_param *param)
+{
+    uintptr_t mask = PLUGREG_CAST_(const uintptr_t *, scope)[-1];
+    uintptr_t offset =
+        PLUGREG_CAST_(uintptr_t, param) / (sizeof *param / sizeof(struct plugreg_cell_));
+    return PLUGREG_CAST_(const struct plugreg_cell_ *,
+                         PLUGREG_CAST_(uintptr_t, scope) + (offset & mask));
+}
+
 PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
                                             const struct plugreg_params *set,
                                             struct plugreg_param *param, bool is_pointer)
 {
-    if (PLUGREG_LIKELY_(PLUGREG_CAST_(const struct plugreg_params *const *, scope)[-1] == set)) {
-        uint64_t word =
-            PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, scope) + param->index_, is_pointer);
-        if (PLUGREG_LIKELY_(word != PLUGREG_UNREAD_))
-            return word;
+    const struct plugreg_cell_ *cell = plugreg_cell_of_(scope, param);
+    const uintptr_t key = cell->key, own = PLUGREG_CAST_(uintptr_t, param);
+    const uint64_t *address = key == own ? &cell->word : &param->word_;
+    if (!PLUGREG_LIKELY_(!(key & 1))) {
+        if (key == own + 1)
+            address = &cell->word;
+        else if (key != PLUGREG_CAST_(uintptr_t, set) + 1)
+            return plugreg_scope_read_slow_(scope, param);
+        else if (cell->word)
+            address = PLUGREG_CAST_(const uint64_t *, cell->word) + param->index_;
     }
-    return plugreg_scope_read_slow_(scope, param);
+    uint64_t word = PLUGREG_LOAD_WORD_(address, is_pointer);
+    return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
 }
 
 PLUGREG_INLINE double plugreg_word_real_(uint64_t word)

@@ -1,0 +1,49 @@
+/* A retired plugin may still carry connections, so its sets follow changes until it is closed. */
+#include "registry/params/members.h"
+
+#include <stdlib.h>
+
+bool followers_declare(const struct plugreg *registry, const char *name)
+{
+    FOLLOWERS_EACH(follower, registry)
+    if (set_declares(membership_of(follower)->set, name))
+        return true;
+    return false;
+}
+
+/* What it has read and resolved is not published, so it is the plan's to free. */
+static void empty_draft(struct change *change, const struct set *set)
+{
+    FOR_EACH (draft, change->drafts) {
+        if (draft->set != set)
+            continue;
+        if (draft->files)
+            change_disown(change, draft->files->pool);
+        *draft = (struct draft){.next = draft->next,
+                                .set = draft->set,
+                                .version = draft->version,
+                                .scopes_gone = draft->scopes_gone,
+                                .last_edit = &draft->edits};
+    }
+}
+
+void plan_followers(struct change *change, const struct plugreg *registry,
+                    void (*plan)(struct change *change, struct set *set, void *user), void *user)
+{
+    FOLLOWERS_EACH(follower, registry)
+    {
+        struct set *set = membership_of(follower)->set;
+        if (change->report.status)
+            return;
+        plan(change, set, user);
+        if (!change->report.status || change->report.status == PLUGREG_NO_MEMORY)
+            continue;
+        char *why = NULL;
+        report_finish(&change->report, &why);
+        empty_draft(change, set);
+        struct draft *draft = change_draft(change, set);
+        if (draft)
+            draft->refusal = pool_copy(change->scratch, why);
+        free(why);
+    }
+}

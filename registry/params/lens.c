@@ -1,0 +1,103 @@
+/* The table that a getter reads, as plugreg_scope_word_ describes it, and its slow path. */
+#include "registry/params/scope.h"
+
+#define SLOW 1
+/* Past this, overrides that still share a cell are left to the slow path. */
+#define CELLS_PER_OVERRIDE_MAX 16
+
+static size_t place_of(const struct param *param, size_t cells)
+{
+    return (uintptr_t)param->handle / sizeof *param->handle & (cells - 1);
+}
+
+static bool have_own_cells(const struct scope *scope, size_t cells)
+{
+    enum {
+        BITS_MAX = 4096
+    };
+    uint64_t taken[BITS_MAX / 64] = {0};
+    for (size_t i = 0; i < scope->count && cells <= BITS_MAX; i++) {
+        size_t place = place_of(scope->overrides[i].param, cells);
+        if (taken[place / 64] >> place % 64 & 1)
+            return false;
+        taken[place / 64] |= UINT64_C(1) << place % 64;
+    }
+    return true;
+}
+
+/* Most cells stay empty, since in a view a parameter that meets another's cell is slow. */
+static size_t count_cells(const struct scope *scope)
+{
+    if (scope && scope->lens)
+        return scope->lens->mask / sizeof(struct plugreg_cell_) + 1;
+    size_t count = scope ? scope->count : 0, cells = 1;
+    while (cells < 4 * count ||
+           (cells < CELLS_PER_OVERRIDE_MAX * count && !have_own_cells(scope, cells)))
+        cells *= 2;
+    return cells;
+}
+
+struct lens *lens_make(struct pool *pool, struct set *set, struct scope *scope,
+                       struct snapshot *snapshot)
+{
+    size_t cells = count_cells(scope);
+    struct lens *lens = pool_alloc(pool, sizeof *lens + cells * sizeof *lens->cells);
+    if (!lens)
+        return NULL;
+    *lens = (struct lens){set, scope, snapshot, NULL, (cells - 1) * sizeof *lens->cells};
+    uintptr_t others = snapshot || (scope && scope->foreign_count) ? SLOW : 0;
+    for (size_t i = 0; others && i < cells; i++)
+        lens->cells[i] = (struct plugreg_cell_){(uintptr_t)set->handle + SLOW,
+                                                snapshot ? (uintptr_t)snapshot->words : 0};
+    uintptr_t empty = lens->cells->key;
+    for (size_t i = 0; scope && i < scope->count; i++) {
+        const struct override *override = &scope->overrides[i];
+        struct plugreg_cell_ *cell = &lens->cells[place_of(override->param, cells)];
+        if (cell->key == empty)
+            *cell = (struct plugreg_cell_){(uintptr_t) override->param->handle + others,
+                                           override->resolution->info.value.natural};
+        else
+            cell->key |= SLOW;
+    }
+    return lens;
+}
+
+void lens_close(struct lens *lens)
+{
+    for (size_t i = 0; i <= lens->mask / sizeof *lens->cells; i++)
+        lens->cells[i].key = SLOW;
+}
+
+const struct resolution *scope_override(const struct scope *scope, const struct param *param)
+{
+    for (size_t low = 0, high = scope ? scope->count : 0; low < high;) {
+        const struct override *middle = &scope->overrides[(low + high) / 2];
+        if (middle->param == param)
+            return middle->resolution;
+        if (middle->param < param)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    }
+    return NULL;
+}
+
+const struct resolution *lens_take(const struct lens *lens, struct param *param)
+{
+    struct scope *scope = lens->scope;
+    bool is_own = lens->set == param->set;
+    if (is_own && lens->trial)
+        return trial_take(lens->trial, scope, param);
+    if (!is_own && scope_part_for(lens->trial ? NULL : scope, param->set, &scope))
+        return NULL;
+    const struct resolution *resolution = scope_override(scope, param);
+    if (resolution || !is_own || !lens->snapshot)
+        return resolution ? resolution : param_take(param);
+    size_t index = param_index(param);
+    if (lens->snapshot->resolutions[index])
+        return lens->snapshot->resolutions[index];
+    /* It is fixed, so it cannot change after this. */
+    if ((resolution = param_take(param)))
+        word_store(&lens->snapshot->words[index], resolution);
+    return resolution;
+}
