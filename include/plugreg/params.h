@@ -509,8 +509,9 @@ PLUGREG_API enum plugreg_status plugreg_scope_create(struct plugreg_params *set,
                                                      char **why);
 
 /*
- * The same scope in the form that the getters of `set` read inline, where they would otherwise call
- * a function. It lasts as long as both, and is not destroyed. It may block as a first read does.
+ * What the scope says of another set, for that set's getters alone. They read this inline, where
+ * they would otherwise call a function. It lasts as long as both, and is not destroyed. It may
+ * block as a first read does.
  */
 PLUGREG_API const struct plugreg_scope *plugreg_scope_for(const struct plugreg_scope *scope,
                                                           struct plugreg_params *set);

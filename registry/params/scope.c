@@ -164,10 +164,9 @@ static bool names_any_of(const struct scope *scope, const struct set *set)
 }
 
 /* A plugin that came after the scope cannot refuse it, so it does without what it does not take. */
-enum plugreg_status scope_part_for(struct scope *scope, struct set *set, struct scope **part)
+enum plugreg_status scope_part_for(struct scope *whole, struct set *set, struct scope **part)
 {
-    struct scope *whole = scope && scope->part.whole ? scope->part.whole : scope;
-    *part = !whole || whole->set == set ? whole : find_part(whole, set);
+    *part = whole ? find_part(whole, set) : NULL;
     if (*part || !whole || !names_any_of(whole, set))
         return PLUGREG_OK;
     char *why = NULL;

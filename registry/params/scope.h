@@ -95,7 +95,7 @@ struct snapshot *views_need_snapshot(struct change *change, struct draft *draft)
 /* scope.c */
 
 /* The scope that holds its overrides for another set, made now if need be. In a section. */
-enum plugreg_status scope_part_for(struct scope *scope, struct set *set, struct scope **part);
+enum plugreg_status scope_part_for(struct scope *whole, struct set *set, struct scope **part);
 void scope_retire_locked(struct scope *scope);
 
 /* checks.c. Notes the read. */

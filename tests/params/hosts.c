@@ -128,7 +128,7 @@ static void a_hosts_scope_overrides_the_plugin_and_its_later_builds(void)
         assert_true(raised(CHECK) > 0);
         assert_int_equal(plugin->depth_in(scope), 8);
         assert_int_equal(plugin->depth_in(part), 8);
-        assert_int_equal(t_number_in(scope) + t_number_in(part) + t_count_in(scope), 9 + 9 + 4);
+        assert_int_equal(t_number_in(scope) + t_count_in(scope), 9 + 4);
         struct plugreg_guard guard = plugreg_read_begin();
         assert_int_equal(plugin->depth_in(plugreg_scope_view(scope, guard)), 8);
         plugreg_read_end(guard);

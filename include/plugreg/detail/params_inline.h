@@ -129,16 +129,19 @@ PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
 {
     const struct plugreg_cell_ *cell = plugreg_cell_of_(scope, param);
     const uintptr_t key = cell->key, own = PLUGREG_CAST_(uintptr_t, param);
-    const uint64_t *address = key == own ? &cell->word : &param->word_;
-    if (!PLUGREG_LIKELY_(!(key & 1))) {
-        if (key == own + 1)
-            address = &cell->word;
-        else if (key != PLUGREG_CAST_(uintptr_t, set) + 1)
-            return plugreg_scope_read_slow_(scope, param);
-        else if (cell->word)
-            address = PLUGREG_CAST_(const uint64_t *, cell->word) + param->index_;
+    const uint64_t given = cell->word;
+    uint64_t word;
+    if (PLUGREG_LIKELY_(!(key & 1))) {
+        word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
+        word = key == own ? given : word;
+    } else if (PLUGREG_LIKELY_(key == PLUGREG_CAST_(uintptr_t, set) + 1)) {
+        word = PLUGREG_LIKELY_(given)
+                   ? PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, given) + param->index_,
+                                        is_pointer)
+                   : PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
+    } else {
+        word = key == own + 1 ? given : PLUGREG_UNREAD_;
     }
-    uint64_t word = PLUGREG_LOAD_WORD_(address, is_pointer);
     return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
 }
 
