@@ -46,8 +46,10 @@ static void python_swaps_a_plugin_through_the_exported_calls(void **state)
     skip(); /* their runtimes must come first in a process */
 #endif
     struct outcome python = run_command(
-        "python3 '" SOURCE_DIR "/examples/swap.py' '" BUILD_DIR "/lib/libplugreg.so' ./absent.so '" CODEC("lz4") "' ./absent.so '" CODEC("zstd") "'");
-    assert_string_equal(python.out, "serving: nothing\nserving: lz4\nserving: lz4\nserving: zstd\n");
+        "python3 '" SOURCE_DIR "/examples/swap.py' '" BUILD_DIR
+        "/lib/libplugreg.so' ./absent.so '" CODEC("lz4") "' ./absent.so '" CODEC("zstd") "'");
+    assert_string_equal(python.out,
+                        "serving: nothing\nserving: lz4\nserving: lz4\nserving: zstd\n");
     assert_int_equal(python.status, 0);
 }
 

@@ -8,6 +8,8 @@ plugreg_test(no_memory INTERNAL SOURCES no_memory.c sample.c LIBRARIES fault_inj
 foreach(version 1 2)
     plugreg_test_plugin(params_v${version} SOURCES plugins/versioned.c plugins/versioned_cxx.cpp
         DEFINES VERSION=${version} LIBRARIES plugreg)
+    # Or a sanitizer's clean-ups would import C++'s runtime, which keeps a library mapped.
+    target_compile_options(params_v${version} PRIVATE -fno-exceptions)
 endforeach()
 target_compile_options(params_v2 PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
 target_link_options(params_v2 PRIVATE

@@ -27,5 +27,11 @@ int value(void)
         errno = sscanf(copy, "%d", &number) != 1;
     free(copy);
     pthread_mutex_unlock(&mutex);
+#ifdef __SANITIZE_THREAD__ /* gcc's runtime has an atexit of its own, which dlclose does not run \
+                            */
+    at_unload();
+    return number;
+#else
     return atexit(at_unload) ? -1 : number;
+#endif
 }
