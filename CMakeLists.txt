@@ -69,6 +69,7 @@ set_source_files_properties(registry/loading/hwcaps.c PROPERTIES
 add_library(plugreg SHARED)
 target_link_libraries(plugreg PUBLIC plugreg_headers PRIVATE $<BUILD_INTERFACE:plugreg_core>)
 plugreg_public_library(plugreg "${PROJECT_DESCRIPTION}")
+target_link_options(plugreg_static INTERFACE $<$<BOOL:${PLUGREG_COVERAGE}>:--coverage>)
 include(cmake/Install.cmake)
 
 add_subdirectory(adapters)

@@ -74,6 +74,9 @@ function(plugreg_public_library target description)
     else()
         target_link_libraries(${target} PUBLIC plugreg)
         set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN")
+        # C allows that in an extern inline function, which clang does not tell from the others.
+        set_source_files_properties(inline_calls.c PROPERTIES
+            COMPILE_OPTIONS $<$<C_COMPILER_ID:Clang>:-Wno-static-in-inline>)
         set(pc_requires plugreg)
         plugreg_archive(${target} ${target} ${version_script})
         target_link_libraries(${target}_static INTERFACE plugreg_static)

@@ -18,6 +18,7 @@ struct footprint {
     size_t images, bytes, mappings, descriptors;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is grouped by who may write. */
 struct plugreg_library {
     /* Under the writer lock. */
     struct cds_list_head link;

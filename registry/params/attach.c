@@ -115,7 +115,9 @@ static struct newcomer *plan_newcomer(struct change *change, const struct attach
     bool is_new = !membership_find(attachment->registry, set) &&
                   !(attachment->mode == PRESET && FOLLOW(set->logging));
     struct draft *draft = change_draft(change, set);
-    if (is_new && draft)
+    if (!draft)
+        return NULL;
+    if (is_new)
         plan_host_files(change, draft, attachment->registry, attachment->is_plugins, NULL);
     if (is_new && attachment->is_plugins)
         plan_missed_reloads(change, attachment->registry, set);

@@ -225,7 +225,7 @@ static void build_params(struct set *set, struct plugreg_param **gathered, size_
         if (check && option->check)
             *check++ = option->check;
     set->params = pool_alloc(set->pool, count * sizeof *set->params);
-    for (size_t i = 0; i < count && !pool_failed(set->pool); i++) {
+    for (size_t i = 0; check && i < count && !pool_failed(set->pool); i++) {
         if (gathered[i]->type_ == PLUGREG_TYPE_CHECK_) {
             *check++ = gathered[i]->options_[1].check;
         } else {

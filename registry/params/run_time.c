@@ -24,7 +24,7 @@ static struct plugreg_param_option *with_text(struct pool *pool, const char *tex
     if (!rows)
         return NULL;
     rows[0] = (struct plugreg_param_option){.kind = PLUGREG_OPTION_TEXT_, .text = text};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; options && i < count; i++)
         rows[i + 1] = options[i];
     return rows;
 }

@@ -24,7 +24,7 @@ check_old() (
     ln -sf /usr/include/ck_*.h /usr/include/{gcc,spinlock,CL} "$prefix/include"
     ln -sf "$(pkg-config --variable=pcfiledir ck)/ck.pc" "$prefix/lib/pkgconfig"
     export CC=$prefix/bin/$tools-gcc CXX=$prefix/bin/$tools-g++ PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
-    cmake() { "$prefix/bin/cmake" "$@"; }
+    export PATH=$prefix/bin:$PATH
 
         # gcc 8 wants designated initialisers to name every member.
     local options=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_FLAGS=-Wno-missing-field-initializers)

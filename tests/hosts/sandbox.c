@@ -11,22 +11,22 @@ static pid_t registered;
 static long (*libc_syscall)(long number, ...);
 
 /* Stands in for libc's. */
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
     long words[6];
     va_list list;
-    va_start(list, number);
+    va_start(list, sysno);
     for (size_t i = 0; i < COUNT(words); i++)
         words[i] = va_arg(list, long);
     va_end(list);
-    int command = number == SYS_membarrier ? (int)words[0] : MEMBARRIER_CMD_QUERY;
+    int command = sysno == SYS_membarrier ? (int)words[0] : MEMBARRIER_CMD_QUERY;
     if (command == MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)
         registered = getpid();
     if (command == MEMBARRIER_CMD_PRIVATE_EXPEDITED && registered != getpid()) {
         errno = EPERM;
         return -1;
     }
-    return libc_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    return libc_syscall(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 static void a_child_registers_again_and_drains(void)
