@@ -4,12 +4,19 @@ plugreg_need(PLUGREG_JANSSON jansson
 add_executable(plugreg_cli
     child.c
     main.c
+    memory.c
+    nccl_names.c
+    nccl_values.c
     output.c
     params.c
     params_text.c
     probe.c
     probe_library.c
-    probe_report.c)
+    probe_report.c
+    saved_report.c)
+# What a build without adapters has, for the test of one.
+get_target_property(bare_sources plugreg_cli SOURCES)
+set_target_properties(plugreg_cli PROPERTIES BARE_SOURCES "${bare_sources}")
 plugreg_target_defaults(plugreg_cli)
 target_link_libraries(plugreg_cli PRIVATE plugreg PkgConfig::PLUGREG_JANSSON)
 file(RELATIVE_PATH to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -25,12 +32,26 @@ install(FILES plugreg.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 if(TARGET plugreg-nccl)
     target_compile_definitions(plugreg_cli PRIVATE WITH_NCCL)
-    target_sources(plugreg_cli PRIVATE probe_nccl.c)
+    target_sources(plugreg_cli PRIVATE
+        check.c
+        check_devices.c
+        check_names.c
+        check_plugins.c
+        check_report.c
+        check_settings.c
+        probe_nccl.c
+        run.c
+        stock_find.c
+        stock_library.c
+        stock_loader.c
+        stock_meant.c
+        stock_releases.c
+        stock_settings.c)
     target_link_libraries(plugreg_cli PRIVATE plugreg-nccl)
 endif()
 if(TARGET plugreg-mpi)
     target_compile_definitions(plugreg_cli PRIVATE WITH_MPI)
-    target_sources(plugreg_cli PRIVATE agree.c)
+    target_sources(plugreg_cli PRIVATE agree.c agree_outcome.c agree_reports.c agree_tally.c)
     target_link_libraries(plugreg_cli PRIVATE plugreg-mpi)
 endif()
 if(TARGET plugreg-opencl)

@@ -1,16 +1,35 @@
-#include "cli/cli.h"
+/* plugreg agree: its options, and the comparison among the ranks of an MPI launcher. */
+#include "cli/agree.h"
 
-#include <plugreg/agree.h>
+#include "cli/child.h"
+#include "cli/saved_report.h"
+#ifdef WITH_NCCL
+#include "cli/check.h"
+#endif
+
 #include <plugreg/mpi.h>
 #include <plugreg/params.h>
 
 #include <getopt.h>
 #include <stdlib.h>
 
+#define WITHOUT_MPI                                                                                \
+    "start this with mpirun or srun, or save `plugreg check --json` on each rank and compare the " \
+    "files with `plugreg agree --reports`"
+
 struct request {
-    const char *library;
+    const char *library; /* whose parameters are compared; or */
+    const char *libnccl;
     const char **per_host;
     bool json;
+};
+
+/* What this rank brings. */
+struct rank {
+    enum plugreg_status status;
+    char *failure;
+    struct plugreg *registry; /* with the library; or */
+    char *facts;              /* the "compared" of a check */
 };
 
 /* In a slot, so that its build is compared too. */
@@ -39,66 +58,86 @@ static enum plugreg_status load(const char *library, struct plugreg **registry, 
     return status == PLUGREG_BAD_VALUE ? PLUGREG_OK : status;
 }
 
-static json_t *holding_json(const struct plugreg_holding *holding)
+static enum plugreg_status inspect(const char *libnccl, char **facts, char **why)
 {
-    json_t *ranges = json_array();
-    for (size_t i = 0; i < holding->range_count; i++)
-        json_array_append_new(
-            ranges, json_pack("[i, i]", holding->ranges[i].first, holding->ranges[i].last));
-    return json_pack("{s:o, s:b, s:i, s:o}", "value", cli_json_text(holding->text), "absent",
-                     holding->absent, "count", holding->rank_count, "ranks", ranges);
-}
-
-static json_t *report_json(int ranks, const struct plugreg_report *report)
-{
-    json_t *differences = json_array();
-    for (size_t i = 0; report && i < report->count; i++) {
-        const struct plugreg_difference *difference = &report->differences[i];
-        json_t *values = json_array();
-        for (size_t j = 0; j < difference->holding_count; j++)
-            json_array_append_new(values, holding_json(&difference->holdings[j]));
-        json_array_append_new(differences,
-                              json_pack("{s:o, s:o, s:o}", "kind", cli_json_text(difference->kind),
-                                        "name", cli_json_text(difference->name), "values", values));
-    }
-    return json_pack("{s:b, s:i, s:o, s:b}", "ok", !report, "ranks", ranks, "differences",
-                     differences, "incomplete", report && report->incomplete);
-}
-
-static void print_outcome(bool json, int ranks, const struct plugreg_report *report)
-{
-    cli_restore_output();
-    if (json) {
-        cli_json_print(report_json(ranks, report));
-    } else if (report) {
-        printf("%d ranks differ:\n", ranks);
-        plugreg_report_print(report, stdout);
-    } else if (ranks > 1) {
-        printf("%d ranks agree\n", ranks);
+#ifdef WITH_NCCL
+    struct check check = {.libnccl = libnccl, .timeout = CHILD_TIMEOUT};
+    enum plugreg_status status = PLUGREG_OK;
+    if (check_begin(&check)) {
+        check_all(&check);
+        *facts = cli_keep(
+            json_dumps(json_object_get(check.report, "compared"), JSON_COMPACT | JSON_SORT_KEYS));
     } else {
-        puts("1 rank agrees; to compare several, start this under mpirun or srun");
+        status = plugreg_fail(why, PLUGREG_UNREADABLE, "%s", cli_text_at(check.report, "error"));
     }
+    check_end(&check);
+    return status;
+#else
+    *facts = NULL;
+    return plugreg_fail(why, PLUGREG_INVALID, "%s cannot be read without the NCCL adapter",
+                        libnccl);
+#endif
+}
+
+/*
+ * The first rank whose facts are still unknown sends them, and those that have the same say so. So
+ * it takes a round for each distinct set of facts, and not for each rank. `all` keeps them alive.
+ */
+static enum plugreg_status gather(struct plugreg_mpi *mpi, char *mine, json_t **facts, json_t *all,
+                                  char **why)
+{
+    int ranks = plugreg_mpi_size(mpi);
+    bool *same = cli_alloc((size_t)ranks, sizeof *same);
+    for (int sender = 0; sender < ranks; sender++) {
+        if (facts[sender])
+            continue;
+        uint64_t size = strlen(mine) + 1;
+        enum plugreg_status status = plugreg_mpi_broadcast(mpi, &size, sizeof size, sender, why);
+        if (status)
+            return status;
+        char *text = sender == plugreg_mpi_rank(mpi) ? mine : cli_alloc(size, 1);
+        if ((status = plugreg_mpi_broadcast(mpi, text, size, sender, why)) ||
+            (status = plugreg_mpi_allgather(mpi, &(bool){!strcmp(text, mine)}, same, 1, why)))
+            return status;
+        json_t *parsed = json_loads(text, 0, NULL);
+        if (json_array_append_new(all, parsed))
+            return PLUGREG_NO_MEMORY;
+        for (int rank = sender; rank < ranks; rank++)
+            facts[rank] = same[rank] ? parsed : facts[rank];
+    }
+    return PLUGREG_OK;
 }
 
 /* Every rank takes part, whatever became of its load. Only the first prints. */
 static enum plugreg_status compare(const struct request *request, struct plugreg_mpi *mpi,
-                                   struct plugreg *registry, enum plugreg_status loaded,
-                                   const char *load_failure)
+                                   struct rank *own)
 {
     struct plugreg_group *group = plugreg_mpi_group(mpi);
-    struct plugreg_report *report = NULL;
+    int ranks = plugreg_mpi_size(mpi);
+    /* torchrun and its like set this and start no MPI job, so each rank is a world of its own. */
+    if (!own->status)
+        own->status = agree_require_all("WORLD_SIZE", launch_number("WORLD_SIZE"), ranks,
+                                        WITHOUT_MPI, &own->failure);
+    struct plugreg_report *of_library = NULL;
+    json_t **facts = cli_alloc((size_t)ranks, sizeof *facts), *all = json_array();
     char *why = NULL;
-    enum plugreg_status status = plugreg_group_vote(group, loaded, load_failure, &why);
+    enum plugreg_status status = plugreg_group_vote(group, own->status, own->failure, &why);
     if (!status)
-        status = plugreg_group_agree(group, registry, request->per_host, &report, &why);
+        status = own->facts ? gather(mpi, own->facts, facts, all, &why)
+                            : plugreg_group_agree(group, own->registry, request->per_host,
+                                                  &of_library, &why);
+    const struct plugreg_report *report =
+        !status && own->facts ? agree_tally(facts, ranks, request->per_host) : of_library;
     if (plugreg_mpi_rank(mpi) == 0 && status && !report) {
         cli_fail(request->json, status, why);
     } else {
         if (plugreg_mpi_rank(mpi) == 0)
-            print_outcome(request->json, plugreg_mpi_size(mpi), report);
+            agree_outcome_print(request->json, ranks, report);
         free(why);
     }
-    plugreg_report_free(report);
+    status = report ? PLUGREG_DISAGREE : status;
+    plugreg_report_free(of_library);
+    json_decref(all);
     /* A launcher ends the whole job as soon as one rank exits with a failure, so flush now. */
     cli_divert_output();
     plugreg_mpi_barrier(mpi, NULL);
@@ -107,62 +146,80 @@ static enum plugreg_status compare(const struct request *request, struct plugreg
 
 static enum answer agree(const struct request *request)
 {
-    struct plugreg *registry = NULL;
+    struct rank own = {0};
     struct plugreg_mpi *mpi;
-    char *load_failure = NULL, *why = NULL;
+    char *why = NULL;
     cli_divert_output();
-    /* First, so that an MPI which the library links to is the one that is used. */
-    enum plugreg_status loaded = load(request->library, &registry, &load_failure);
+    /* First, so that an MPI which the library links to is the one that is used, and none forks. */
+    own.status = request->library ? load(request->library, &own.registry, &own.failure)
+                                  : inspect(request->libnccl, &own.facts, &own.failure);
     enum plugreg_status status = plugreg_mpi_init(NULL, &mpi, &why);
     if (status) {
+        if (request->libnccl)
+            plugreg_why_append(&why, "; without MPI, use --reports");
         cli_fail(request->json, status, why);
     } else {
-        status = compare(request, mpi, registry, loaded, load_failure);
+        status = compare(request, mpi, &own);
         plugreg_mpi_finalize(mpi, NULL);
     }
-    free(load_failure);
-    plugreg_destroy(registry);
+    free(own.failure);
+    plugreg_destroy(own.registry);
     return status ? ANSWER_NO : ANSWER_YES;
-}
-
-static enum answer parse_and_agree(int argc, char **argv, struct request *request)
-{
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'}, {"per-host", required_argument, NULL, 'p'}, {0}};
-    size_t count = 0;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        if (option == 'j')
-            request->json = true;
-        else if (option == 'p')
-            request->per_host[count++] = optarg;
-        else
-            return cli_usage(argv[0], NULL);
-    }
-    if (optind != argc - 1)
-        return cli_usage(argv[0], "name one library");
-    request->library = argv[optind];
-    return agree(request);
 }
 
 static enum answer run(int argc, char **argv)
 {
-    struct request request = {.per_host = calloc((size_t)argc, sizeof *request.per_host)};
-    if (!request.per_host)
-        return cli_fail(false, PLUGREG_NO_MEMORY, NULL);
-    enum answer answer = parse_and_agree(argc, argv, &request);
-    free(request.per_host);
-    return answer;
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'},
+        {"per-host", required_argument, NULL, 'p'},
+        {"libnccl", required_argument, NULL, 'l'},
+        {"reports", no_argument, NULL, 'r'},
+        {0},
+    };
+    struct request request = {.per_host = cli_alloc((size_t)argc, sizeof *request.per_host)};
+    bool has_reports = false;
+    size_t count = 0;
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        if (option == 'j')
+            request.json = true;
+        else if (option == 'p')
+            request.per_host[count++] = optarg;
+        else if (option == 'l')
+            request.libnccl = optarg;
+        else if (option == 'r')
+            has_reports = true;
+        else
+            return cli_usage("agree", NULL);
+    }
+    int names = argc - optind;
+    if (has_reports && !request.libnccl && names)
+        return agree_reports(argv + optind, names, request.per_host, request.json);
+    if (has_reports || names != !request.libnccl)
+        return cli_usage("agree", "give one library, or --libnccl PATH, or --reports FILE...");
+#ifndef WITH_NCCL
+    if (request.libnccl)
+        return cli_usage("agree", "--libnccl " LEFT_OUT("NCCL"));
+#endif
+    request.library = argv[optind];
+    return agree(&request);
 }
 
 const struct command agree_command = {
     .name = "agree",
-    .summary = "tell whether all ranks have the same parameter values",
+    .summary = "tell whether all ranks have the same builds and settings",
     .help =
-        "usage: mpirun ... plugreg agree [--json] [--per-host NAME]... LIBRARY\n\n"
+        "usage: mpirun ... plugreg agree [OPTIONS] LIBRARY\n"
+        "       mpirun ... plugreg agree [OPTIONS] --libnccl PATH\n"
+        "       plugreg agree [OPTIONS] --reports FILE...\n\n"
         "Loads LIBRARY on every rank, and compares its parameters and its build. Rank 0 prints\n"
         "each difference, with the values and the ranks that hold them.\n\n"
-        "  --json           print JSON, with every value and every range of ranks\n"
-        "  --per-host NAME  let this parameter differ; the name `library` lets the build differ\n\n"
-        "PLUGREG_MPI_LIBRARY names the MPI; by default it is the one that fits the launcher.\n",
+        "  --libnccl PATH   compare a stock libnccl's or librccl's build, plugins and settings\n"
+        "  --reports        compare the same in files from plugreg check --json, with no MPI\n"
+        "  --per-host NAME  let this parameter, or this kind of plugin, differ; the name\n"
+        "                   `library` lets the build differ\n"
+        "  --json           print JSON, with every value and every range of ranks\n\n"
+        "PLUGREG_MPI_LIBRARY names the MPI; by default it is the one that fits the launcher.\n"
+        "The exit status is 1 if the ranks differ, or if a launcher started more than were\n"
+        "compared.\n",
     .run = run,
 };

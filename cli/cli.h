@@ -27,6 +27,20 @@ extern const struct command probe_command;
 extern const struct command vendors_command;
 extern const struct command params_command;
 extern const struct command agree_command;
+extern const struct command check_command;
+extern const struct command run_command;
+
+/*
+ * Memory that lasts until the command ends, which it does if there is no more. cli_keep takes over
+ * a block from malloc, and cli_alloc gives zeros.
+ */
+void *cli_keep(void *block);
+void *cli_alloc(size_t count, size_t size);
+char *cli_format(const char *format, ...) PLUGREG_PRINTF(1, 2);
+/* An array of `count` items with room for one more. It starts as NULL, and grows only by this. */
+void *cli_grow(void *items, size_t count, size_t size);
+/* Takes over the message of a call that failed. */
+const char *cli_reason(enum plugreg_status status, char *why);
 
 /* Says what is wrong, unless `problem` is NULL because getopt has, and where help is. */
 enum answer cli_usage(const char *command, const char *problem);
@@ -50,11 +64,20 @@ bool cli_finish_output(void);
 /* A JSON string of any bytes, with U+FFFD for those that are not UTF-8; null for NULL. */
 json_t *cli_json_text(const char *text);
 
+/* NULL unless the key holds a string. */
+const char *cli_text_at(const json_t *object, const char *key);
+/* Appends to the array at `key`, which is made if need be. Takes `value`. */
+void cli_append(json_t *object, const char *key, json_t *value);
 void cli_set_text(json_t *object, const char *key, const char *text);
 /* Sets "ok", "status" and "error". */
 void cli_set_failure(json_t *object, enum plugreg_status status, const char *why);
 /* Sets all keys of `more`, and releases it. */
 void cli_json_merge(json_t *object, json_t *more);
+
+/* Prints "LABEL    text" unless the text is NULL or empty. `more` goes on with the same line. */
+void cli_print_line(const char *label, const char *text, const char *joint, const char *more);
+/* A line for each string of the array at `key`. */
+void cli_print_each(const char *label, const json_t *object, const char *key);
 
 /* Prints a document on stdout and releases it. */
 void cli_json_print(json_t *document);

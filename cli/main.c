@@ -5,12 +5,17 @@
 #ifndef WITH_OPENCL
 const struct command vendors_command = {.name = "vendors", .summary = LEFT_OUT("OpenCL")};
 #endif
+#ifndef WITH_NCCL
+const struct command check_command = {.name = "check", .summary = LEFT_OUT("NCCL")};
+const struct command run_command = {.name = "run", .summary = LEFT_OUT("NCCL")};
+#endif
 #ifndef WITH_MPI
 const struct command agree_command = {.name = "agree", .summary = LEFT_OUT("MPI")};
 #endif
 
 static const struct command *const commands[] = {
-    &probe_command, &vendors_command, &params_command, &agree_command, NULL,
+    &check_command,  &run_command,   &probe_command, &vendors_command,
+    &params_command, &agree_command, NULL,
 };
 
 static bool is_help(const char *argument)
@@ -23,7 +28,7 @@ static void print_help(FILE *stream)
     fputs("usage: plugreg COMMAND [OPTIONS]\n\n", stream);
     for (const struct command *const *command = commands; *command; command++)
         fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
-    fputs("\nEach command has --help and --json.\n"
+    fputs("\nEach command has --help, and --json where it reports.\n"
           "The exit status is 0 for yes, 1 for no and 2 for wrong usage.\n",
           stream);
 }

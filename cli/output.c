@@ -99,6 +99,18 @@ json_t *cli_json_text(const char *text)
     return string;
 }
 
+void cli_append(json_t *object, const char *key, json_t *value)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), value);
+}
+
+const char *cli_text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 void cli_set_text(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, cli_json_text(text));
@@ -115,6 +127,26 @@ void cli_json_merge(json_t *object, json_t *more)
 {
     json_object_update(object, more);
     json_decref(more);
+}
+
+void cli_print_line(const char *label, const char *text, const char *joint, const char *more)
+{
+    if (!text || !*text)
+        return;
+    printf("%-11s", label);
+    plugreg_text_print(text, stdout);
+    if (more) {
+        fputs(joint, stdout);
+        plugreg_text_print(more, stdout);
+    }
+    putchar('\n');
+}
+
+void cli_print_each(const char *label, const json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        cli_print_line(i ? "" : label, json_string_value(json_array_get(list, i)), "", NULL);
 }
 
 void cli_json_print(json_t *document)

@@ -1,19 +1,17 @@
 #include "cli/probe.h"
 
-#include <plugreg/adapter.h>
-#include <plugreg/nccl.h>
-
 #include <getopt.h>
-#include <stdlib.h>
 
 static const char help[] =
     "usage: plugreg probe [OPTIONS] NAME\n"
-    "       plugreg probe [OPTIONS] --nccl KIND\n\n"
+    "       plugreg probe [OPTIONS] --nccl KIND [--libnccl PATH]\n\n"
     "Loads a library, by path or by name, and says where it came from and whether it\n"
     "can be unloaded; or why it does not load. Its constructors and destructors run,\n"
     "in a child process. Nothing else of it is called.\n\n"
-    "  --nccl KIND      follow NCCL's and RCCL's rules for net, gin, rma, tuner,\n"
-    "                   profiler or env, with the environment and their settings files\n"
+    "  --nccl KIND      say which net, gin, rma, tuner, profiler or env plugin NCCL or\n"
+    "                   RCCL would use, with the environment and its settings files\n"
+    "  --libnccl PATH   the library to answer for, which is read and not run; by default\n"
+    "                   the one on the loader's search path\n"
     "  --symbol SYMBOL  a symbol that NAME must have; may be repeated\n"
     "  --timeout S      give up after S seconds (default 30)\n"
     "  --json           print one JSON object\n\n"
@@ -23,11 +21,9 @@ static const char help[] =
 static const char *parse(int argc, char **argv, struct probe_request *request, bool *json)
 {
     static const struct option options[] = {
-        {"nccl", required_argument, NULL, 'n'},
-        {"symbol", required_argument, NULL, 's'},
-        {"timeout", required_argument, NULL, 't'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
+        {"nccl", required_argument, NULL, 'n'},   {"libnccl", required_argument, NULL, 'l'},
+        {"symbol", required_argument, NULL, 's'}, {"timeout", required_argument, NULL, 't'},
+        {"json", no_argument, NULL, 'j'},         {0},
     };
     size_t symbols = 0, names = 0;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -36,6 +32,9 @@ static const char *parse(int argc, char **argv, struct probe_request *request, b
             request->nccl = true;
             request->name = optarg;
             names++;
+            break;
+        case 'l':
+            request->libnccl = optarg;
             break;
         case 's':
             request->symbols[symbols++] = optarg;
@@ -55,59 +54,49 @@ static const char *parse(int argc, char **argv, struct probe_request *request, b
         request->name = argv[optind++];
     if (names != 1 || !*request->name)
         return "give one library, or one --nccl KIND";
+    if (request->libnccl && !request->nccl)
+        return "--libnccl goes with --nccl KIND";
     return request->nccl && symbols ? "--symbol goes with a library, not with --nccl" : NULL;
 }
 
-/* NULL, with *problem set, if there is no such probe. Writes a kind's name as the adapter does. */
-static child_work *choose_work(struct probe_request *request, const char **problem)
+/* Fills the report, or says what is wrong with the request. */
+static const char *probe(const struct probe_request *request, json_t *report)
 {
-    if (!request->nccl)
-        return probe_library;
+    if (request->nccl) {
 #ifdef WITH_NCCL
-    const char *kind;
-    for (size_t i = 0; (kind = plugreg_nccl_default_kind_name(i)); i++) {
-        if (plugreg_text_alike(kind, request->name)) {
-            request->name = kind;
-            return probe_nccl;
-        }
-    }
-    *problem = "the kinds are net, gin, rma, tuner, profiler and env";
+        return probe_nccl(request, report);
 #else
-    *problem = "--nccl " LEFT_OUT("NCCL");
+        return "--nccl " LEFT_OUT("NCCL");
 #endif
+    }
+    struct child child = {.work = probe_library,
+                          .request = request,
+                          .name = request->name,
+                          .timeout = request->timeout,
+                          .reports_output = true};
+    child_run(&child, report);
+    child_clear(&child);
     return NULL;
 }
 
 static enum answer run(int argc, char **argv)
 {
-    struct probe_request request = {.symbols = calloc((size_t)argc, sizeof(char *)),
+    struct probe_request request = {.symbols = cli_alloc((size_t)argc, sizeof(char *)),
                                     .timeout = CHILD_TIMEOUT};
-    if (!request.symbols)
-        return cli_fail(false, PLUGREG_NO_MEMORY, NULL);
     bool json = false;
     const char *problem = parse(argc, argv, &request, &json);
-    child_work *work = problem ? NULL : choose_work(&request, &problem);
-    if (!work) {
-        free((void *)request.symbols);
-        return cli_usage("probe", *problem ? problem : NULL);
-    }
-
     json_t *report = json_pack("{s:b, s:o, s:[]}", "ok", false, request.nccl ? "kind" : "name",
                                cli_json_text(request.name), "tried");
-    struct child child = {.work = work,
-                          .request = &request,
-                          .name = request.name,
-                          .timeout = request.timeout,
-                          .reports_output = true};
-    child_run(&child, report);
-    child_clear(&child);
+    if (!problem)
+        problem = probe(&request, report);
     bool ok = json_is_true(json_object_get(report, "ok"));
-    if (json)
+    if (!problem && json)
         cli_json_print(json_incref(report));
-    else
+    else if (!problem)
         probe_print(report);
     json_decref(report);
-    free((void *)request.symbols);
+    if (problem)
+        return cli_usage("probe", *problem ? problem : NULL);
     return ok ? ANSWER_YES : ANSWER_NO;
 }
 

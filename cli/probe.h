@@ -11,6 +11,7 @@
 struct probe_request {
     const char *name; /* the library's, or with `nccl` the kind's */
     bool nccl;
+    const char *libnccl;  /* as the user gave it, or NULL */
     const char **symbols; /* ends with NULL */
     double timeout;       /* in seconds */
 };
@@ -20,20 +21,19 @@ struct probe_request {
 
 /* probe_report.c */
 
-/* Appends to the array at `key`, which is made if need be. Takes `value`. */
-void probe_append(json_t *object, const char *key, json_t *value);
 /* Sets "path", "build_id" and "stays". */
 void probe_set_library(json_t *object, const struct plugreg_library *library);
 /* Sets "tables": the symbols like ncclNetPlugin_v8 that the file exports. */
 void probe_set_tables(json_t *object, const struct plugreg_library *library);
 void probe_print(const json_t *report);
 
-/* probe_library.c. This and the next take a struct probe_request. */
+/* probe_library.c. It takes a struct probe_request. */
 
 child_work probe_library;
 
 /* probe_nccl.c */
 
-child_work probe_nccl;
+/* Fills the report, or says what is wrong with the request. */
+const char *probe_nccl(const struct probe_request *request, json_t *report);
 
 #endif

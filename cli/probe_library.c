@@ -19,8 +19,8 @@ static void check_symbols(const char *const *symbols, const struct plugreg_libra
             plugreg_why_append(&missing, "%s%s", missing ? ", " : "it loads, but lacks ", *symbols);
         if (!plugreg_library_symbol(library, *symbols))
             plugreg_library_explain_missing(library, *symbols, &hints);
-        probe_append(report, "symbols",
-                     json_pack("{s:o, s:s}", "name", cli_json_text(*symbols), "found", found));
+        cli_append(report, "symbols",
+                   json_pack("{s:o, s:s}", "name", cli_json_text(*symbols), "found", found));
     }
     if (hints)
         plugreg_why_append(&missing, "%s", hints);
@@ -50,7 +50,7 @@ void probe_library(const void *user, json_t *report)
     const struct probe_request *request = user;
     json_t *attempt = json_object();
     cli_set_text(attempt, "name", request->name);
-    probe_append(report, "tried", attempt);
+    cli_append(report, "tried", attempt);
     char *path = NULL, *why = NULL;
     if (plugreg_library_locate_from(PROBE_CALLER, request->name, &path, NULL) == PLUGREG_OK)
         cli_set_text(attempt, "path", path);

@@ -134,6 +134,39 @@ PLUGREG_API enum plugreg_status
 plugreg_first_choice_open(struct plugreg_first_choice *first, const struct plugreg *registry,
                           unsigned flags, struct plugreg_library **library, char **why);
 
+/*
+ * A library's file, which is read and never run, by one thread at a time. Where a call takes
+ * `from`, it searches as a dlopen in that library would; with NULL, as in one that has no RPATH.
+ */
+
+struct plugreg_file;
+
+PLUGREG_API enum plugreg_status plugreg_file_open(struct plugreg_file *from, const char *name,
+                                                  struct plugreg_file **file, char **why);
+/* Ends the life of the texts that the file gave. NULL is ignored. */
+PLUGREG_API void plugreg_file_close(struct plugreg_file *file);
+
+/* Visits each loadable file of a bare name, in the loader's order. One may come more than once. */
+PLUGREG_API void plugreg_file_visit_namesakes(struct plugreg_file *from, const char *name,
+                                              void (*visit)(void *user, const char *path),
+                                              void *user);
+/* Visits the folders of the search, without those that only ld.so.cache knows. */
+PLUGREG_API void plugreg_file_visit_folders(struct plugreg_file *from,
+                                            void (*visit)(void *user, const char *folder),
+                                            void *user);
+
+/* Absolute, with its symbolic links. */
+PLUGREG_API const char *plugreg_file_path(const struct plugreg_file *file);
+/* The next library that it needs, or NULL. *cursor starts at 0. */
+PLUGREG_API const char *plugreg_file_next_needed(struct plugreg_file *file, size_t *cursor);
+/* Its .rodata, which need not end with a NUL. NULL if it has none, or more than 64 MiB. */
+PLUGREG_API const char *plugreg_file_constants(struct plugreg_file *file, size_t *size);
+/*
+ * Its build id, or else a hash of its loaded sections, in which one of more than 64 MiB counts only
+ * by its size. The caller frees it. NULL if memory ran out.
+ */
+PLUGREG_API char *plugreg_file_identify(struct plugreg_file *file);
+
 /* An instance that no reader sees, such as the bound MPI. */
 
 struct plugreg_instance;

@@ -18,6 +18,7 @@ target_sources(plugreg_core PRIVATE
     hosts.c
     hwcaps.c
     image.c
+    inspection.c
     kept_copies.c
     kept_limits.c
     ld_cache.c

@@ -5,8 +5,7 @@ plugreg_test_plugin(probe_brief SOURCES rogue.c DEFINES UNLOADABLE)
 plugreg_test(library NEEDS plugreg_cli probe_plain probe_resident probe_rogue probe_brief)
 
 # The command as a build without adapters makes it.
-get_target_property(sources plugreg_cli SOURCES)
-list(FILTER sources EXCLUDE REGEX "(agree|nccl|vendors[a-z_]*)[.]c$")
+get_target_property(sources plugreg_cli BARE_SOURCES)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/cli/)
 add_executable(plugreg_bare ${sources})
 plugreg_target_defaults(plugreg_bare)

@@ -1,0 +1,11 @@
+/* What check --json writes and agree --reports reads. */
+#ifndef CLI_SAVED_REPORT_H
+#define CLI_SAVED_REPORT_H
+
+/* It rises when the keys that agree reads change their meaning: "compared" and "launch". */
+#define REPORT_FORMAT 1
+
+/* The number in a launcher's variable, or -1. */
+long long launch_number(const char *variable);
+
+#endif
