@@ -9,6 +9,7 @@ add_executable(plugreg_cli
     nccl_values.c
     output.c
     params.c
+    params_for_nccl.c
     params_text.c
     probe.c
     probe_library.c

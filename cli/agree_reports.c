@@ -4,12 +4,14 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define HOW_TO_SAVE "save one with `plugreg check --json >FILE`"
 #define ONE_EACH "save a report on each rank, under a name of its own"
 
 struct saved {
     const char *path;
+    const char *identity;
     json_t *document;
     long long rank, size; /* by its launcher; -1 if it had none */
     int place;            /* among the arguments */
@@ -59,6 +61,8 @@ static enum plugreg_status read_saved(struct saved *saved, char **why)
     json_error_t error;
     saved->document = parse(stream, &error);
     int read_error = ferror(stream) ? errno : 0;
+    struct stat info = {0};
+    fstat(fileno(stream), &info);
     fclose(stream);
     if (read_error)
         return plugreg_fail(why, PLUGREG_UNREADABLE, "%s cannot be read: %s", path,
@@ -76,10 +80,18 @@ static enum plugreg_status read_saved(struct saved *saved, char **why)
     if (format && cli_text_at(saved->document, "error"))
         return plugreg_fail(why, PLUGREG_INVALID, "%s holds a check that failed: %s", path,
                             cli_text_at(saved->document, "error"));
-    if (!json_is_integer(format) || !has_facts(saved->document) || !read_launch(saved))
+    const char *bad_key = !json_is_integer(format)      ? "format"
+                          : !has_facts(saved->document) ? "compared"
+                          : !read_launch(saved)         ? "launch"
+                                                        : NULL;
+    if (bad_key)
         return plugreg_fail(why, PLUGREG_INVALID,
-                            "%s lacks the format, launch or compared of a report; " HOW_TO_SAVE,
-                            path);
+                            "%s: \"%s\" is missing, or is not as a report has it; " HOW_TO_SAVE,
+                            path, bad_key);
+    saved->identity =
+        saved->size > 1 && saved->rank >= 0
+            ? cli_format("rank %lld", saved->rank)
+            : cli_format("file %jx %jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino);
     return PLUGREG_OK;
 }
 
@@ -93,10 +105,12 @@ static int by_rank(const void *left, const void *right)
 /* For reports that agree: do they cover every rank that was started? */
 static enum plugreg_status require_all(const struct saved *all, int count, char **why)
 {
-    int distinct = 0;
+    /* A report counts once for its rank, or without one for its file. */
+    json_t *seen = json_object();
     for (int i = 0; i < count; i++)
-        distinct += !i || (all[i].rank < 0 ? strcmp(all[i].path, all[i - 1].path) != 0
-                                           : all[i].rank != all[i - 1].rank);
+        json_object_set_new(seen, all[i].identity, json_null());
+    int distinct = (int)json_object_size(seen);
+    json_decref(seen);
     enum plugreg_status status =
         agree_require_all("WORLD_SIZE", launch_number("WORLD_SIZE"), distinct, ONE_EACH, why);
     for (int i = 0; i < count && !status; i++) {
@@ -105,7 +119,7 @@ static enum plugreg_status require_all(const struct saved *all, int count, char 
             status = agree_require_all(cli_format("%s in %s", variable, all[i].path), all[i].size,
                                        distinct, ONE_EACH, why);
     }
-    if (!status && count < 2)
+    if (!status && distinct < 2)
         return plugreg_fail(why, PLUGREG_INVALID, "%s has nothing to be compared with; " ONE_EACH,
                             all->path);
     return status;

@@ -65,7 +65,8 @@ static void find_ports(struct devices *devices)
                       "class/infiniband/*/ports/*", NULL);
     for (size_t i = 0; i < json_array_size(ports); i++) {
         const char *port = json_string_value(json_array_get(ports, i)), *number = basename(port);
-        const char *folder = cli_format("%.*s", (int)(number - port) - (int)strlen("/ports/"), port);
+        const char *folder =
+            cli_format("%.*s", (int)(number - port) - (int)strlen("/ports/"), port);
         if (is_active(port))
             add_device(devices, basename(folder), (int)strtol(number, NULL, 10));
     }

@@ -102,6 +102,9 @@ static void judge(const struct check *check, const struct stock_setting *meant)
     const char *name = meant->name, *title = check->stock.title;
     const struct stock_setting *real = check_setting(check, name);
     bool is_shown = check_is_read(check, name);
+    /* A variable of other releases gets a note, however it is written. */
+    if (!is_shown && nccl_variable_find(name))
+        return;
     const char *subject =
         is_shown ? check_show(check, meant) : cli_format("%s: %s", meant->where, name);
     struct nccl_value value = meaning_of(check, name, meant->value);

@@ -9,4 +9,7 @@ void params_print_table(const struct plugreg *registry, bool all);
 void params_print_markdown(const struct plugreg *registry, bool all);
 void params_print_settings(const struct plugreg *registry, bool all);
 
+/* One line of the last, after `mark`, which is "#" or "". */
+void params_print_for_nccl(const struct plugreg_param_info *info, const char *mark);
+
 #endif

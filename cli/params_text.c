@@ -6,7 +6,6 @@
 #include <plugreg/text.h>
 
 #include <ctype.h>
-#include <inttypes.h>
 
 enum column {
     NAME,
@@ -194,65 +193,6 @@ void params_print_markdown(const struct plugreg *registry, bool all)
     plugreg_params_visit(registry, print_markdown_row, &(struct page){.all = all});
 }
 
-/* NCCL reads numbers with strtoll, so a switch, a choice or a size must be written in digits. */
-static const char *text_for_nccl(const struct plugreg_param_info *info)
-{
-    const struct nccl_variable *variable = nccl_variable_find(info->name);
-    bool is_number = variable && (variable->type == NCCL_NUMBER || variable->type == NCCL_FLAG);
-    switch (info->type) {
-    case PLUGREG_TYPE_UINT:
-    case PLUGREG_TYPE_SIZE:
-        if (info->value.integer < 0 && !is_number)
-            return info->text;
-        break;
-    case PLUGREG_TYPE_ENUM:
-        if (!is_number)
-            return info->text;
-        break;
-    case PLUGREG_TYPE_BOOL_OR_AUTO:
-        if (info->value.integer != PLUGREG_AUTO)
-            break;
-        /* NULL, unless NCCL has a number for it. */
-        return is_number ? nccl_value_of(info->name, "auto").plain : info->text;
-    case PLUGREG_TYPE_INT:
-    case PLUGREG_TYPE_BOOL:
-        break;
-    default:
-        return is_number ? nccl_value_of(info->name, info->text).plain : info->text;
-    }
-    return cli_format("%" PRId64, info->value.integer);
-}
-
-/* Whether NCCL, which knows no quotes, and our own grammar read the bare text alike. */
-static bool reads_alike(const char *text)
-{
-    size_t length = strlen(text);
-    for (const char *at = text; *at; at++)
-        if ((unsigned char)*at < ' ' || (unsigned char)*at >= 0x7f || strchr("\"'`$\\", *at))
-            return false;
-    return length <= NCCL_VALUE_MAX && !nccl_matches("~/*", text) && !strstr(text, " #") &&
-           (!length || (*text != ' ' && text[length - 1] != ' ')) &&
-           !(strchr(text, ' ') && strchr(strchr(text, ' '), '='));
-}
-
-/* A line with `export` sets nothing for NCCL, which is better than a wrong value. */
-static void print_for_nccl(const struct plugreg_param_info *info, const char *mark)
-{
-    const char *text = info->text ? text_for_nccl(info) : NULL;
-    if (text && reads_alike(text)) {
-        fprintf(child_text(), "%s%s=%s\n", mark, info->name, text);
-    } else if (*mark && !info->text) {
-        fprintf(child_text(), "#%s=\n", info->name);
-    } else {
-        fprintf(child_text(),
-                "# NCCL's own reader passes over this line; plugreg run does not.\n"
-                "%sexport ",
-                mark);
-        plugreg_setting_print(info->name, info->text ? info->text : PLUGREG_USE_DEFAULT,
-                              child_text());
-    }
-}
-
 /* Only what the user set is in force, so that a later version's defaults still apply. */
 static void print_settings_entry(void *user, const struct plugreg_param_info *info)
 {
@@ -266,7 +206,7 @@ static void print_settings_entry(void *user, const struct plugreg_param_info *in
     const char *mark = has_user_settings(info) ? "" : "#";
     /* A plugin's lines, such as OFI_NCCL_'s, reach it through NCCL's reader too. */
     if (nccl_matches("*[NR]CCL_*", info->name)) {
-        print_for_nccl(info, mark);
+        params_print_for_nccl(info, mark);
     } else {
         bool is_reset = has_user_settings(info) && !info->is_set;
         fputs(mark, child_text());

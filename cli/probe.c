@@ -11,7 +11,7 @@ static const char help[] =
     "  --nccl KIND      say which net, gin, rma, tuner, profiler or env plugin NCCL or\n"
     "                   RCCL would use, with the environment and its settings files\n"
     "  --libnccl PATH   the library to answer for, which is read and not run; by default\n"
-    "                   the one on the loader's search path\n"
+    "                   the one on the loader's search path; `none` assumes NCCL 2.30.7\n"
     "  --symbol SYMBOL  a symbol that NAME must have; may be repeated\n"
     "  --timeout S      give up after S seconds (default 30)\n"
     "  --json           print one JSON object\n\n"

@@ -26,8 +26,8 @@ static void note_surprises(json_t *report, const struct stock *stock, const char
         note(report, variable, "has blanks, which NCCL takes as part of a name");
     if (strpbrk(value, "\"'"))
         note(report, variable, "has quotes, which NCCL takes as part of a name");
-    if (stock_does(stock, STOCK_HAS_STATIC_PLUGIN) && length && length < strlen("STATIC_PLUGIN") &&
-        !strncasecmp(value, "STATIC_PLUGIN", length))
+    if (stock_does(stock, STOCK_HAS_STATIC_PLUGIN) && !stock_does(stock, STOCK_TRIES_ONE_FORM) &&
+        length && length < strlen("STATIC_PLUGIN") && !strncasecmp(value, "STATIC_PLUGIN", length))
         note(report, variable, "is the start of STATIC_PLUGIN, and NCCL takes it for that");
     if (!stock_does(stock, STOCK_HAS_LISTS) && strchr(value, ','))
         note(report, variable, "is a list, and this release takes it for one name");

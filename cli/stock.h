@@ -75,7 +75,8 @@ struct plugreg_params *stock_declare(const struct stock *stock, const char *pref
 
 /* stock_find.c */
 
-/* Reads the library that was given, or else the loader's. Sets "libnccl", and adds to "notes". */
+/* Reads the library that was given, which may be "none", or else the loader's. Sets "libnccl", and
+ * adds to "notes". */
 enum plugreg_status stock_find(struct stock *stock, const char *given, json_t *report, char **why);
 /* False also if either is NULL or absent. */
 bool stock_is_same_file(const char *first, const char *second);
@@ -99,8 +100,8 @@ struct stock_settings {
     size_t count;
 };
 
-#define STOCK_EACH(setting, settings)                            \
-    for (const struct stock_setting *setting = (settings)->each; \
+#define STOCK_EACH(setting, settings)                              \
+    for (const struct stock_setting *(setting) = (settings)->each; \
          (setting) && (setting) < (settings)->each + (settings)->count; (setting)++)
 
 void stock_settings_add(struct stock_settings *settings, struct stock_setting setting);

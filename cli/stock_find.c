@@ -106,11 +106,10 @@ static void note_others(json_t *report, const char *key, json_t *paths, const ch
 static json_t *describe(const struct stock *stock, const char *origin)
 {
     const char *path = stock->file ? plugreg_file_path(stock->file) : NULL;
-    const char *summary =
-        path ? cli_format("%s in %s, %s", stock->title, path, origin)
-             : cli_format("none was found, so %s is assumed, with RCCL's file names too; name "
-                          "yours with --libnccl",
-                          stock->title);
+    const char *summary = path ? cli_format("%s in %s, %s", stock->title, path, origin)
+                               : cli_format("none, so %s is assumed, with RCCL's file names too; "
+                                            "name yours with --libnccl",
+                                            stock->title);
     return json_pack("{s:o, s:s, s:o}", "path", cli_json_text(path), "release", stock->title,
                      "summary", cli_json_text(summary));
 }
@@ -124,10 +123,12 @@ enum plugreg_status stock_find(struct stock *stock, const char *given, json_t *r
                                                   : "the first on the loader's search path";
     for (const char *const *soname = sonames; *soname; soname++)
         plugreg_file_visit_namesakes(NULL, *soname, add_namesake, found);
-    if (given && !strchr(given, '/') && !access(given, F_OK))
-        given = cli_format("./%s", given);
-    enum plugreg_status status =
-        stock_read(stock, given ? given : json_string_value(json_array_get(found, 0)), why);
+    const char *path = given ? given : json_string_value(json_array_get(found, 0));
+    if (given && !strcmp(given, "none"))
+        path = NULL;
+    else if (given && !strchr(given, '/') && !access(given, F_OK))
+        path = cli_format("./%s", given);
+    enum plugreg_status status = stock_read(stock, path, why);
     if (status) {
         json_decref(found);
         return status;

@@ -20,7 +20,11 @@ bool stock_file_mentions(struct plugreg_file *file, const char *text)
 {
     size_t size;
     const char *constants = plugreg_file_constants(file, &size);
-    return constants && memmem(constants, size, text, strlen(text) + 1);
+    for (const char *at = constants;
+         at && (at = memmem(at, size - (size_t)(at - constants), text, strlen(text) + 1)); at++)
+        if (at == constants || at[-1] != '_') /* OFI_NCCL_PROTOCOL is not NCCL_PROTOCOL */
+            return true;
+    return false;
 }
 
 bool stock_reads(const struct stock *stock, const char *variable)

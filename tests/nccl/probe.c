@@ -1,4 +1,4 @@
-/* plugreg probe --nccl KIND */
+/* plugreg probe --nccl KIND with no libnccl to go by. tests/stock has the rest. */
 #include "tests/support/support.h"
 
 static const char *folder;
@@ -26,7 +26,7 @@ static const char *probe(int status, const char *environment, const char *argume
 {
     struct outcome outcome = run_command(
         "env -i TSAN_OPTIONS=\"$TSAN_OPTIONS\" HOME=%s LD_LIBRARY_PATH=%s %s " PLUGREG_COMMAND
-        " probe %s",
+        " probe --libnccl none %s",
         folder, folder, environment, arguments);
     if (outcome.status != status)
         fail_msg("status %d: %s%s", outcome.status, outcome.out, outcome.err);
@@ -131,14 +131,14 @@ static void settings_files_count_in_nccls_order(void **state)
     probe(1, format_text("NCCL_CONF_FILE=%s", in_folder("other.conf")), "--nccl net");
 }
 
-static void notes_say_where_nccls_own_loader_differs(void **state)
+static void notes_name_what_nccl_takes_literally(void **state)
 {
     (void)state;
     install("alpha", "libnccl-net-static.so");
     install("alpha", "librccl-net.so");
-    assert_contains(probe(0, "NCCL_NET_PLUGIN=static", "--nccl net"), "the start of STATIC_PLUGIN");
-    assert_contains(probe(0, "NCCL_NET_PLUGIN='x, static'", "--nccl net"), "has blanks");
-    assert_contains(probe(0, "NCCL_NET_PLUGIN='static\r'", "--nccl net"), "has blanks");
+    assert_contains(probe(1, "NCCL_NET_PLUGIN=static", "--nccl net"), "the start of STATIC_PLUGIN");
+    assert_contains(probe(1, "NCCL_NET_PLUGIN='x, static'", "--nccl net"), "has blanks");
+    assert_contains(probe(1, "NCCL_NET_PLUGIN='static\r'", "--nccl net"), "has blanks");
     assert_null(strstr(probe(1, "NCCL_NET_PLUGIN='/a b/c.so'", "--nccl net"), "has blanks"));
     assert_null(strstr(probe(1, "NCCL_NET='AWS Libfabric'", "--nccl net"), "has blanks"));
     assert_contains(probe(0, "", "--nccl net"), "RCCL tries by itself");
@@ -173,7 +173,7 @@ int main(void)
         cmocka_unit_test_setup(tuner_is_borrowed_from_net, setup),
         cmocka_unit_test_setup(nccl_net_can_rule_a_plugin_out, setup),
         cmocka_unit_test_setup(settings_files_count_in_nccls_order, setup),
-        cmocka_unit_test_setup(notes_say_where_nccls_own_loader_differs, setup),
+        cmocka_unit_test_setup(notes_name_what_nccl_takes_literally, setup),
         cmocka_unit_test_setup(crash_in_a_constructor_names_the_candidate, setup),
         cmocka_unit_test_setup(unknown_kind_is_wrong_usage, setup),
     };

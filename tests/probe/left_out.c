@@ -6,10 +6,9 @@
 static void what_was_left_out_names_its_adapter(void **state)
 {
     (void)state;
-    static const char *const cases[][2] = {{"vendors", "OpenCL"},
-                                           {"help vendors", "OpenCL"},
-                                           {"agree libm.so.6", "MPI"},
-                                           {"probe --nccl net", "NCCL"}};
+    static const char *const cases[][2] = {
+        {"vendors", "OpenCL"},   {"help vendors", "OpenCL"}, {"check", "NCCL"},
+        {"run -- true", "NCCL"}, {"agree libm.so.6", "MPI"}, {"probe --nccl net", "NCCL"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct outcome outcome = run_command(BARE " %s", cases[i][0]);
         assert_int_equal(outcome.status, 2);
