@@ -98,6 +98,9 @@ endif()
 if(PLUGREG_CLI)
     add_subdirectory(probe)
 endif()
+if(PLUGREG_CLI AND PLUGREG_NCCL)
+    add_subdirectory(stock)
+endif()
 
 # tests/checks/install.sh builds this outside the checkout; it is here for the linters.
 add_library(install_sources OBJECT EXCLUDE_FROM_ALL install/archive_host.c)
