@@ -1,6 +1,7 @@
 #include "cli/params.h"
 
 #include "cli/child.h"
+#include "cli/nccl_variables.h"
 
 #include <plugreg/text.h>
 
@@ -202,13 +203,15 @@ static void print_settings_entry(void *user, const struct plugreg_param_info *in
     fprintf(child_text(), "\n# Type: %s. Default: ", info->type_name);
     print(shown(info->default_text));
     fputs(".\n", child_text());
-    if (has_user_settings(info)) {
-        plugreg_setting_print(info->name, info->is_set ? info->text : PLUGREG_USE_DEFAULT,
-                              child_text());
+    const char *mark = has_user_settings(info) ? "" : "#";
+    /* A plugin's lines, such as OFI_NCCL_'s, reach it through NCCL's reader too. */
+    if (nccl_matches("*[NR]CCL_*", info->name)) {
+        params_print_for_nccl(info, mark);
     } else {
-        putc('#', child_text());
-        plugreg_setting_print(info->name, info->text ? info->text : PLUGREG_USE_DEFAULT,
-                              child_text());
+        bool is_reset = has_user_settings(info) && !info->is_set;
+        fputs(mark, child_text());
+        plugreg_setting_print(
+            info->name, info->text && !is_reset ? info->text : PLUGREG_USE_DEFAULT, child_text());
     }
     putc('\n', child_text());
 }
