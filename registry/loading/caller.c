@@ -2,7 +2,6 @@
 
 #include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
-#include "registry/loading/loader_setup.h"
 #include "registry/loading/tokens.h"
 
 #include <plugreg/adapter.h>
@@ -90,9 +89,15 @@ enum plugreg_status caller_find(const struct caller *caller, const char *name, e
     return status;
 }
 
-static bool add_folders(struct folder_list list, char **folders, size_t *size)
+struct collection {
+    struct folder_list list;
+    bool failed;
+};
+
+static void collect(void *user, const char *folder)
 {
-    return !list.size || !argz_append(folders, size, list.texts, list.size);
+    struct collection *all = user;
+    all->failed |= argz_add(&all->list.texts, &all->list.size, folder) != 0;
 }
 
 enum plugreg_status plugreg_library_folders(const void *caller, char **folders, size_t *size,
@@ -104,12 +109,10 @@ enum plugreg_status plugreg_library_folders(const void *caller, char **folders, 
     struct own_folders own = own_folders_of(&held);
     caller_end(&held);
     cancellation_allow();
-    *folders = NULL;
-    *size = 0;
-    bool is_whole = !own.failed && add_folders(own.first, folders, size);
-    for (size_t i = 0; is_whole && i < loader_setup.environment.count; i++)
-        is_whole = !argz_add(folders, size, loader_setup.environment.at[i].dls_name);
-    is_whole = is_whole && add_folders(own.later, folders, size);
+    struct collection all = {.failed = own.failed};
+    own_folders_visit(&own, collect, &all);
     own_folders_free(&own);
-    return is_whole ? PLUGREG_OK : fail_no_memory(why);
+    *folders = all.list.texts;
+    *size = all.list.size;
+    return all.failed ? fail_no_memory(why) : PLUGREG_OK;
 }

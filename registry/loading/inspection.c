@@ -9,7 +9,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <argz.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -94,20 +93,11 @@ void plugreg_file_visit_namesakes(struct plugreg_file *from, const char *name,
     search_from(from, search, &none, NULL);
 }
 
-static void visit_own(struct folder_list list, struct visit visit)
-{
-    for (char *folder = NULL; (folder = argz_next(list.texts, list.size, folder));)
-        visit.visit(visit.user, folder);
-}
-
 void plugreg_file_visit_folders(struct plugreg_file *from,
                                 void (*visit)(void *user, const char *folder), void *user)
 {
     struct own_folders own = own_folders_of(from);
-    visit_own(own.first, (struct visit){visit, user});
-    for (size_t i = 0; i < loader_setup.environment.count; i++)
-        visit(user, loader_setup.environment.at[i].dls_name);
-    visit_own(own.later, (struct visit){visit, user});
+    own_folders_visit(&own, visit, user);
     for (size_t i = 0; !own.skips_system && i < loader_setup.system.count; i++)
         visit(user, loader_setup.system.at[i].dls_name);
     own_folders_free(&own);

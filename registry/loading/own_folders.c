@@ -1,6 +1,7 @@
 #include "registry/loading/own_folders.h"
 
 #include "registry/loading/loader.h"
+#include "registry/loading/loader_setup.h"
 #include "registry/loading/tokens.h"
 
 #include <argz.h>
@@ -89,4 +90,20 @@ void own_folders_free(struct own_folders *own)
 {
     free(own->first.texts);
     free(own->later.texts);
+}
+
+static void visit_list(struct folder_list list, void (*visit)(void *user, const char *folder),
+                       void *user)
+{
+    for (char *folder = NULL; (folder = argz_next(list.texts, list.size, folder));)
+        visit(user, folder);
+}
+
+void own_folders_visit(const struct own_folders *own, void (*visit)(void *user, const char *folder),
+                       void *user)
+{
+    visit_list(own->first, visit, user);
+    for (size_t i = 0; i < loader_setup.environment.count; i++)
+        visit(user, loader_setup.environment.at[i].dls_name);
+    visit_list(own->later, visit, user);
 }

@@ -29,6 +29,10 @@ void own_folders_add_program(struct own_folders *own);
 void own_folders_add_loaded(struct own_folders *own, const struct dl_phdr_info *object,
                             const char *path);
 
+/* In the loader's order, with LD_LIBRARY_PATH between them, and without the system's. */
+void own_folders_visit(const struct own_folders *own, void (*visit)(void *user, const char *folder),
+                       void *user);
+
 void own_folders_free(struct own_folders *own);
 
 #endif
