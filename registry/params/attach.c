@@ -373,7 +373,7 @@ static void plan_freeze(struct change *change, void *set)
 static enum plugreg_status examine(struct plugreg_params *handle,
                                    void (*plan)(struct change *change, void *set), char **why)
 {
-    struct set *set = set_of(handle);
+    struct set *set = set_for_reading(handle);
     return set ? change_make(&(struct planner){.set = set, .plan = plan, .user = set}, why)
                : fail_no_memory(why);
 }

@@ -94,7 +94,7 @@ static void announce(struct change *change, const struct planner *planner)
         logging = logging ? logging : planner->registry;
         if (draft->refusal)
             plugreg_log(logging, PLUGREG_LOG_WARNING, draft->set->name,
-                        "a replaced plugin that is still in use keeps its values: %s",
+                        "a replaced plugin that is still in use keeps old values: %s",
                         draft->refusal);
         if (draft->files)
             files_log_problems(logging, draft->set, draft->files);

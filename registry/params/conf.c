@@ -125,6 +125,12 @@ static bool begin_section(struct parser *parser, const char *text)
                     pool_format(parser->pool,
                                 "%s:%u: '%s' does not end the section of line %u; [host *] would",
                                 path, parser->line, text, parser->section));
+    if (header.kind == HEADER_DOUBTFUL && may_report(parser, false))
+        add_problem(
+            parser, false,
+            pool_format(parser->pool,
+                        "%s:%u: '%s' is not of the form [host PATTERN], and begins no section",
+                        path, parser->line, text));
     if (header.kind != HEADER_HERE && header.kind != HEADER_ELSEWHERE)
         return false;
     parser->section = parser->line;

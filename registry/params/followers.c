@@ -27,6 +27,18 @@ static void empty_draft(struct change *change, const struct set *set)
     }
 }
 
+void follower_excuse(struct change *change, struct set *set)
+{
+    if (!change->report.status || change->report.status == PLUGREG_NO_MEMORY)
+        return;
+    char *why = NULL;
+    report_finish(&change->report, &why);
+    struct draft *draft = change_draft(change, set);
+    if (draft)
+        draft->refusal = pool_copy(change->scratch, why);
+    free(why);
+}
+
 void plan_followers(struct change *change, const struct plugreg *registry,
                     void (*plan)(struct change *change, struct set *set, void *user), void *user)
 {
@@ -36,14 +48,8 @@ void plan_followers(struct change *change, const struct plugreg *registry,
         if (change->report.status)
             return;
         plan(change, set, user);
-        if (!change->report.status || change->report.status == PLUGREG_NO_MEMORY)
-            continue;
-        char *why = NULL;
-        report_finish(&change->report, &why);
-        empty_draft(change, set);
-        struct draft *draft = change_draft(change, set);
-        if (draft)
-            draft->refusal = pool_copy(change->scratch, why);
-        free(why);
+        if (change->report.status)
+            empty_draft(change, set);
+        follower_excuse(change, set);
     }
 }

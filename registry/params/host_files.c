@@ -37,12 +37,18 @@ static void insert(struct host_files *hosts, const struct files *files)
     hosts->at[place] = files;
 }
 
+static size_t count_hosts(const struct plugreg *registry, const struct set *set, bool is_plugins)
+{
+    size_t count = 0;
+    MEMBERSHIPS_EACH (membership, registry)
+        count += is_host_of(membership, set, is_plugins);
+    return count;
+}
+
 bool plan_host_files(struct change *change, struct draft *draft, const struct plugreg *registry,
                      bool is_plugins, const struct set *newcomer)
 {
-    size_t room = 1;
-    MEMBERSHIPS_EACH (membership, registry)
-        room++;
+    size_t room = 1 + count_hosts(registry, draft->set, is_plugins);
     struct host_files *hosts = change_alloc(change, sizeof *hosts + room * sizeof *hosts->at);
     if (!(draft->host_files = hosts))
         return false;
@@ -53,8 +59,32 @@ bool plan_host_files(struct change *change, struct draft *draft, const struct pl
         if (hosts->count == room || !is_host_of(membership, draft->set, is_plugins))
             continue;
         const struct draft *theirs = find_draft(change, membership->set);
-        insert(hosts, theirs ? draft_files(theirs) : FOLLOW(membership->set->files));
+        const struct files *files = theirs ? draft_files(theirs) : files_current(membership->set);
+        if (!files)
+            return report_no_memory(&change->report);
+        insert(hosts, files);
         draft->hosts_are_new |= theirs && theirs->files;
     }
     return draft->hosts_are_new;
+}
+
+bool host_files_current(struct pool *pool, const struct set *set, const struct host_files **result)
+{
+    const struct plugreg *registry = FOLLOW(set->logging);
+    const struct membership *own = registry ? membership_find(registry, set) : NULL;
+    bool is_plugins = own && !FOLLOW(own->by_host);
+    size_t room = own ? count_hosts(registry, set, is_plugins) : 0;
+    struct host_files *hosts =
+        room ? pool_alloc(pool, sizeof *hosts + room * sizeof *hosts->at) : NULL;
+    if (!(*result = hosts))
+        return !room;
+    MEMBERSHIPS_EACH (membership, registry) {
+        if (hosts->count == room || !is_host_of(membership, set, is_plugins))
+            continue;
+        const struct files *files = files_current(membership->set);
+        if (!files)
+            return false;
+        insert(hosts, files);
+    }
+    return true;
 }

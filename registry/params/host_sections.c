@@ -56,7 +56,12 @@ static const char *scan_pattern(const char **at)
     for (; **at && **at != ']' && skip_separators(*at) == *at; ++*at) {
         if (**at == '{')
             return "has braces, which only a shell expands; list the names";
+        if (strchr("!^|()", **at))
+            return "has a sign that no host name has; list the names, with blanks between them";
         const char *close = **at == '[' ? strchr(*at, ']') : *at;
+        /* As in [[:digit:]]. */
+        while (close && close != *at && close[-1] == ':')
+            close = strchr(close + 1, ']');
         if (!close)
             return MALFORMED;
         if (close != *at && is_host_list(*at + 1, (size_t)(close - *at - 1)))
@@ -81,6 +86,14 @@ static struct header parse_patterns(const char *at, const char *host)
     return rest && (!*rest || *rest == '#') ? header : (struct header){HEADER_ELSEWHERE, MALFORMED};
 }
 
+/* [hots a], [node a], [[host a]], [host_a]. Other programs' files may have them too. */
+static bool is_doubtful(const char *line)
+{
+    const char *word = line + strspn(line, "["), *after = word + strspn(word, NAME_LETTERS);
+    return ascii_skip(word, "host_") ||
+           (after != word && line_skip_blanks(after) != after && *line_skip_blanks(after) != ']');
+}
+
 struct header header_parse(const char *line, const char *host)
 {
     if (*line != '[')
@@ -92,6 +105,8 @@ struct header header_parse(const char *line, const char *host)
     size_t more = after ? strspn(after, NAME_LETTERS) : 0;
     if (after && (!more || after[more] != ']'))
         return (struct header){HEADER_ELSEWHERE, MALFORMED};
+    if (is_doubtful(line))
+        return (struct header){HEADER_DOUBTFUL, NULL};
     /* A shell's test has a blank after its bracket. */
     return (struct header){word == line + 1 && *word != '[' ? HEADER_FOREIGN : HEADER_NONE, NULL};
 }

@@ -5,7 +5,8 @@
 struct header {
     enum {
         HEADER_NONE,
-        HEADER_FOREIGN, /* another program's, such as [Service] */
+        HEADER_FOREIGN,  /* another program's, such as [Service] */
+        HEADER_DOUBTFUL, /* the same, but it may be meant as ours */
         HEADER_HERE,
         HEADER_ELSEWHERE, /* or one that cannot be read */
     } kind;

@@ -2,8 +2,9 @@
 #include "registry/params/scope.h"
 
 #define SLOW 1
-/* Past this, overrides that still share a cell are left to the slow path. */
-#define CELLS_PER_OVERRIDE_MAX 16
+#define LOOK_ON 3
+/* Past this, an override whose cell is taken goes into the next that is free. */
+#define CELLS_PER_OVERRIDE_MAX 8
 
 static size_t place_of(const struct param *param, size_t cells)
 {
@@ -25,7 +26,7 @@ static bool have_own_cells(const struct scope *scope, size_t cells)
     return true;
 }
 
-/* Most cells stay empty, since in a view a parameter that meets another's cell is slow. */
+/* Most cells stay empty, so that few reads have to look at a second. */
 static size_t count_cells(const struct scope *scope)
 {
     if (scope && scope->lens)
@@ -40,24 +41,25 @@ static size_t count_cells(const struct scope *scope)
 struct lens *lens_make(struct pool *pool, struct set *set, struct scope *scope,
                        struct snapshot *snapshot)
 {
-    size_t cells = count_cells(scope);
-    struct lens *lens = pool_alloc(pool, sizeof *lens + cells * sizeof *lens->cells);
+    /* A search does not wrap round, so the last cell is followed by room for every override. */
+    size_t cells = count_cells(scope), room = cells + (scope ? scope->count : 0);
+    struct lens *lens = pool_alloc(pool, sizeof *lens + room * sizeof *lens->cells);
     if (!lens)
         return NULL;
     *lens = (struct lens){set, scope, snapshot, NULL, (cells - 1) * sizeof *lens->cells};
-    uintptr_t others = snapshot || (scope && scope->foreign_count) ? SLOW : 0;
-    for (size_t i = 0; others && i < cells; i++)
+    bool asks_for_set = snapshot || (scope && scope->foreign_count);
+    for (size_t i = 0; asks_for_set && i < room; i++)
         lens->cells[i] = (struct plugreg_cell_){(uintptr_t)set->handle + SLOW,
                                                 snapshot ? (uintptr_t)snapshot->words : 0};
     uintptr_t empty = lens->cells->key;
     for (size_t i = 0; scope && i < scope->count; i++) {
-        const struct override *override = &scope->overrides[i];
-        struct plugreg_cell_ *cell = &lens->cells[place_of(override->param, cells)];
-        if (cell->key == empty)
-            *cell = (struct plugreg_cell_){(uintptr_t) override->param->handle + others,
-                                           override->resolution->info.value.natural};
-        else
-            cell->key |= SLOW;
+        const struct override *given = &scope->overrides[i];
+        struct plugreg_cell_ *cell = &lens->cells[place_of(given->param, cells)];
+        uintptr_t mark = asks_for_set || cell->key != empty ? LOOK_ON : 0;
+        for (; cell->key != empty; cell++)
+            cell->key |= LOOK_ON;
+        *cell = (struct plugreg_cell_){(uintptr_t)given->param->handle + mark,
+                                       given->resolution->info.value.natural};
     }
     return lens;
 }

@@ -180,3 +180,11 @@ enum plugreg_status params_wait_for_changes_locked(const struct plugreg *registr
     return gate_pass_locked(&registry->sets, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP,
                             "a change of parameters, or one of its listeners", why);
 }
+
+struct entry *entry_older(const struct entry *entry)
+{
+    writer_lock();
+    struct entry *older = entry->next;
+    writer_unlock();
+    return older;
+}

@@ -44,6 +44,8 @@ static inline struct entry *entry_find(const struct plugreg *registry, const cha
 {
     return (struct entry *)name_table_find(&registry->params, name, strlen(name));
 }
+/* The next that is spelt alike, or NULL. Takes the lock. */
+struct entry *entry_older(const struct entry *entry);
 struct membership *membership_find(const struct plugreg *registry, const struct set *set);
 
 /* NULL if memory ran out, which is reported. */
@@ -81,6 +83,8 @@ bool set_extends(const struct set *set, bool is_plugins, const struct set *host,
  */
 bool plan_host_files(struct change *change, struct draft *draft, const struct plugreg *registry,
                      bool is_plugins, const struct set *newcomer);
+/* The same for a first read, which gets NULL if the set has no host. False if memory ran out. */
+bool host_files_current(struct pool *pool, const struct set *set, const struct host_files **hosts);
 
 /*
  * followers.c. Runs `plan` for each retired plugin's set. One that cannot take the change stays as
@@ -88,6 +92,8 @@ bool plan_host_files(struct change *change, struct draft *draft, const struct pl
  */
 void plan_followers(struct change *change, const struct plugreg *registry,
                     void (*plan)(struct change *change, struct set *set, void *user), void *user);
+/* Makes a warning of what the plan has reported so far, unless memory ran out. */
+void follower_excuse(struct change *change, struct set *set);
 bool followers_declare(const struct plugreg *registry, const char *name);
 
 /* lookup.c */

@@ -1,5 +1,5 @@
 /* Builds the plan of a change: its drafts, their edits, and the memory that they need. */
-#include "registry/params/change.h"
+#include "registry/params/members.h"
 
 struct owned_pool {
     struct owned_pool *next;
@@ -127,6 +127,8 @@ const struct files *draft_files(const struct draft *draft)
 static bool plan_current_files(struct change *change, struct draft *draft)
 {
     environment_note_for(draft->set);
+    if (!draft->host_files && !host_files_current(change->scratch, draft->set, &draft->host_files))
+        return report_no_memory(&change->report);
     return draft->files || files_are_current(draft->set, FOLLOW(draft->set->files)) ||
            change_load_files(change, draft, true);
 }

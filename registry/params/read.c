@@ -1,5 +1,5 @@
 /* A parameter's first read. */
-#include "registry/params/change.h"
+#include "registry/params/members.h"
 #include "registry/params/params.h"
 #include "registry/params/scope.h"
 
@@ -18,6 +18,22 @@ void param_publish_locked(struct param *param, struct resolution *resolution, bo
         pool_retire_locked(old->pool);
 }
 
+struct set *set_for_reading(struct plugreg_params *handle)
+{
+    params_preset_if_due(handle);
+    return set_of(handle);
+}
+
+/* NULL if memory ran out. */
+static struct resolution *resolve_now(struct pool *pool, const struct param *param,
+                                      const struct resolution *before, const struct files *files)
+{
+    struct inputs inputs = {.files = files, .environment = true};
+    return pool && host_files_current(pool, param->set, &inputs.host_files)
+               ? resolve(pool, param, before, inputs)
+               : NULL;
+}
+
 const struct resolution *param_take(struct param *param)
 {
     struct set *set = param->set;
@@ -25,8 +41,7 @@ const struct resolution *param_take(struct param *param)
         const struct files *files = files_current(set);
         struct resolution *before = FOLLOW(param->resolution);
         struct pool *pool = files ? pool_create() : NULL;
-        struct resolution *after =
-            resolve(pool, param, before, (struct inputs){.files = files, .environment = true});
+        struct resolution *after = resolve_now(pool, param, before, files);
         if (!after) {
             pool_free(pool);
             return NULL;
@@ -63,8 +78,7 @@ const struct plugreg_param_info *plugreg_param_describe(struct plugreg_param *ha
     if (!handle)
         return NULL;
     int saved_errno = errno;
-    params_preset_if_due(handle->set_);
-    struct set *set = set_of(handle->set_);
+    struct set *set = set_for_reading(handle->set_);
     const struct resolution *resolution = NULL;
     if (set) {
         struct param *param = &set->params[handle->index_];
@@ -108,8 +122,7 @@ static bool would_be_set(struct param *param)
     const struct files *files = FOLLOW(param->read) ? NULL : files_current(param->set);
     const struct resolution *known = FOLLOW(param->resolution);
     struct pool *pool = files ? pool_create() : NULL;
-    const struct resolution *fresh =
-        resolve(pool, param, known, (struct inputs){.files = files, .environment = true});
+    const struct resolution *fresh = resolve_now(pool, param, known, files);
     bool is_set = fresh ? fresh->info.is_set : known && known->info.is_set;
     pool_free(pool);
     return is_set;
@@ -119,9 +132,7 @@ bool plugreg_param_is_set(struct plugreg_param *handle)
 {
     int saved_errno = errno;
     struct plugreg_guard guard = plugreg_read_begin();
-    if (handle)
-        params_preset_if_due(handle->set_);
-    struct set *set = handle ? set_of(handle->set_) : NULL;
+    struct set *set = handle ? set_for_reading(handle->set_) : NULL;
     bool is_set = set && would_be_set(&set->params[handle->index_]);
     plugreg_read_end(guard);
     errno = saved_errno;

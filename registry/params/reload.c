@@ -48,27 +48,37 @@ static void plan_files(struct change *change, struct set *set, struct reload *re
         files_report_errors(draft->files, &change->report);
 }
 
-static void plan_values(struct change *change, struct set *set, const struct reload *reload,
-                        bool is_plugins)
+/* NULL if none of the set's inputs are new. */
+static struct draft *plan_edits(struct change *change, struct set *set, const struct reload *reload,
+                                bool is_plugins)
 {
     struct draft *draft = change_draft(change, set);
     if (!draft ||
         (!plan_host_files(change, draft, reload->registry, is_plugins, NULL) && !draft->files))
-        return;
+        return NULL;
     struct inputs inputs = {.files = draft_files(draft),
                             .host_files = draft->host_files,
                             .environment = reads_environment(reload, set)};
     for (size_t i = 0; i < set->count; i++)
         plan_checked_edit(change, &set->params[i], inputs);
-    if (!change->report.status)
+    return draft;
+}
+
+static void plan_checks(struct change *change, struct draft *draft)
+{
+    if (draft && !change->report.status)
         checks_run(change, draft, true);
 }
 
+/* A line that it cannot take stays in the file, and must not cost it every later reload. */
 static void plan_follower(struct change *change, struct set *set, void *reload)
 {
     plan_files(change, set, reload);
-    if (!change->report.status)
-        plan_values(change, set, reload, true);
+    if (change->report.status)
+        return;
+    struct draft *draft = plan_edits(change, set, reload, true);
+    follower_excuse(change, set);
+    plan_checks(change, draft);
 }
 
 /* A set that joins late cannot refuse a reload: a fixed value stays, and so do broken files'
@@ -117,7 +127,8 @@ static void plan(struct change *change, void *user)
     bool are_whole = !change->report.status;
     MEMBERSHIPS_EACH (membership, reload->registry)
         if (are_whole)
-            plan_values(change, membership->set, reload, !FOLLOW(membership->by_host));
+            plan_checks(change,
+                        plan_edits(change, membership->set, reload, !FOLLOW(membership->by_host)));
     plan_followers(change, reload->registry, plan_follower, reload);
     if (reload->is_early)
         report_add(&change->report, PLUGREG_IN_USE, "a settings file is being written");

@@ -32,15 +32,24 @@ static void override(struct change *change, struct draft *draft, struct scope *s
     scope->count++;
 }
 
-/* A name of another set counts if a registry that this set is attached to has it. */
+static bool is_another_sets(const struct set *set, const char *name)
+{
+    const struct plugreg *registry = FOLLOW(set->logging);
+    const struct entry *entry = registry ? entry_find(registry, name) : NULL;
+    while (entry && entry->param->set == set)
+        entry = entry_older(entry);
+    return entry;
+}
+
+/* A name counts for each set that has it in the registry that this set is attached to. */
 static void add_foreign(struct change *change, struct scope *scope,
                         struct plugreg_assignment assignment)
 {
     const struct plugreg *registry = FOLLOW(scope->set->logging);
-    if (registry && entry_find(registry, assignment.name))
+    if (is_another_sets(scope->set, assignment.name))
         scope->foreign[scope->foreign_count++] = (struct plugreg_assignment){
             pool_copy(scope->pool, assignment.name), pool_copy(scope->pool, assignment.text)};
-    else
+    else if (!set_declares(scope->set, assignment.name))
         report_unknown_name(&change->report, assignment.name,
                             registry ? suggest_in_registry(registry, assignment.name)
                                      : suggest_in_set(scope->set, assignment.name));
@@ -54,12 +63,11 @@ static int by_param(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static size_t count_targets(const struct request *request, size_t *foreign)
+static size_t count_targets(const struct request *request)
 {
     size_t count = 0;
     for (size_t i = 0; i < request->count; i++) {
         const struct spelling *spelling = set_find(request->set, request->overrides[i].name);
-        *foreign += !spelling;
         for (; spelling; spelling = spelling->twin)
             count++;
     }
@@ -79,7 +87,7 @@ static void sort_overrides(struct scope *scope)
 
 static struct scope *scope_make(struct change *change, const struct request *request)
 {
-    size_t foreign = 0, targets = count_targets(request, &foreign);
+    size_t foreign = request->whole ? 0 : request->count, targets = count_targets(request);
     struct pool *pool = change_pool(change);
     struct scope *scope = pool_alloc(pool, sizeof *scope);
     if (scope)
@@ -101,7 +109,7 @@ static void plan_scope(struct change *change, void *user)
         return;
     for (size_t i = 0; i < request->count; i++) {
         const struct spelling *spelling = set_find(request->set, request->overrides[i].name);
-        if (!spelling && !request->whole)
+        if (!request->whole)
             add_foreign(change, scope, request->overrides[i]);
         for (; spelling; spelling = spelling->twin)
             override(change, draft, scope, spelling->param, request->overrides[i].text);
@@ -122,13 +130,14 @@ static struct scope *find_part(const struct scope *whole, const struct set *set)
     return NULL;
 }
 
-/* Another thread may have made the same part meanwhile. */
+/* Meanwhile another thread may have made the same part, or destroyed the whole or the part's set.
+ */
 static bool is_wanted_locked(struct change *change, void *user)
 {
     (void)change;
     const struct request *request = user;
-    return !request->whole ||
-           (!request->whole->is_gone && !find_part(request->whole, request->set));
+    return !request->whole || (!request->whole->is_gone && !request->set->unmapped &&
+                               !find_part(request->whole, request->set));
 }
 
 static void add_scope_locked(void *user)
@@ -164,10 +173,9 @@ static bool names_any_of(const struct scope *scope, const struct set *set)
 }
 
 /* A plugin that came after the scope cannot refuse it, so it does without what it does not take. */
-enum plugreg_status scope_part_for(struct scope *whole, struct set *set, struct scope **part)
+static enum plugreg_status need_part(struct scope *whole, struct set *set, struct scope **part)
 {
-    *part = whole ? find_part(whole, set) : NULL;
-    if (*part || !whole || !names_any_of(whole, set))
+    if ((*part = find_part(whole, set)))
         return PLUGREG_OK;
     char *why = NULL;
     enum plugreg_status status = create_part(whole, set, whole->foreign_count, &why);
@@ -181,6 +189,12 @@ enum plugreg_status scope_part_for(struct scope *whole, struct set *set, struct 
     return status;
 }
 
+enum plugreg_status scope_part_for(struct scope *whole, struct set *set, struct scope **part)
+{
+    *part = whole ? find_part(whole, set) : NULL;
+    return whole && !*part && names_any_of(whole, set) ? need_part(whole, set, part) : PLUGREG_OK;
+}
+
 static enum plugreg_status create_parts(struct scope *whole, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
@@ -188,8 +202,9 @@ static enum plugreg_status create_parts(struct scope *whole, char **why)
     const struct plugreg *registry = whole->foreign_count ? FOLLOW(whole->set->logging) : NULL;
     for (size_t i = 0; registry && !status && i < whole->foreign_count; i++) {
         const struct entry *entry = entry_find(registry, whole->foreign[i].name);
-        if (entry && !find_part(whole, entry->param->set))
-            status = create_part(whole, entry->param->set, whole->foreign_count, why);
+        for (; entry && !status; entry = entry_older(entry))
+            if (entry->param->set != whole->set && !find_part(whole, entry->param->set))
+                status = create_part(whole, entry->param->set, whole->foreign_count, why);
     }
     plugreg_read_end(guard);
     return status;
@@ -203,7 +218,7 @@ enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
         *result = NULL;
     if (!handle || !result || !assignments_are_named(overrides, count))
         return fail_null(why, __func__);
-    struct request request = {set_of(handle), overrides, count, NULL, NULL};
+    struct request request = {set_for_reading(handle), overrides, count, NULL, NULL};
     enum plugreg_status status = request.set ? grace_wait_for_room(why) : fail_no_memory(why);
     if (status || (status = create(&request, why)))
         return status;
@@ -217,13 +232,24 @@ enum plugreg_status plugreg_scope_create(struct plugreg_params *handle,
 const struct plugreg_scope *plugreg_scope_for(const struct plugreg_scope *scope,
                                               struct plugreg_params *handle)
 {
-    struct set *set = scope && handle ? set_of(handle) : NULL;
+    struct set *set = scope && handle ? set_for_reading(handle) : NULL;
+    const struct lens *lens = set ? lens_of(scope) : NULL;
+    if (!lens || lens->set == set || lens->trial)
+        return scope;
     struct scope *part = NULL;
     struct plugreg_guard guard = plugreg_read_begin();
-    if (set && !lens_of(scope)->snapshot && !lens_of(scope)->trial)
-        scope_part_for(lens_of(scope)->scope, set, &part);
+    /* Even one that overrides none of the set's names, or its views would not be of that set. */
+    struct scope *whole =
+        lens->scope && lens->scope->part.whole ? lens->scope->part.whole : lens->scope;
+    if (whole && whole->set == set)
+        part = whole;
+    else if (whole)
+        need_part(whole, set, &part);
+    const struct plugreg_scope *own = part ? lens_public(part->lens) : NULL;
+    if (lens->snapshot)
+        own = own ? plugreg_scope_view(own, guard) : plugreg_params_view(handle, guard);
     plugreg_read_end(guard);
-    return part ? lens_public(part->lens) : scope;
+    return own ? own : scope;
 }
 
 void scope_retire_locked(struct scope *scope)

@@ -94,6 +94,9 @@ static inline bool set_declares(const struct set *set, const char *name)
 /* lifetime.c. The set behind a handle, which is built at first use; NULL if memory ran out. */
 struct set *set_of(struct plugreg_params *handle);
 
+/* read.c. The same, before a value is looked at: a plugin that is being loaded is preset first. */
+struct set *set_for_reading(struct plugreg_params *handle);
+
 /* Gives the handle a set that was built for it. False if it has one by now. */
 bool set_install(struct plugreg_params *handle, struct set *set);
 

@@ -2,17 +2,34 @@
 #include "registry/params/lines.h"
 #include "registry/params/sources.h"
 
-/* A value may rightly mention a name, or expand it. It would set one only as NAME=. */
+/* The end of the text, if it has none. */
+static const char *find_comment(const char *text)
+{
+    char quote = '\0';
+    for (; *text && (quote || text[0] != ' ' || text[1] != '#'); text++)
+        if (*text == quote || (!quote && strchr("\"'", *text)))
+            quote = quote ? '\0' : *text;
+    return text;
+}
+
+/* As in NAME=1, NAME = 1 and "NAME": 1. */
+static bool is_given_a_value(const char *after)
+{
+    const char *sign = after + strspn(after, "\"' ");
+    return *sign == '=' || (*sign == ':' && (sign != after || sign[1] == '='));
+}
+
+/* A value may rightly mention a name, or expand it. */
 static const struct name *find_name(const struct set *set, const struct conf_skipped *skipped)
 {
-    const char *text = skipped->text, *comment = skipped->is_value ? NULL : strstr(text, " #");
+    const char *text = skipped->text, *comment = skipped->is_value ? NULL : find_comment(text);
     for (const char *word = text; *word && (!comment || word < comment);) {
         size_t length = strspn(word, NAME_LETTERS);
-        /* As in -xNAME=1 and -DNAME=1. */
+        /* As in -xNAME=1, -DNAME=1 and \nNAME=1. */
         size_t option =
-            length > 1 && word > text && word[-1] == '-' && !set_has_prefix_of(set, word);
+            length > 1 && word > text && strchr("-\\", word[-1]) && !set_has_prefix_of(set, word);
         const struct name *name = name_table_find(&set->spellings, word + option, length - option);
-        if (name && (!skipped->is_value || word[length] == '='))
+        if (name && (!skipped->is_value || is_given_a_value(word + length)))
             return name;
         word += length + (word[length] != '\0');
     }

@@ -97,7 +97,7 @@ static bool is_unknown(const struct survey *survey, const struct plugreg_setting
 
 /*
  * CCL_ is both a slip for NCCL_ and another library's prefix. So all the rest of the name must be
- * right, and the user must not have set the real one beside it.
+ * right, and the user must not have set the real one beside it or above it.
  */
 static void consider_damaged(struct survey *survey, const struct plugreg_setting *setting)
 {
@@ -110,7 +110,7 @@ static void consider_damaged(struct survey *survey, const struct plugreg_setting
     const struct entry *entry = entry_find(survey->registry, meant);
     const struct param *param = entry && entry->param->set == set ? entry->param : NULL;
     if (param && !param->declared.hidden && !param_is_removed(param) &&
-        !FOLLOW(param->resolution)->info.is_set)
+        FOLLOW(param->resolution)->info.origin->layer < setting->layer)
         survey->visit(survey->user, setting, param->declared.name);
 }
 

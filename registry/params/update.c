@@ -113,14 +113,6 @@ void plan_checked_edit(struct change *change, struct param *param, struct inputs
                    shown(FOLLOW(param->resolution)->info.text));
 }
 
-static struct entry *older_entry(const struct entry *entry)
-{
-    writer_lock();
-    struct entry *older = entry->next;
-    writer_unlock();
-    return older;
-}
-
 static void plan_assignment(struct plugreg_update *update, struct plugreg_assignment assignment)
 {
     const struct plugreg *registry = update->registry;
@@ -131,7 +123,7 @@ static void plan_assignment(struct plugreg_update *update, struct plugreg_assign
     else if (!newest)
         report_unknown_name(&update->change.report, assignment.name,
                             suggest_in_registry(registry, assignment.name));
-    for (struct entry *entry = newest; entry; entry = older_entry(entry)) {
+    for (struct entry *entry = newest; entry; entry = entry_older(entry)) {
         struct param *param = entry->param;
         plan_checked_edit(&update->change, param,
                           (struct inputs){.layer = PLUGREG_LAYER_UPDATE, .text = assignment.text});

@@ -91,7 +91,7 @@ static void plan_first_view(struct change *change, void *set)
 PLUGREG_COLD_ static const struct snapshot *make_first(struct plugreg_params *handle)
 {
     int saved_errno = errno;
-    struct set *set = set_of(handle);
+    struct set *set = set_for_reading(handle);
     if (set)
         change_make(&(struct planner){.set = set, .plan = plan_first_view, .user = set}, NULL);
     errno = saved_errno;

@@ -39,13 +39,25 @@ static void it_cannot_refuse_a_change(void)
     assert_string_equal(text_of("T_V_DEPTH"), "50");
     assert_int_equal(depth_of(old), 3);
     assert_contains(log_take(),
-                    "still in use keeps its values: update: T_V_DEPTH=50 is outside 1..10");
+                    "still in use keeps old values: update: T_V_DEPTH=50 is outside 1..10");
     assert_updates("T_V_DEPTH", NULL);
     conf("T_V_DEPTH=60\n");
     assert_ok(plugreg_params_reload(registry, &last_why));
     assert_int_equal(depth_of(old), 3);
     assert_updates("T_V_DEPTH", "8");
     assert_int_equal(depth_of(old), 8);
+    plugreg_plugin_unpin(old);
+}
+
+static void a_line_that_it_refuses_does_not_cost_it_the_others(void)
+{
+    conf("");
+    attach();
+    replace_the_listening_plugin();
+    conf("T_V_RAILS=many\nT_V_DEPTH=7\n");
+    assert_ok(plugreg_params_reload(registry, &last_why));
+    assert_int_equal(depth_of(old), 7);
+    assert_contains(log_take(), "T_V_RAILS=many");
     plugreg_plugin_unpin(old);
 }
 
@@ -109,6 +121,7 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(it_gets_updates_resets_and_reloads_and_its_listener_hears),
         SCENARIO(it_cannot_refuse_a_change),
+        SCENARIO(a_line_that_it_refuses_does_not_cost_it_the_others),
         SCENARIO(a_name_that_only_it_has_can_be_updated_until_it_is_closed),
         SCENARIO(its_fini_waits_for_its_listener),
     };

@@ -1,6 +1,8 @@
 /* A getter that is given a scope or a view of another set gives its own set's value. */
 #include "tests/params/scenarios.h"
 
+#include <unistd.h>
+
 PLUGREG_PARAMS(small, "SMALL_");
 PLUGREG_PARAM_INT(small, only, "ONLY", 1, "Live.", PLUGREG_LIVE);
 
@@ -77,6 +79,105 @@ static void a_scope_or_a_view_of_an_unloaded_set_that_had_the_same_address(void)
     plugreg_scope_destroy(scope);
 }
 
+static struct plugreg_params *attach_provider(const char *name, struct plugreg_param **param)
+{
+    static const struct plugreg_param_option live[] = PLUGREG_OPTIONS(PLUGREG_LIVE);
+    struct plugreg_param_spec spec = {name, PLUGREG_TYPE_INT, "1", "Live.", live};
+    struct plugreg_params *set;
+    assert_ok(plugreg_params_create("provider", "T_", NULL, &spec, 1, &set, param, &last_why));
+    assert_ok(plugreg_params_attach(registry, set, &last_why));
+    return set;
+}
+
+static void an_override_reaches_each_set_that_has_the_name(void)
+{
+    struct plugreg_param *twin;
+    attach_provider("NUMBER", &twin);
+    attach();
+    struct plugreg_scope *scope = make_scope(&t_params, "T_NUMBER");
+    assert_int_equal(t_number_in(scope), 9);
+    assert_int_equal(plugreg_param_scoped_value(twin, scope).integer, 9);
+    plugreg_scope_destroy(scope);
+}
+
+static void a_view_of_what_a_scope_says_of_another_set_stands_still(void)
+{
+    attach();
+    assert_ok(plugreg_params_attach(registry, &small_params, &last_why));
+    struct plugreg_scope *scope = make_scope(&t_params, "T_NUMBER");
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_scope *views[] = {
+        plugreg_scope_view(plugreg_scope_for(scope, &small_params), guard),
+        plugreg_scope_for(plugreg_scope_view(scope, guard), &small_params),
+        plugreg_scope_for(plugreg_params_view(&t_params, guard), &small_params)};
+    assert_updates("SMALL_ONLY", "2");
+    for (size_t i = 0; i < COUNT(views); i++)
+        assert_int_equal(small_only_in(views[i]), 1);
+    plugreg_read_end(guard);
+    plugreg_scope_destroy(scope);
+}
+
+static bool stops;
+
+static void make_scopes(void)
+{
+    struct plugreg_scope *kept[64] = {0};
+    for (size_t i = 0; !__atomic_load_n(&stops, __ATOMIC_RELAXED); i++) {
+        plugreg_scope_destroy(kept[i % COUNT(kept)]);
+        plugreg_scope_create(&t_params, &(struct plugreg_assignment){"T_CHUNK", "9"}, 1,
+                             &kept[i % COUNT(kept)], NULL);
+    }
+    for (size_t i = 0; i < COUNT(kept); i++)
+        plugreg_scope_destroy(kept[i]);
+}
+
+static void a_set_may_be_destroyed_while_scopes_that_name_it_are_made(void)
+{
+    attach();
+    struct crew *makers = crew_start(3, make_scopes);
+    for (int i = 0; i < 1000; i++) {
+        struct plugreg_params *set = attach_provider("CHUNK", NULL);
+        usleep(50);
+        assert_ok(plugreg_params_destroy(set));
+    }
+    __atomic_store_n(&stops, true, __ATOMIC_RELAXED);
+    crew_join(makers);
+    assert_string_equal(text_of("T_CHUNK"), "(absent)");
+}
+
+static void overrides_that_share_a_cell_are_all_read(void)
+{
+    enum {
+        SIZE = 300,
+        STEP = 64
+    };
+    static struct plugreg_param_spec specs[SIZE];
+    static struct plugreg_param *params[SIZE];
+    struct plugreg_assignment overrides[SIZE / STEP + 2] = {{"C_P1", "9"}};
+    for (int i = 0; i < SIZE; i++) {
+        specs[i] =
+            (struct plugreg_param_spec){format_text("P%d", i), PLUGREG_TYPE_INT, "1", "", NULL};
+        if (i % STEP == 0)
+            overrides[1 + i / STEP] = (struct plugreg_assignment){format_text("C_P%d", i), "9"};
+    }
+    struct plugreg_params *set;
+    struct plugreg_scope *scope;
+    assert_ok(plugreg_params_create("c", "C_", NULL, specs, SIZE, &set, params, &last_why));
+    assert_ok(plugreg_params_freeze(set, &last_why));
+    assert_ok(plugreg_scope_create(set, overrides, COUNT(overrides), &scope, &last_why));
+    struct plugreg_guard guard = plugreg_read_begin();
+    for (int i = 0; i < SIZE; i++) {
+        int64_t expected = i == 1 || i % STEP == 0 ? 9 : 1;
+        assert_int_equal(plugreg_param_scoped_value(params[i], scope).integer, expected);
+        assert_int_equal(
+            plugreg_param_scoped_value(params[i], plugreg_scope_view(scope, guard)).integer,
+            expected);
+    }
+    plugreg_read_end(guard);
+    plugreg_scope_destroy(scope);
+    assert_ok(plugreg_params_destroy(set));
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -84,6 +185,10 @@ int main(int argc, char **argv)
         SCENARIO(a_scope_or_a_view_of_a_smaller_set),
         SCENARIO(a_scope_or_a_view_of_a_larger_set),
         SCENARIO(a_scope_or_a_view_of_an_unloaded_set_that_had_the_same_address),
+        SCENARIO(an_override_reaches_each_set_that_has_the_name),
+        SCENARIO(a_view_of_what_a_scope_says_of_another_set_stands_still),
+        SCENARIO(a_set_may_be_destroyed_while_scopes_that_name_it_are_made),
+        SCENARIO(overrides_that_share_a_cell_are_all_read),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

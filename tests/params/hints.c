@@ -75,6 +75,9 @@ static void other_programs_names_are_quiet(void **state)
     put("NCCL_IB_TIMEOUT", "1");
     assert_string_equal(log_with("CCL_IB_TIMEOUT", NULL), "");
     unsetenv("NCCL_IB_TIMEOUT");
+    put("NCCL_CONF_FILE", conf("NCCL_IB_TIMEOUT=1\n"));
+    assert_contains(log_with("CCL_IB_TIMEOUT", NULL), "did you mean");
+    unsetenv("NCCL_CONF_FILE");
 }
 
 static const char *log_of_select(struct plugreg_param *param)

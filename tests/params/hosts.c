@@ -67,6 +67,26 @@ static void the_host_may_attach_after_the_plugin(void)
     assert_string_equal(text_of("T_V_NAME"), "late");
 }
 
+static void the_hosts_file_may_be_named_at_any_time_before_the_first_read(void)
+{
+    struct plugreg_params *set;
+    struct plugreg_param *params[2];
+    const struct plugreg_param_spec specs[] = {{"READ", PLUGREG_TYPE_INT, "1", "Fixed.", NULL},
+                                               {"FROZEN", PLUGREG_TYPE_INT, "1", "Fixed.", NULL}};
+    attach();
+    assert_ok(plugreg_params_create("x", "T_X_", NULL, specs, 2, &set, params, &last_why));
+    assert_ok(plugreg_params_attach(registry, set, &last_why));
+    write_text(scratch("first.conf"), "T_X_READ=5\n");
+    put("T_CONF_FILE", scratch("first.conf"));
+    assert_int_equal(plugreg_param_value(params[0]).integer, 5);
+    write_text(scratch("second.conf"), "T_X_FROZEN=6\n");
+    put("T_CONF_FILE", scratch("second.conf"));
+    assert_ok(plugreg_params_freeze(set, &last_why));
+    assert_int_equal(plugreg_param_value(params[1]).integer, 6);
+    conf("T_V_RAILS=4\nT_V_DEPTH=5\n");
+    assert_int_equal(depth_in_slot(serve(PLUGIN("params_provider"))), 405);
+}
+
 static void a_file_that_both_name_counts_once_and_another_registrys_not_at_all(void)
 {
     struct plugreg *other;
@@ -166,6 +186,7 @@ int main(int argc, char **argv)
         SCENARIO(a_reload_and_a_watch_of_the_hosts_file_reach_it),
         SCENARIO(a_prepared_plugin_catches_up_with_the_hosts_file),
         SCENARIO(the_host_may_attach_after_the_plugin),
+        SCENARIO(the_hosts_file_may_be_named_at_any_time_before_the_first_read),
         SCENARIO(a_file_that_both_name_counts_once_and_another_registrys_not_at_all),
         SCENARIO(a_constructor_reads_the_hosts_file_also_through_a_set_that_it_declares),
         SCENARIO(a_hosts_scope_overrides_the_plugin_and_its_later_builds),

@@ -34,6 +34,7 @@ static void a_section_applies_only_where_its_pattern_matches(void **state)
         "[host \"gpu07\"]",
         "[host\xc2\xa0gpu07]",
         "[host gpu0[0-35-9]]",
+        "[host gpu[[:digit:]]7]",
     };
     static const char *const elsewhere[] = {"[host gpu0]", "[host gpu0[!7]]", "[host *.rack3.*]",
                                             "[host rack2]"};
@@ -72,6 +73,8 @@ static void a_header_that_cannot_be_read_applies_nowhere(void **state)
         {"[host gpu[01-16]]", "Slurm host list"},
         {"[host gpu0[6,7]]", "Slurm host list"},
         {"[host gpu{06,07}]", "braces"},
+        {"[host !gpu06]", "no host name has"},
+        {"[host gpu06|gpu07]", "no host name has"},
         {format_text("[host %02000d]", 0), "1,024 bytes"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -96,6 +99,18 @@ static void another_programs_header_is_no_section(void **state)
     assert_contains(log_take(), "t.conf:2: '[default]' does not end the section of line 1");
 }
 
+static void a_header_that_may_be_a_slip_is_named(void **state)
+{
+    (void)state;
+    static const char *const headers[] = {"[hots a]", "[node a]", "[host_a]", "[[host a]]"};
+    attach();
+    for (size_t i = 0; i < COUNT(headers); i++) {
+        reload(format_text("%s\nT_NUMBER=1\n", headers[i]));
+        assert_contains(log_take(), "begins no section");
+        assert_int_equal(t_number(), 1);
+    }
+}
+
 static void a_line_that_holds_a_name_and_sets_nothing_is_named(void **state)
 {
     (void)state;
@@ -114,7 +129,10 @@ static void a_line_that_holds_a_name_and_sets_nothing_is_named(void **state)
         "T_LABEL=a;T_NUMBER=1",
         "ENV T_NUMBER=1",
         "$env:T_NUMBER = 1",
-
+        "env = { T_NUMBER = \"1\" }",
+        "env = {\"T_NUMBER\": \"1\"}",
+        "echo \"step #1\"; export T_NUMBER=1",
+        "printf \"A=1\\nT_NUMBER=1\\n\"",
     };
     attach();
     for (size_t i = 0; i < COUNT(lines); i++) {
@@ -156,6 +174,7 @@ int main(void)
         SAMPLE_TEST(a_later_section_wins_even_where_the_first_line_does),
         SAMPLE_TEST(a_header_that_cannot_be_read_applies_nowhere),
         SAMPLE_TEST(another_programs_header_is_no_section),
+        SAMPLE_TEST(a_header_that_may_be_a_slip_is_named),
         SAMPLE_TEST(a_line_that_holds_a_name_and_sets_nothing_is_named),
         SAMPLE_TEST(comments_and_other_programs_lines_are_quiet),
         SAMPLE_TEST(a_file_gives_only_so_many_warnings),

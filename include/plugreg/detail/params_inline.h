@@ -103,7 +103,7 @@ PLUGREG_INLINE uint64_t plugreg_param_word_(struct plugreg_param *param, bool is
  * that of the first cell, and the mask for a cell's offset stands just before. A cell's key is:
  *
  *     0 or a parameter    That one is overridden by the word. Any other has its own value.
- *     a parameter + 1     That one is overridden by the word. Any other takes the slow path.
+ *     a parameter + 3     That one is overridden by the word. Any other looks at the next cell.
  *     a set + 1           That set's values are in the array at the word, or are their own if the
  *                         word is 0. Any other set takes the slow path.
  *     1                   All take the slow path.
@@ -128,19 +128,24 @@ PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
                                             struct plugreg_param *param, bool is_pointer)
 {
     const struct plugreg_cell_ *cell = plugreg_cell_of_(scope, param);
-    const uintptr_t key = cell->key, own = PLUGREG_CAST_(uintptr_t, param);
+    const uintptr_t own = PLUGREG_CAST_(uintptr_t, param);
     const uint64_t given = cell->word;
+    uintptr_t key = cell->key;
     uint64_t word;
     if (PLUGREG_LIKELY_(!(key & 1))) {
         word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
         word = key == own ? given : word;
-    } else if (PLUGREG_LIKELY_(key == PLUGREG_CAST_(uintptr_t, set) + 1)) {
-        word = PLUGREG_LIKELY_(given)
-                   ? PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, given) + param->index_,
-                                        is_pointer)
-                   : PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
     } else {
-        word = key == own + 1 ? given : PLUGREG_UNREAD_;
+        while ((key & 2) && key != own + 3)
+            key = (++cell)->key;
+        const bool is_sets = key == PLUGREG_CAST_(uintptr_t, set) + 1;
+        if (PLUGREG_LIKELY_(is_sets && cell->word))
+            word = PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, cell->word) + param->index_,
+                                      is_pointer);
+        else if (is_sets || !(key & 1))
+            word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
+        else
+            word = key == own + 3 ? cell->word : PLUGREG_UNREAD_;
     }
     return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
 }

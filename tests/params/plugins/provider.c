@@ -13,7 +13,8 @@ __attribute__((constructor)) static void construct(void)
 {
     struct plugreg_param_spec spec = {"DEPTH", PLUGREG_TYPE_INT, "2", "Fixed.", NULL};
     struct plugreg_param *depth;
-    if (plugreg_params_create("provider", "T_V_", NULL, &spec, 1, &set, &depth, NULL))
+    if (plugreg_params_create("provider", "T_V_", NULL, &spec, 1, &set, &depth, NULL) ||
+        plugreg_params_freeze(set, NULL))
         abort();
     read_at_load = 100 * early_rails() + plugreg_param_value(depth).integer;
 }
