@@ -129,23 +129,26 @@ PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
 {
     const struct plugreg_cell_ *cell = plugreg_cell_of_(scope, param);
     const uintptr_t own = PLUGREG_CAST_(uintptr_t, param);
-    const uint64_t given = cell->word;
+    uint64_t given = cell->word;
     uintptr_t key = cell->key;
     uint64_t word;
     if (PLUGREG_LIKELY_(!(key & 1))) {
         word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
         word = key == own ? given : word;
     } else {
-        while ((key & 2) && key != own + 3)
-            key = (++cell)->key;
-        const bool is_sets = key == PLUGREG_CAST_(uintptr_t, set) + 1;
-        if (PLUGREG_LIKELY_(is_sets && cell->word))
-            word = PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, cell->word) + param->index_,
+        const uintptr_t sets = PLUGREG_CAST_(uintptr_t, set) + 1;
+        if (!PLUGREG_LIKELY_(key == sets)) {
+            while ((key & 2) && key != own + 3)
+                key = (++cell)->key;
+            given = cell->word;
+        }
+        if (PLUGREG_LIKELY_(key == sets) && PLUGREG_LIKELY_(given))
+            word = PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, given) + param->index_,
                                       is_pointer);
-        else if (is_sets || !(key & 1))
+        else if (key == sets || !(key & 1))
             word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
         else
-            word = key == own + 3 ? cell->word : PLUGREG_UNREAD_;
+            word = key == own + 3 ? given : PLUGREG_UNREAD_;
     }
     return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
 }
