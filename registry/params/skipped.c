@@ -7,8 +7,10 @@ static const char *find_comment(const char *text)
 {
     char quote = '\0';
     for (; *text && (quote || text[0] != ' ' || text[1] != '#'); text++)
-        if (*text == quote || (!quote && strchr("\"'", *text)))
-            quote = quote ? '\0' : *text;
+        if (*text == quote)
+            quote = '\0';
+        else if (!quote && strchr("\"'", *text))
+            quote = *text;
     return text;
 }
 
