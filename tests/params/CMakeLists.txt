@@ -10,6 +10,7 @@ foreach(version 1 2)
         DEFINES VERSION=${version} LIBRARIES plugreg)
     # Or a sanitizer's clean-ups would import C++'s runtime, which keeps a library mapped.
     target_compile_options(params_v${version} PRIVATE -fno-exceptions)
+    target_link_options(params_v${version} PRIVATE LINKER:--as-needed)
 endforeach()
 target_compile_options(params_v2 PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
 target_link_options(params_v2 PRIVATE
