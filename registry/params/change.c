@@ -40,7 +40,8 @@ static void plan(struct change *change, const struct planner *planner)
 
 /*
  * A set that leaves, or a scope that is destroyed, does not undo a plan: the plan's read section
- * keeps their memory. But a plan that was kept for a commit has left that section.
+ * keeps their memory. But a plan that was kept for a commit has left that section, and a set that
+ * is unmapped may have been swept already.
  */
 static bool still_holds_locked(const struct change *change, const struct planner *planner,
                                bool is_kept)
@@ -50,7 +51,7 @@ static bool still_holds_locked(const struct change *change, const struct planner
                      (is_kept && !planner->library && change->sets_left != registry->sets_left)))
         return false;
     FOR_EACH (draft, change->drafts) {
-        if (draft->version != draft->set->version ||
+        if (draft->version != draft->set->version || (registry && draft->set->unmapped) ||
             (is_kept && draft->scopes_gone != draft->set->scopes_gone))
             return false;
         FOR_EACH (edit, draft->edits)

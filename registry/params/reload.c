@@ -39,10 +39,11 @@ static bool reads_environment(const struct reload *reload, const struct set *set
     return !reload->by_watch && !FOLLOW(set->frozen);
 }
 
+/* A plugin that is retired during the plan comes up twice: as a member, and as a follower. */
 static void plan_files(struct change *change, struct set *set, struct reload *reload)
 {
     struct draft *draft = change_draft(change, set);
-    if (draft &&
+    if (draft && !draft->files &&
         (reload->by_watch ? load_changed_files(change, draft, reload)
                           : change_load_files(change, draft, reads_environment(reload, set))))
         files_report_errors(draft->files, &change->report);

@@ -205,7 +205,8 @@ static void plugin_with_only_harmless_imports_is_unmapped(void **state)
 
 /* As a registry in a C++ header would be, and one in a static library. */
 __attribute__((weak)) const int *shared_registry;
-const int *static_registry;
+/* AddressSanitizer, which forbids two definitions, leaves a named section alone. */
+__attribute__((section(".data.defined_twice"))) const int *static_registry;
 
 static void plugin_that_shares_a_definition_with_the_program_stays(void **state)
 {
