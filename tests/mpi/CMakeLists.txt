@@ -65,6 +65,7 @@ endforeach()
 
 # These two reach inside the adapter.
 get_target_property(sources plugreg-mpi SOURCES)
+list(REMOVE_ITEM sources inline_calls.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/adapters/mpi/)
 add_library(mpi_internals OBJECT ${sources})
 plugreg_target_defaults(mpi_internals)
