@@ -8,11 +8,12 @@
 
 static struct plugreg *registry;
 static struct plugreg_slot *slot;
-static volatile int context;
+/* ThreadSanitizer remembers four accesses to each 8 bytes, so a neighbour would push ours out. */
+static _Alignas(8) volatile int context;
 static const char *program;
 
 /* Orders the threads in time, in a way that ThreadSanitizer does not count as ordering. */
-static int stage;
+static _Alignas(8) int stage;
 
 static void advance(void)
 {
