@@ -114,10 +114,11 @@ static enum plugreg_status compare(const struct request *request, struct plugreg
 {
     struct plugreg_group *group = plugreg_mpi_group(mpi);
     int ranks = plugreg_mpi_size(mpi);
-    /* torchrun and its like set this and start no MPI job, so each rank is a world of its own. */
-    if (!own->status)
-        own->status = agree_require_all("WORLD_SIZE", launch_number("WORLD_SIZE"), ranks,
-                                        WITHOUT_MPI, &own->failure);
+    /* torchrun and its like start no MPI job, so each rank is a world of its own. */
+    struct launch launch = launch_find();
+    if (!own->status && launch.variable)
+        own->status =
+            agree_require_all(launch.variable, launch.size, ranks, WITHOUT_MPI, &own->failure);
     struct plugreg_report *of_library = NULL;
     json_t **facts = cli_alloc((size_t)ranks, sizeof *facts), *all = json_array();
     char *why = NULL;

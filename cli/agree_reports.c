@@ -102,6 +102,15 @@ static int by_rank(const void *left, const void *right)
     return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank) : a->place - b->place;
 }
 
+/* The reports are sorted by rank. */
+static int count_ranks_below(const struct saved *all, int count, long long size)
+{
+    int ranks = 0;
+    for (int i = 0; i < count; i++)
+        ranks += all[i].rank >= 0 && all[i].rank < size && (!i || all[i].rank != all[i - 1].rank);
+    return ranks;
+}
+
 /* For reports that agree: do they cover every rank that was started? */
 static enum plugreg_status require_all(const struct saved *all, int count, char **why)
 {
@@ -117,7 +126,9 @@ static enum plugreg_status require_all(const struct saved *all, int count, char 
         const char *variable = cli_text_at(json_object_get(all[i].document, "launch"), "variable");
         if (variable)
             status = agree_require_all(cli_format("%s in %s", variable, all[i].path), all[i].size,
-                                       distinct, ONE_EACH, why);
+                                       all[i].rank < 0 ? distinct
+                                                       : count_ranks_below(all, count, all[i].size),
+                                       ONE_EACH, why);
     }
     if (!status && distinct < 2)
         return plugreg_fail(why, PLUGREG_INVALID, "%s has nothing to be compared with; " ONE_EACH,

@@ -1,6 +1,17 @@
 /* Names that nothing reads: typos, and those of other releases. Their values are never shown. */
 #include "cli/check.h"
 
+/* The name of the opposite switch, if the library has it. */
+static const char *find_opposite(const struct check *check, const char *name)
+{
+    const char *last = strrchr(name, '_');
+    if (!last || !nccl_matches("_ENABLE _DISABLE", last))
+        return NULL;
+    const char *opposite =
+        cli_format("%.*s_%s", (int)(last - name), name, last[1] == 'E' ? "DISABLE" : "ENABLE");
+    return stock_reads(&check->stock, opposite) ? opposite : NULL;
+}
+
 static void consider(void *user, const struct plugreg_setting *unknown, const char *suggestion)
 {
     const struct check *check = user;
@@ -11,6 +22,8 @@ static void consider(void *user, const struct plugreg_setting *unknown, const ch
         nccl_belongs_to_others(name) || (!check->stock.is_rccl && nccl_matches("RCCL_*", name)))
         return;
     const char *subject = cli_format("%s: %s", check_origin(check, setting), name);
+    if (find_opposite(check, name))
+        suggestion = cli_format("the opposite, %s", find_opposite(check, name));
     if (nccl_variable_find(name))
         check_note(check,
                    cli_format("%s belongs to other releases; %s ignores it", subject, title));

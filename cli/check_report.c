@@ -4,25 +4,14 @@
 
 #include <sys/utsname.h>
 
-/* Launchers' variables for the size and the rank. An inner launcher comes before an outer one. */
-static const char *const launchers[][2] = {
-    {"WORLD_SIZE", "RANK"},
-    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
-    {"MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK"},
-    {"PMI_SIZE", "PMI_RANK"},
-    {"FLUX_JOB_SIZE", "FLUX_TASK_RANK"},
-    {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
-};
-
 static json_t *describe_launch(void)
 {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        json_int_t size = launch_number(launchers[i][0]), rank = launch_number(launchers[i][1]);
-        if (size > 0)
-            return json_pack("{s:s, s:I, s:o}", "variable", launchers[i][0], "size", size, "rank",
-                             rank < 0 ? json_null() : json_integer(rank));
-    }
-    return json_null();
+    struct launch launch = launch_find();
+    if (!launch.variable)
+        return json_null();
+    return json_pack("{s:s, s:I, s:o}", "variable", launch.variable, "size",
+                     (json_int_t)launch.size, "rank",
+                     launch.rank < 0 ? json_null() : json_integer(launch.rank));
 }
 
 bool check_begin(struct check *check)

@@ -37,6 +37,25 @@ static struct nccl_value meaning_of(const struct check *check, const char *name,
     return is_nccls ? nccl_value_of(name, text) : (struct nccl_value){.plain = text};
 }
 
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* The order within a list of algorithms or protocols means nothing. */
+static const char *sort_words(char *text)
+{
+    const char *sorted = *text == '^' ? "^" : "";
+    const char **words = cli_alloc(strlen(text) + 1, sizeof *words);
+    size_t count = 0;
+    for (char *rest = text + strlen(sorted); rest;)
+        words[count++] = strsep(&rest, ",");
+    qsort(words, count, sizeof *words, by_text);
+    for (size_t i = 0; i < count; i++)
+        sorted = cli_format("%s%s%s", sorted, i ? "," : "", words[i]);
+    return sorted;
+}
+
 /* The value that takes effect, in a form in which equal values have equal texts. */
 static const char *effect_of(const struct check *check, const struct stock_setting *setting)
 {
@@ -46,7 +65,8 @@ static const char *effect_of(const struct check *check, const struct stock_setti
     bool ignores_case = type_of(setting->name) == NCCL_WORDS || !strcmp(setting->name, "NCCL_NET");
     for (char *at = text; ignores_case && *at; at++)
         *at = (char)(*at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
-    return text;
+    bool is_one_list = type_of(setting->name) == NCCL_WORDS && !strpbrk(text, ";:");
+    return is_one_list && strlen(text) <= NCCL_VALUE_MAX ? sort_words(text) : text;
 }
 
 static void list_setting(const struct check *check, const struct stock_setting *setting)
@@ -112,15 +132,18 @@ static void judge(const struct check *check, const struct stock_setting *meant)
         check_problem(check, name, cli_format("%s %s", subject, meant->refusal));
     } else if (!value.plain) {
         const char *text = cli_format("%s %s", subject, value.refusal);
-        /* Our lists of words are NCCL's, up to the last release that we know. */
-        bool may_be_new =
+        /* Our lists of words are those of the NCCL releases that we know. */
+        bool may_differ =
             nccl_variable_find(name) && nccl_variable_find(name)->words &&
-            (check->stock.is_rccl || stock_does(&check->stock, STOCK_IS_NEWER_THAN_WE_KNOW));
-        if (may_be_new)
+            (check->stock.is_rccl || stock_does(&check->stock, STOCK_IS_OLDER_THAN_OUR_WORDS) ||
+             stock_does(&check->stock, STOCK_IS_NEWER_THAN_WE_KNOW));
+        if (may_differ)
             check_note(check, text);
         else
             check_problem(check, name, text);
     } else if (!real || !is_read_as_meant(check, real, value)) {
+        if (type_of(name) == NCCL_FLAG && !nccl_matches("0", value.plain))
+            value.plain = "1";
         const char *advice =
             strlen(value.plain) > NCCL_VALUE_MAX
                 ? "set it in the environment"

@@ -83,8 +83,7 @@ static const struct {
     /* NCCL knows no NONE, OFF or 0, and then logs nothing, which is what they ask for. */
     {{NCCL_WORD, .words = "VERSION WARN ATTN INFO ABORT TRACE NONE OFF 0"}, "DEBUG"},
     {{NCCL_LEVEL, .words = "LOC NVL NVB C2C PIX PXB P2C PXN PHB SYS"}, "NET_GDR_LEVEL P2P_LEVEL"},
-    {{NCCL_WORDS, .words = "Tree Ring CollNet CollNetDirect CollNetChain NVLS NVLSTree PAT"},
-     "ALGO"},
+    {{NCCL_WORDS, .words = "Tree Ring CollNetDirect CollNetChain NVLS NVLSTree PAT"}, "ALGO"},
     {{NCCL_WORDS, .words = "LL LL128 Simple"}, "PROTO"},
     {{.type = NCCL_FORMAT}, "DEBUG_TIMESTAMP_FORMAT THREAD_THRESHOLDS"},
     {{.type = NCCL_TEXT},

@@ -12,8 +12,9 @@
 
 /* NCCL's names say what they hold. A size takes units, and neither takes true or false. */
 static const char sizes[] = "*SIZE *_BYTES *_BYTE_LIMIT *_THRESHOLD *BUF *_STRIDE *SOCKET_INLINE";
-static const char amounts[] = "*CHANNELS* *RINGS *THREAD *THREADS *CTAS *TIMEOUT* *_CNT *_INDEX "
-                              "*SEC *_MS *_TC *_SL *_LEVEL *_PEERS *_PER_CONNECTION *_DEPTH";
+static const char amounts[] =
+    "*CHANNELS* *RINGS *THREAD *THREADS *CTAS *TIMEOUT* *_CNT *_INDEX "
+    "*SEC *_MS *_TC *_SL *_LEVEL *_PEERS *_PER_CONNECTION *_DEPTH *_ID *UUID";
 static const char switches[] = "*_ENABLE *_DISABLE *_ENABLE_*";
 
 static const char collectives[] = "Broadcast Reduce AllGather ReduceScatter AllReduce";
@@ -69,16 +70,22 @@ static struct nccl_value read_number(const char *name, int automatic, char *text
     text = trim(text, BLANKS ";");
     if (!*text)
         return (struct nccl_value){.plain = "", .is_number = true};
+    /* Below 8, octal is the same as decimal. */
+    if (nccl_matches("0[0-7] 00[0-7]", text))
+        text += strlen(text) - 1;
     bool is_size = nccl_matches(sizes, name), is_switch = !is_size && !nccl_matches(amounts, name);
     int64_t number = automatic;
     if ((automatic && plugreg_text_alike(text, "auto")) ||
         parses(PLUGREG_TYPE_INT, text, &number) ||
         (is_size && parses(PLUGREG_TYPE_SIZE, text, &number)) ||
-        (is_switch && parses(PLUGREG_TYPE_BOOL, text, &number)))
+        (is_switch && !strchr("0123456789+-", *text) && parses(PLUGREG_TYPE_BOOL, text, &number)))
         return (struct nccl_value){.plain = cli_format("%" PRId64, number), .is_number = true};
-    return (struct nccl_value){.refusal = is_size ? "is not a number of bytes"
-                                                  : "is not a whole number of at most 64 bits",
-                               .is_number = true};
+    return (struct nccl_value){
+        .refusal = nccl_matches("0[0-9]*", text)
+                       ? "has a leading zero, which means octal to NCCL; write it without"
+                   : is_size ? "is not a number of bytes"
+                             : "is not a whole number of at most 64 bits",
+        .is_number = true};
 }
 
 static struct nccl_value read_devices(const char *text)
@@ -111,12 +118,16 @@ static const char *find_word(const char *words, const char *text)
 static struct nccl_value read_words(const char *words, const char *text)
 {
     char *plain = cli_alloc(strlen(text) + 1, 1), *end = plain;
-    while (*text) {
+    for (char before = '\0'; *text; before = text[-1]) {
         size_t length = strcspn(text, ",;:^");
         const char *word = trim(cli_format("%.*s", (int)length, text), BLANKS);
         const char *choices = text[length] == ':' ? collectives : words;
         if (*word && !find_word(choices, word))
             return refuse(cli_format("has '%s', which is none of %s", word, choices));
+        if (text[length] == '^' && (*word || before == ',' || before == '^'))
+            return refuse("has a misplaced ^; one at the start of a list leaves out all of it");
+        if (before == ';' && text[length] != ':' && (*word || text[length] == '^'))
+            return refuse("has a list after ; that names no collective; join words with commas");
         end = stpcpy(end, word);
         text += length;
         if (*text)

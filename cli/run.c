@@ -28,6 +28,10 @@ static struct stock_settings read_settings(const struct stock *stock, const char
     struct stock_settings settings = stock_environment();
     if (conf)
         stock_settings_add_meant(&settings, stock, (struct stock_conf){conf, true}, remarks);
+    /* That file may name the next. */
+    const struct stock_setting *named = stock_settings_find(&settings, "NCCL_CONF_FILE");
+    if (named && !named->refusal)
+        setenv(named->name, named->value, 0);
     if (stock_unread_conf(stock).path)
         stock_settings_add_meant(&settings, stock, stock_unread_conf(stock), remarks);
     for (const struct stock_conf *own = stock_confs(stock); own->path; own++)
@@ -108,9 +112,9 @@ static bool prepare(struct check *check, const char *conf, char **own_argv)
     struct stock_settings *settings = cli_alloc(1, sizeof *settings);
     *settings = read_settings(&check->stock, conf, remarks);
     json_array_extend(problems, json_object_get(remarks, "errors"));
+    json_array_extend(problems, json_object_get(remarks, "skipped"));
     if (export_settings(check, settings) && !json_array_size(problems))
         become("/proc/self/exe", own_argv);
-    complain_of_each(remarks, "skipped");
     complain_of_each(remarks, "harmless");
     json_decref(remarks);
     hide_left_out_lines(&check->stock);
@@ -151,6 +155,10 @@ static enum answer run(int argc, char **argv)
     }
     if (optind == argc || strcmp(argv[optind - 1], "--") != 0)
         return cli_usage("run", "put the command after --");
+    if (conf && access(conf, R_OK)) {
+        cli_complain(cli_format("--conf %s cannot be read: %s", conf, strerror(errno)));
+        return ANSWER_NO;
+    }
 
     /* The checks change this, and the command is to inherit what we were given. */
     struct sigaction on_child;

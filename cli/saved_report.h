@@ -8,4 +8,12 @@
 /* The number in a launcher's variable, or -1. */
 long long launch_number(const char *variable);
 
+struct launch {
+    const char *variable; /* that gives the size; NULL with no launcher */
+    long long size, rank; /* or -1 */
+};
+
+/* What the innermost launcher says. */
+struct launch launch_find(void);
+
 #endif

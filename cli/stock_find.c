@@ -114,10 +114,29 @@ static json_t *describe(const struct stock *stock, const char *origin)
                      "summary", cli_json_text(summary));
 }
 
+/* The loader stops at a damaged file, where a list of namesakes leaves it out. */
+static enum plugreg_status require_whole(char **why)
+{
+    enum plugreg_status status = PLUGREG_NOT_FOUND;
+    for (const char *const *soname = sonames; *soname && status == PLUGREG_NOT_FOUND; soname++) {
+        struct plugreg_file *file;
+        char *reason = NULL;
+        status = plugreg_file_open(NULL, *soname, &file, &reason);
+        plugreg_file_close(file);
+        if (status && status != PLUGREG_NOT_FOUND)
+            plugreg_fail(why, status, "%s", reason ? reason : *soname);
+        free(reason);
+    }
+    return status == PLUGREG_NOT_FOUND ? PLUGREG_OK : status;
+}
+
 enum plugreg_status stock_find(struct stock *stock, const char *given, json_t *report, char **why)
 {
+    if (given && !*given)
+        return plugreg_fail(why, PLUGREG_INVALID, "--libnccl is empty; give a path, or none");
     json_t *found = json_array();
     add_preloaded(found);
+    enum plugreg_status status = given || json_array_size(found) ? PLUGREG_OK : require_whole(why);
     const char *origin = given                    ? "from --libnccl"
                          : json_array_size(found) ? "from LD_PRELOAD"
                                                   : "the first on the loader's search path";
@@ -128,8 +147,7 @@ enum plugreg_status stock_find(struct stock *stock, const char *given, json_t *r
         path = NULL;
     else if (given && !strchr(given, '/') && !access(given, F_OK))
         path = cli_format("./%s", given);
-    enum plugreg_status status = stock_read(stock, path, why);
-    if (status) {
+    if (status || (status = stock_read(stock, path, why))) {
         json_decref(found);
         return status;
     }

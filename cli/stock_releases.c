@@ -41,6 +41,8 @@ static const struct {
     [STOCK_FLAGS_TAKE_WORDS] = {V(2, 30, 7), NEVER},
     /* A number that does not start with a digit gives the default, and not 0. */
     [STOCK_IGNORES_NON_NUMBERS] = {V(2, 32, 3), NEVER},
+    /* These may take words that later ones do not, such as the algorithm CollNet. */
+    [STOCK_IS_OLDER_THAN_OUR_WORDS] = {FIRST, V(2, 18, 0)},
     [STOCK_IS_NEWER_THAN_WE_KNOW] = {V(2, 33, 0), NEVER},
 };
 

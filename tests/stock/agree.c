@@ -66,6 +66,11 @@ static void saved_reports_compare_in_the_same_way(void **state)
     assert_contains(out, "parameter NCCL_PROTO is unset on ranks 0-1, \"LL\" on rank 2\n");
     assert_contains(out, "rank 2     c.json, from ");
     assert_contains(compare(1, "--json a.json c.json"), "\"kind\": \"library\"");
+    save("2.32.3", "WORLD_SIZE=2 RANK=0", "first.json");
+    assert_contains(compare(1, "first.json a.json"), "WORLD_SIZE");
+    save("2.32.3", "NCCL_ALGO=Ring,Tree", "d.json");
+    save("2.32.3", "NCCL_ALGO=tree,ring", "e.json");
+    compare(0, "d.json e.json");
     compare(1, "--per-host NCCL_PROTO a.json c.json");
     compare(0, "--per-host NCCL_PROTO --per-host library a.json c.json");
 }

@@ -30,7 +30,7 @@ static void a_correct_set_up_is_fine(void **state)
            "NCCL_NET_GDR_LEVEL=PHB NCCL_NET_GDR_LABEL=site NCCL_MAX_NCHANNELS=-2 NCCL_CROSS_NIC= "
            "NCCL_ASYNC_ERROR_HANDLING=1 NCCL_VERSION=2.32.3-1 TORCH_NCCL_BLOCKING_WAIT=true "
            "NCCL_FASTRAK_IFNAME=eth1 OFI_NCCL_PROTOCOL=RDMA RCCL_DEBUG=1 CCL_WORKER_COUNT=2 "
-           "NCCL_IB_HCA=mlx5");
+           "NCCL_IB_HCA=mlx5 NCCL_SHM_DISABLE=01");
     assert_contains(out, "setting    NCCL_DEBUG=info, from environment\n overrides ");
     assert_contains(out, "/libnccl-net-site.so, ncclNetPlugin_v8, called site\n");
     assert_contains(out, "result     fine\n");
@@ -51,6 +51,12 @@ static void a_misread_value_comes_with_the_way_to_write_it(void **state)
         {"NCCL_NET_GDR_LEVEL=phb", "write NCCL_NET_GDR_LEVEL=PHB"},
         {"NCCL_PROTO='LL, Simple'", "write NCCL_PROTO=LL,Simple"},
         {"NCCL_ALGO=Rnig", "has 'Rnig', which is none of"},
+        {"NCCL_ALGO=CollNet", "has 'CollNet', which is none of"},
+        {"NCCL_ALGO='Ring;Tree'", "names no collective"},
+        {"NCCL_PROTO=^LL,^LL128", "misplaced ^"},
+        {"NCCL_IB_DISABLE=0xffffffffffffffff", "is not a whole number"},
+        {"NCCL_IB_DISABLE=010", "leading zero"},
+        {"NCCL_IB_ENABLE=1", "the opposite, NCCL_IB_DISABLE"},
         {"NCCL_DEBUG=verbose", "is none of VERSION"},
         {"NCCL_SOCKET_IFNAME='lo, eth0'", "write NCCL_SOCKET_IFNAME=lo,eth0"},
         {"NCCL_SOCKET_IFNAME=^a0,^b0", "misplaced ^"},
@@ -174,6 +180,17 @@ static void a_named_plugin_must_load(void **state)
     assert_contains(out, "1 problem\n");
 }
 
+static void a_damaged_library_is_not_passed_over(void **state)
+{
+    (void)state;
+    use_release(NULL);
+    install("2.32.3", "lib2/libnccl.so.2");
+    check(0, "");
+    write_text(in_folder("lib/libnccl.so.2"), "");
+    assert_contains(check(1, ""), "/lib/libnccl.so.2");
+    assert_contains(ask(1, "", "check", "--libnccl ''"), "is empty");
+}
+
 static void a_report_holds_no_value_that_nccl_does_not_read(void **state)
 {
     (void)state;
@@ -197,6 +214,7 @@ int main(void)
         STOCK_TEST(a_list_must_select_something),
         STOCK_TEST(shadowed_and_neighbouring_plugins_are_shown),
         STOCK_TEST(a_named_plugin_must_load),
+        STOCK_TEST(a_damaged_library_is_not_passed_over),
         STOCK_TEST(a_report_holds_no_value_that_nccl_does_not_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,6 +43,8 @@ static void it_passes_on_files_that_the_release_would_not_find(void **state)
     assert_contains(out, "\nNCCL_BUFFSIZE=1048576\n");
     assert_contains(out, "\nNCCL_PROTO=Simple\n");
     assert_contains(run_env(0, "NCCL_CONF_FILE=named.conf", ""), "\nNCCL_BUFFSIZE=2097152\n");
+    use_release("2.32.3");
+    assert_contains(run_env(0, "", "NCCL_CONF_FILE=named.conf"), "\nNCCL_BUFFSIZE=2097152\n");
 }
 
 static void lines_that_do_not_count_are_hidden_from_the_library(void **state)
@@ -59,9 +61,13 @@ static void lines_that_do_not_count_are_hidden_from_the_library(void **state)
 static void a_bad_setting_starts_nothing(void **state)
 {
     (void)state;
-    static const char *const bad[] = {"NCCL_BUFFSIZE=lots",     "NCCL_BUFSIZE=1",
-                                      "FI_PATH=$HOME/x",        "NCCL_PROTO: LL",
-                                      "NCCL_NET_PLUGIN=absent", "NCCL_SOCKET_IFNAME=nowhere0"};
+    static const char *const bad[] = {"NCCL_BUFFSIZE=lots",
+                                      "NCCL_BUFSIZE=1",
+                                      "FI_PATH=$HOME/x",
+                                      "NCCL_PROTO: LL",
+                                      "NCCL_NET_PLUGIN=absent",
+                                      "setenv NCCL_IB_DISABLE 1",
+                                      "NCCL_SOCKET_IFNAME=nowhere0"};
     for (size_t i = 0; i < COUNT(bad); i++) {
         write_text(in_folder("bad.conf"), bad[i]);
         assert_contains(ask(1, "", "run", "--conf bad.conf -- touch started"), "bad.conf:1: ");
