@@ -84,7 +84,7 @@ static struct nccl_value read_number(const char *name, int automatic, char *text
         .refusal = nccl_matches("0[0-9]*", text)
                        ? "has a leading zero, which means octal to NCCL; write it without"
                    : is_size ? "is not a number of bytes"
-                             : "is not a whole number of at most 64 bits",
+                             : "is not a whole number that fits an int64_t",
         .is_number = true};
 }
 
