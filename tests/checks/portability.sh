@@ -26,9 +26,9 @@ check_old() (
     export CC=$prefix/bin/$tools-gcc CXX=$prefix/bin/$tools-g++ PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
     export PATH=$prefix/bin:$PATH
 
-        # gcc 8 wants designated initialisers to name every member.
+    # gcc 8 wants designated initialisers to name every member.
     local options=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_FLAGS=-Wno-missing-field-initializers)
-        echo "portability: built for glibc 2.28, and run on this machine's"
+    echo "portability: built for glibc 2.28, and run on this machine's"
     build old all "${options[@]}" -DCMAKE_EXE_LINKER_FLAGS=
     run_tests old -L '^(loader|loading|lifecycle|hosts)$' -E '^lifecycle.patience$'
 

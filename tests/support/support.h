@@ -46,12 +46,14 @@ void check_contains(const char *text, const char *part, const char *file, int li
 /* The message of the last call that assert_fails checked. */
 const char *last_failure(void);
 
-/* Polls for up to 30 seconds. */
-#define assert_eventually(condition)                                   \
-    do {                                                               \
-        for (int polls_ = 0; polls_ < 30000 && !(condition); polls_++) \
-            sleep_ms(1);                                               \
-        assert_true(condition);                                        \
+/* Polls for up to 30 seconds. Once is enough: a count of threads, say, may rise again. */
+#define assert_eventually(condition)                    \
+    do {                                                \
+        for (int polls_ = 0; !(condition); polls_++) {  \
+            if (polls_ == 30000)                        \
+                fail_msg("never true: %s", #condition); \
+            sleep_ms(1);                                \
+        }                                               \
     } while (0)
 
 /* Files. Strings from these live until the program ends. */
