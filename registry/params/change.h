@@ -33,7 +33,6 @@ struct draft {
     struct edit **edit_of; /* by index, and NULL where the parameter stays; NULL with no edits */
     struct snapshot *snapshot; /* NULL if it stays */
     struct new_view *views;
-    bool hosts_are_new; /* the plan has read some of those files anew */
     bool is_examined;
     const char *refusal; /* why a retired plugin stays as it is */
     enum {

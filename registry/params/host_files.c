@@ -45,6 +45,23 @@ static size_t count_hosts(const struct plugreg *registry, const struct set *set,
     return count;
 }
 
+/* `change` is NULL outside a plan. False if memory ran out. */
+static bool insert_hosts(struct host_files *hosts, size_t room, const struct plugreg *registry,
+                         const struct set *set, bool is_plugins, const struct change *change)
+{
+    MEMBERSHIPS_EACH (membership, registry) {
+        if (hosts->count == room || !is_host_of(membership, set, is_plugins))
+            continue;
+        const struct draft *theirs = change ? find_draft(change, membership->set) : NULL;
+        const struct files *files = theirs ? draft_files(theirs) : files_current(membership->set);
+        if (!files)
+            return false;
+        insert(hosts, files);
+        hosts->are_new |= theirs && theirs->files;
+    }
+    return true;
+}
+
 bool plan_host_files(struct change *change, struct draft *draft, const struct plugreg *registry,
                      bool is_plugins, const struct set *newcomer)
 {
@@ -52,20 +69,12 @@ bool plan_host_files(struct change *change, struct draft *draft, const struct pl
     struct host_files *hosts = change_alloc(change, sizeof *hosts + room * sizeof *hosts->at);
     if (!(draft->host_files = hosts))
         return false;
-    draft->hosts_are_new = newcomer;
+    hosts->are_new = newcomer;
     if (newcomer)
         insert(hosts, draft_files(find_draft(change, newcomer)));
-    MEMBERSHIPS_EACH (membership, registry) {
-        if (hosts->count == room || !is_host_of(membership, draft->set, is_plugins))
-            continue;
-        const struct draft *theirs = find_draft(change, membership->set);
-        const struct files *files = theirs ? draft_files(theirs) : files_current(membership->set);
-        if (!files)
-            return report_no_memory(&change->report);
-        insert(hosts, files);
-        draft->hosts_are_new |= theirs && theirs->files;
-    }
-    return draft->hosts_are_new;
+    if (!insert_hosts(hosts, room, registry, draft->set, is_plugins, change))
+        return report_no_memory(&change->report);
+    return hosts->are_new;
 }
 
 bool host_files_current(struct pool *pool, const struct set *set, const struct host_files **result)
@@ -76,15 +85,6 @@ bool host_files_current(struct pool *pool, const struct set *set, const struct h
     size_t room = own ? count_hosts(registry, set, is_plugins) : 0;
     struct host_files *hosts =
         room ? pool_alloc(pool, sizeof *hosts + room * sizeof *hosts->at) : NULL;
-    if (!(*result = hosts))
-        return !room;
-    MEMBERSHIPS_EACH (membership, registry) {
-        if (hosts->count == room || !is_host_of(membership, set, is_plugins))
-            continue;
-        const struct files *files = files_current(membership->set);
-        if (!files)
-            return false;
-        insert(hosts, files);
-    }
-    return true;
+    *result = hosts;
+    return hosts ? insert_hosts(hosts, room, registry, set, is_plugins, NULL) : !room;
 }

@@ -6,6 +6,7 @@
 
 /* The files of the sets in a registry whose prefix a set extends, those of the longest first. */
 struct host_files {
+    bool are_new; /* a plan has read some of them anew */
     size_t count;
     const struct files *at[];
 };

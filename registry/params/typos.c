@@ -189,7 +189,7 @@ void warn_of_typos(const struct plugreg *registry, const struct draft *draft, bo
     if (in_environment || draft->files)
         survey_files(&survey, FOLLOW(draft->set->files));
     for (size_t i = 0; draft->host_files && i < draft->host_files->count; i++)
-        if (in_environment || draft->hosts_are_new)
+        if (in_environment || draft->host_files->are_new)
             survey_hosts_files(&survey, draft->host_files->at[i]);
 }
 
