@@ -11,6 +11,9 @@ PARAM_NAMES(DECLARE)
 PLUGREG_PARAM_INT(ofi, live, "LIVE", 4, "", PLUGREG_LIVE);
 PLUGREG_PARAM_LIVE_STRING(ofi, topo_file, "TOPO_FILE", PARAM_STRING, "");
 
+PLUGREG_PARAMS(tcp, "OFI_NCCL_TCP_");
+PLUGREG_PARAM_INT(tcp, rails, "RAILS", 4, "");
+
 struct fixture {
     struct plugreg *registry;
     struct plugreg_scope *scope;
@@ -54,6 +57,23 @@ BENCH("param/scope", .flags = BENCH_READ | BENCH_SWEEP, .setup = attach)
 }
 
 BENCH("param/scope_other", .flags = BENCH_READ, .setup = attach)
+{
+    const struct plugreg_scope *scope = ((struct fixture *)run->fixture)->scope;
+    BENCH_REPEAT (run)
+        BENCH_KEEP(ofi_live_in(scope));
+}
+
+static void *attach_with_a_plugin(int64_t size)
+{
+    struct fixture *fixture = attach(size);
+    struct plugreg_assignment override = {"OFI_NCCL_TCP_RAILS", "2"};
+    BENCH_OK(plugreg_params_attach(fixture->registry, &tcp_params, BENCH_WHY));
+    BENCH_OK(plugreg_scope_create(&ofi_params, &override, 1, &fixture->scope, BENCH_WHY));
+    return fixture;
+}
+
+/* The host's own parameter, through a scope that overrides a plugin's. */
+BENCH("param/scope_for_two_sets", .flags = BENCH_READ, .setup = attach_with_a_plugin)
 {
     const struct plugreg_scope *scope = ((struct fixture *)run->fixture)->scope;
     BENCH_REPEAT (run)
@@ -135,6 +155,7 @@ BENCH_AT_MOST("param/fixed", "param/abseil", 1);
 BENCH_AT_MOST("param/live", "param/abseil", 1);
 BENCH_AT_MOST("param/scope", "param/fixed", 2);
 BENCH_AT_MOST("param/scope_other", "param/fixed", 2);
+BENCH_AT_MOST("param/scope_for_two_sets", "param/fixed", 2);
 BENCH_BESIDE("param/view", "param/fixed");
 BENCH_FASTER("param_string/live", "param_string/abseil", 10);
 BENCH_FASTER("param_lookup/find", "param_lookup/abseil", 3);

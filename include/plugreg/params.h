@@ -349,6 +349,8 @@ PLUGREG_INLINE union plugreg_value plugreg_param_scoped_value(struct plugreg_par
 /* The most that one settings file may hold: bytes, and lines that set something. */
 #define PLUGREG_SETTINGS_BYTES_MAX (16 << 20)
 #define PLUGREG_SETTINGS_MAX 250000
+/* How many sets a registry takes. */
+#define PLUGREG_SETS_MAX 1024
 
 /*
  * Attaches the set, applies the registry's updates to it, checks every setting and warns of likely

@@ -161,14 +161,21 @@ static bool reserve_locked(struct change *change, void *user)
     const struct attachment *attachment = user;
     struct plugreg *registry = attachment->registry;
     const struct params_commit *commit = attachment->commit;
-    size_t names = 0;
-    FOR_EACH (newcomer, attachment->newcomers)
+    size_t names = 0, sets = 0;
+    MEMBERSHIPS_EACH (membership, registry)
+        sets++;
+    FOR_EACH (newcomer, attachment->newcomers) {
         names += newcomer->membership ? newcomer->set->spelling_count : 0;
+        sets += newcomer->membership != NULL;
+    }
     /* A detach or a swap takes no gate, so a set that the plan found attached may have left. */
     FOR_EACH (newcomer, attachment->newcomers)
         change->is_outdated |= !newcomer->membership && !membership_find(registry, newcomer->set);
     if (registry->destroying)
         report_add(&change->report, PLUGREG_INVALID, "the registry is being destroyed");
+    else if (sets > PLUGREG_SETS_MAX)
+        report_add(&change->report, PLUGREG_LIMIT, "a registry takes at most %d sets of parameters",
+                   PLUGREG_SETS_MAX);
     else if (!name_table_reserve(&registry->params, names, grace_free_locked))
         report_no_memory(&change->report);
     return !change->report.status && !change->is_outdated && attachment->mode == ATTACH &&

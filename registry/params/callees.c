@@ -1,13 +1,12 @@
 #include "registry/params/callees.h"
 #include "registry/base/array.h"
 #include "registry/loading/library.h"
+#include "registry/params/members.h"
 
-/* The caller keeps the registry's hosts, and the set or the library that it has named. */
 static bool needs_holding(const struct callees *callees, struct host host)
 {
-    const struct planner *planner = callees->planner;
-    return host.identity && planner->registry && !hosts_include(&planner->registry->hosts, host) &&
-           !(planner->library && library_contains(planner->library, host.address));
+    return host.identity && callees->registry && !hosts_include(&callees->registry->hosts, host) &&
+           !(callees->library && library_contains(callees->library, host.address));
 }
 
 /* NULL if memory ran out. */
@@ -29,22 +28,36 @@ static bool note(struct callees *callees, struct host host)
     return !needs_holding(callees, host) || find_or_add(callees, host);
 }
 
-enum plugreg_status callees_hold_all(struct callees *callees, char **why)
+static struct host host_of_sources(const struct set *set)
 {
-    const struct planner *planner = callees->planner;
-    bool is_whole = true;
+    const struct sources *sources = FOLLOW(set->sources);
+    return sources ? sources->host : (struct host){0};
+}
+
+static bool note_set(struct set *set, void *callees)
+{
+    bool is_whole = note(callees, set->host) && note(callees, host_of_sources(set));
+    LIST_EACH (struct listener, listener, &set->listeners)
+        is_whole &= note(callees, listener->host);
+    return is_whole;
+}
+
+enum plugreg_status callees_hold_all(struct callees *callees, const struct planner *planner,
+                                     char **why)
+{
+    if (!planner->registry)
+        return PLUGREG_OK;
+    size_t held = callees->count;
     struct plugreg_guard guard = plugreg_read_begin();
-    for (const struct set *set = NULL;
-         planner->registry && (set = planner_next_set(planner, set));) {
-        const struct sources *sources = FOLLOW(set->sources);
-        is_whole &= note(callees, set->host) && (!sources || note(callees, sources->host));
-        LIST_EACH (struct listener, listener, &set->listeners)
-            is_whole &= note(callees, listener->host);
-    }
+    bool is_whole = planner_visit_sets(planner, note_set, callees);
+    /* A set that is attached looks at the files of its hosts, and of those that extend it. */
+    if (planner->set || planner->library)
+        MEMBERSHIPS_EACH (membership, planner->registry)
+            is_whole &= note(callees, host_of_sources(membership->set));
     plugreg_read_end(guard);
-    for (struct callee *callee = callees->at; callee && callee < callees->at + callees->count;
-         callee++)
-        callee->is_present = host_hold(&callee->hold, callee->hold.host);
+    for (; held < callees->count; held++)
+        callees->at[held].is_present =
+            host_hold(&callees->at[held].hold, callees->at[held].hold.host);
     return is_whole ? PLUGREG_OK : fail_no_memory(why);
 }
 
@@ -55,6 +68,11 @@ bool callees_may_call(struct callees *callees, struct host host)
     if (callee && callees->count > known)
         callee->is_present = host_hold(&callee->hold, host);
     return !callee || callee->is_present;
+}
+
+bool callees_may_ask(struct callees *callees, const struct set *set)
+{
+    return callees_may_call(callees, host_of_sources(set));
 }
 
 void callees_release(const struct callees *callees)

@@ -1,6 +1,7 @@
 /*
- * The libraries whose checks, listeners and environment callbacks a change may call. It keeps them
- * mapped, since a host may dlclose one that has attached a set to someone else's registry.
+ * The libraries whose checks, listeners and environment callbacks are about to be called. This
+ * keeps them mapped, since a host may dlclose one that has attached a set to someone else's
+ * registry.
  */
 #ifndef REGISTRY_PARAMS_CALLEES_H
 #define REGISTRY_PARAMS_CALLEES_H
@@ -17,7 +18,10 @@ struct listener {
 };
 
 struct callees {
-    const struct planner *planner;
+    /* The caller keeps this registry's hosts mapped, and this library. With no registry, all. */
+    const struct plugreg *registry;
+    const struct plugreg_library *library;
+
     struct callee {
         struct hold hold;
         bool is_present;
@@ -25,11 +29,20 @@ struct callees {
     size_t count;
 };
 
-/* Before the gates, since holding may wait for a destructor that waits at one of them. */
-enum plugreg_status callees_hold_all(struct callees *callees, char **why);
+/*
+ * Holds all that a change may call. It does so before the gates, since holding may wait for a
+ * destructor that waits at one of them; and inside the registry's, for the sets that came
+ * meanwhile.
+ */
+enum plugreg_status callees_hold_all(struct callees *callees, const struct planner *planner,
+                                     char **why);
 
 /* Before each call: false if the library is gone. It holds one that has come since. */
 bool callees_may_call(struct callees *callees, struct host host);
+
+/* The same before a look at the environment of a set that the caller has not named. In a section.
+ */
+bool callees_may_ask(struct callees *callees, const struct set *set);
 
 void callees_release(const struct callees *callees);
 

@@ -145,33 +145,27 @@ static bool has_a_name(const struct set *set, const struct planner *planner)
     return !planner->assignments;
 }
 
-static bool lies_between(const struct set *set, const struct set *after, const struct set *before)
+bool planner_visit_sets(const struct planner *planner, bool (*visit)(struct set *set, void *user),
+                        void *user)
 {
-    return (uintptr_t)set > (uintptr_t)after && (!before || (uintptr_t)set < (uintptr_t)before);
-}
-
-struct set *planner_next_set(const struct planner *planner, const struct set *after)
-{
-    struct set *next = NULL;
     if (planner->set)
-        return after ? NULL : planner->set;
+        return visit(planner->set, user);
     if (planner->library) {
         for (struct plugreg_params *handle = NULL;
              (handle = set_next_in(planner->library, handle));)
-            next = lies_between(set_if_built(handle), after, next) ? set_if_built(handle) : next;
-        return next;
+            if (set_if_built(handle) && !visit(set_if_built(handle), user))
+                return false;
+        return true;
     }
-    if (!planner->registry)
-        return NULL;
     MEMBERSHIPS_EACH (membership, planner->registry)
-        if (lies_between(membership->set, after, next) && has_a_name(membership->set, planner))
-            next = membership->set;
-    FOLLOWERS_EACH(follower, planner->registry)
-    {
+        if (has_a_name(membership->set, planner) && !visit(membership->set, user))
+            return false;
+    FOLLOWERS_EACH (follower, planner->registry) {
         struct set *set = membership_of(follower)->set;
-        next = lies_between(set, after, next) && has_a_name(set, planner) ? set : next;
+        if (has_a_name(set, planner) && !visit(set, user))
+            return false;
     }
-    return next;
+    return true;
 }
 
 /* A failure takes the place of any plan. */
@@ -183,14 +177,37 @@ static bool fail(struct change *change, enum plugreg_status status, char *reason
     return true;
 }
 
+/* The lowest address above `after` that has been seen. */
+struct next_set {
+    const struct set *after;
+    struct set *best;
+};
+
+static bool take_if_nearer(struct set *set, void *user)
+{
+    struct next_set *next = user;
+    if ((uintptr_t)set > (uintptr_t)next->after &&
+        (!next->best || (uintptr_t)set < (uintptr_t)next->best))
+        next->best = set;
+    return true;
+}
+
+static struct set *next_set(const struct planner *planner, const struct set *after)
+{
+    struct next_set next = {after, NULL};
+    planner_visit_sets(planner, take_if_nearer, &next);
+    return next.best;
+}
+
 /*
  * Enters the gates of the sets after `after`, and then makes one try. Two registries may share
- * sets, so the order is that of their addresses. False if it must be tried again.
+ * sets, so the order is that of their addresses. Its visits are on the stack, since a commit needs
+ * no memory. False if it must be tried again.
  */
 static bool try_in_gates(struct change *change, const struct planner *planner,
                          const struct set *after, bool is_planned)
 {
-    struct set *set = planner_next_set(planner, after);
+    struct set *set = next_set(planner, after);
     if (!set) {
         if (is_planned && publish(change, planner, true))
             return true;
@@ -231,19 +248,20 @@ static void try_until_done(struct change *change, const struct planner *planner)
 
 void change_run(struct change *change, const struct planner *planner)
 {
-    struct callees callees = {.planner = planner};
+    struct callees callees = {.registry = planner->registry, .library = planner->library};
     struct visit visit;
     char *reason = NULL;
     change->callees = &callees;
-    enum plugreg_status status = callees_hold_all(&callees, &reason);
+    enum plugreg_status status = callees_hold_all(&callees, planner, &reason);
     if (!status && planner->registry)
         status = gate_enter(&visit, &planner->registry->sets, PLUGREG_GATE_NESTS,
                             "a change of the registry's parameters", &reason);
-    if (status)
+    bool has_entered = !status && planner->registry;
+    if (status || (status = callees_hold_all(&callees, planner, &reason)))
         fail(change, status, reason);
     else
         try_until_done(change, planner);
-    if (!status && planner->registry)
+    if (has_entered)
         gate_leave(&visit);
     callees_release(&callees);
     change->callees = NULL;

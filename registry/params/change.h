@@ -46,7 +46,7 @@ struct draft {
 struct change {
     struct pool *scratch;
     struct owned_pool *owned;
-    struct draft *drafts;
+    struct draft *drafts, *last_draft;
     uint64_t registry_version, sets_left; /* the registry's, when the plan began */
     struct callees *callees;              /* while it runs */
     bool notifies;         /* listeners hear of parameters that have not been read, too */
@@ -74,8 +74,7 @@ struct planner {
     void *user;
 };
 
-/* Plans, publishes, logs and tells the listeners. A plan from an earlier run serves if it still
- * can. */
+/* Plans, publishes, logs and tells the listeners. An earlier plan serves if it still can. */
 void change_run(struct change *change, const struct planner *planner);
 
 /* Frees the change and returns its report, or else its verdict. It touches no set. */
@@ -84,8 +83,9 @@ enum plugreg_status change_finish(struct change *change, char **why);
 /* Both, for a new change. */
 enum plugreg_status change_make(const struct planner *planner, char **why);
 
-/* The first of the planner's sets whose address is above that of `after`. In a section. */
-struct set *planner_next_set(const struct planner *planner, const struct set *after);
+/* Visits the planner's sets, in a section. It stops, and is false, if a visit is. */
+bool planner_visit_sets(const struct planner *planner, bool (*visit)(struct set *set, void *user),
+                        void *user);
 
 /* For a teardown: waits for the change that is under way on another thread. It logs a failure. */
 enum plugreg_status set_wait_for_change(const struct set *set);
@@ -95,6 +95,8 @@ enum plugreg_status set_wait_for_change(const struct set *set);
 /* These give NULL if memory ran out, which is reported. */
 void *change_alloc(struct change *change, size_t size); /* until the next start or finish */
 struct draft *change_draft(struct change *change, struct set *set);
+/* The same if the plan has one, and otherwise NULL. */
+struct draft *change_find_draft(const struct change *change, const struct set *set);
 /* For what the change will publish. It is freed unless that happens. */
 struct pool *change_pool(struct change *change);
 bool change_own(struct change *change, struct pool *pool);

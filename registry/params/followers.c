@@ -5,26 +5,25 @@
 
 bool followers_declare(const struct plugreg *registry, const char *name)
 {
-    FOLLOWERS_EACH(follower, registry)
-    if (set_declares(membership_of(follower)->set, name))
-        return true;
+    FOLLOWERS_EACH (follower, registry)
+        if (set_declares(membership_of(follower)->set, name))
+            return true;
     return false;
 }
 
 /* What it has read and resolved is not published, so it is the plan's to free. */
 static void empty_draft(struct change *change, const struct set *set)
 {
-    FOR_EACH (draft, change->drafts) {
-        if (draft->set != set)
-            continue;
-        if (draft->files)
-            change_disown(change, draft->files->pool);
-        *draft = (struct draft){.next = draft->next,
-                                .set = draft->set,
-                                .version = draft->version,
-                                .scopes_gone = draft->scopes_gone,
-                                .last_edit = &draft->edits};
-    }
+    struct draft *draft = change_find_draft(change, set);
+    if (!draft)
+        return;
+    if (draft->files)
+        change_disown(change, draft->files->pool);
+    *draft = (struct draft){.next = draft->next,
+                            .set = draft->set,
+                            .version = draft->version,
+                            .scopes_gone = draft->scopes_gone,
+                            .last_edit = &draft->edits};
 }
 
 void follower_excuse(struct change *change, struct set *set)
@@ -42,8 +41,7 @@ void follower_excuse(struct change *change, struct set *set)
 void plan_followers(struct change *change, const struct plugreg *registry,
                     void (*plan)(struct change *change, struct set *set, void *user), void *user)
 {
-    FOLLOWERS_EACH(follower, registry)
-    {
+    FOLLOWERS_EACH (follower, registry) {
         struct set *set = membership_of(follower)->set;
         if (change->report.status)
             return;

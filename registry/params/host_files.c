@@ -1,5 +1,5 @@
-/* A set whose prefix extends another's in the same registry, as a plugin's does, reads its files.
- */
+/* A set whose prefix extends another's in its registry, as a plugin's does, reads its files. */
+#include "registry/params/callees.h"
 #include "registry/params/members.h"
 
 /* A plugin may also have just its host's prefix. */
@@ -14,14 +14,6 @@ bool set_extends(const struct set *set, bool is_plugins, const struct set *host,
 static bool is_host_of(const struct membership *membership, const struct set *set, bool is_plugins)
 {
     return set_extends(set, is_plugins, membership->set, FOLLOW(membership->by_host));
-}
-
-static const struct draft *find_draft(const struct change *change, const struct set *set)
-{
-    FOR_EACH (draft, change->drafts)
-        if (draft->set == set)
-            return draft;
-    return NULL;
 }
 
 static size_t prefix_length(const struct files *files)
@@ -46,13 +38,15 @@ static size_t count_hosts(const struct plugreg *registry, const struct set *set,
 }
 
 /* `change` is NULL outside a plan. False if memory ran out. */
-static bool insert_hosts(struct host_files *hosts, size_t room, const struct plugreg *registry,
+static bool insert_hosts(struct host_files *hosts, size_t room, struct callees *callees,
                          const struct set *set, bool is_plugins, const struct change *change)
 {
-    MEMBERSHIPS_EACH (membership, registry) {
-        if (hosts->count == room || !is_host_of(membership, set, is_plugins))
+    MEMBERSHIPS_EACH (membership, callees->registry) {
+        if (hosts->count == room)
+            break;
+        if (!is_host_of(membership, set, is_plugins) || !callees_may_ask(callees, membership->set))
             continue;
-        const struct draft *theirs = change ? find_draft(change, membership->set) : NULL;
+        const struct draft *theirs = change ? change_find_draft(change, membership->set) : NULL;
         const struct files *files = theirs ? draft_files(theirs) : files_current(membership->set);
         if (!files)
             return false;
@@ -65,14 +59,14 @@ static bool insert_hosts(struct host_files *hosts, size_t room, const struct plu
 bool plan_host_files(struct change *change, struct draft *draft, const struct plugreg *registry,
                      bool is_plugins, const struct set *newcomer)
 {
-    size_t room = 1 + count_hosts(registry, draft->set, is_plugins);
+    size_t room = (newcomer != NULL) + count_hosts(registry, draft->set, is_plugins);
     struct host_files *hosts = change_alloc(change, sizeof *hosts + room * sizeof *hosts->at);
     if (!(draft->host_files = hosts))
         return false;
     hosts->are_new = newcomer;
     if (newcomer)
-        insert(hosts, draft_files(find_draft(change, newcomer)));
-    if (!insert_hosts(hosts, room, registry, draft->set, is_plugins, change))
+        insert(hosts, draft_files(change_find_draft(change, newcomer)));
+    if (!insert_hosts(hosts, room, change->callees, draft->set, is_plugins, change))
         return report_no_memory(&change->report);
     return hosts->are_new;
 }
@@ -86,5 +80,8 @@ bool host_files_current(struct pool *pool, const struct set *set, const struct h
     struct host_files *hosts =
         room ? pool_alloc(pool, sizeof *hosts + room * sizeof *hosts->at) : NULL;
     *result = hosts;
-    return hosts ? insert_hosts(hosts, room, registry, set, is_plugins, NULL) : !room;
+    struct callees callees = {.registry = registry};
+    bool is_whole = hosts ? insert_hosts(hosts, room, &callees, set, is_plugins, NULL) : !room;
+    callees_release(&callees);
+    return is_whole;
 }

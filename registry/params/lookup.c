@@ -1,5 +1,6 @@
 /* Reading by name. */
 #include "registry/base/pack.h"
+#include "registry/params/callees.h"
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
 #include "registry/process/environment.h"
@@ -55,7 +56,13 @@ struct search {
     const char *name;
     struct plugreg_setting best;
     char where[WHERE_MAX];
+    struct callees callees;
 };
+
+static bool covers(const struct set *set, struct search *search)
+{
+    return set_has_prefix_of(set, search->name) && callees_may_ask(&search->callees, set);
+}
 
 static bool would_win(const struct search *search, enum plugreg_layer layer)
 {
@@ -80,7 +87,7 @@ static void search_sets(const struct plugreg *registry, struct search *search)
 {
     bool is_covered = false;
     MEMBERSHIPS_EACH (membership, registry) {
-        if (!set_has_prefix_of(membership->set, search->name))
+        if (!covers(membership->set, search))
             continue;
         const struct files *files = FOLLOW(membership->set->files);
         for (const struct conf *file = files->at; file < files->at + FILE_LAYERS; file++) {
@@ -90,7 +97,7 @@ static void search_sets(const struct plugreg *registry, struct search *search)
         }
     }
     MEMBERSHIPS_EACH (membership, registry) {
-        if (!set_has_prefix_of(membership->set, search->name))
+        if (!covers(membership->set, search))
             continue;
         is_covered = true;
         if (search->best.text && search->best.layer >= PLUGREG_LAYER_ENVIRONMENT)
@@ -110,7 +117,7 @@ static void search_sets(const struct plugreg *registry, struct search *search)
 static bool search_layers(const struct plugreg *registry, struct search *search)
 {
     const struct entry *entry = registry ? entry_find(registry, search->name) : NULL;
-    if (entry) {
+    if (entry && (FOLLOW(entry->param->read) || covers(entry->param->set, search))) {
         const struct resolution *resolution = param_take(entry->param);
         if (resolution) {
             search->best = *resolution->info.origin;
@@ -138,18 +145,19 @@ static void pack_setting(struct packer *packer, void *record)
 }
 
 /* Going on without a file that cannot be read just now could choose another plugin by chance. */
-static enum plugreg_status check_files(const struct plugreg *registry, const char *name, char **why)
+static enum plugreg_status check_files(const struct plugreg *registry, struct search *search,
+                                       char **why)
 {
-    const struct entry *entry = entry_find(registry, name);
+    const struct entry *entry = entry_find(registry, search->name);
     MEMBERSHIPS_EACH (membership, registry) {
-        if ((entry && FOLLOW(entry->param->read)) || !set_has_prefix_of(membership->set, name))
+        if ((entry && FOLLOW(entry->param->read)) || !covers(membership->set, search))
             continue;
         const struct files *files = files_current(membership->set);
         if (!files)
             return fail_no_memory(why);
         if (files->may_pass) {
             struct report report = {0};
-            report_add(&report, PLUGREG_SYSTEM, "%s cannot be looked up", name);
+            report_add(&report, PLUGREG_SYSTEM, "%s cannot be looked up", search->name);
             files_report_errors(files, &report);
             return report_finish(&report, why);
         }
@@ -164,10 +172,10 @@ enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *
         *setting = NULL;
     if (!name || !setting)
         return fail_null(why, __func__);
-    struct search search = {.name = name};
+    struct search search = {.name = name, .callees.registry = registry};
     const struct plugreg_setting *best = &search.best;
     struct plugreg_guard guard = plugreg_read_begin();
-    enum plugreg_status status = registry ? check_files(registry, name, why) : PLUGREG_OK;
+    enum plugreg_status status = registry ? check_files(registry, &search, why) : PLUGREG_OK;
     if (!status && !search_layers(registry, &search))
         status = fail_no_memory(why);
     if (!status && best->refusal) {
@@ -178,6 +186,7 @@ enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *
         status = *setting ? PLUGREG_OK : fail_no_memory(why);
     }
     plugreg_read_end(guard);
+    callees_release(&search.callees);
     return status;
 }
 

@@ -30,8 +30,7 @@ void membership_begin_locked(struct plugreg *registry, struct membership *member
 {
     struct set *set = membership->set;
     /* A rollback, or a plugin that is loaded again before it was closed. */
-    FOLLOWERS_EACH(follower, registry)
-    {
+    FOLLOWERS_EACH (follower, registry) {
         if (membership_of(follower)->set != set)
             continue;
         membership->retired = membership_of(follower)->retired;
@@ -156,8 +155,8 @@ static bool release_locked(struct membership *membership, const struct plugreg_l
 bool params_release_unlocking(struct plugreg *registry, const struct plugreg_library *library)
 {
     bool followed = false;
-    FOLLOWERS_EACH(follower, registry)
-    followed |= release_locked(membership_of(follower), library);
+    FOLLOWERS_EACH (follower, registry)
+        followed |= release_locked(membership_of(follower), library);
     MEMBERSHIPS_EACH (membership, registry)
         release_locked(membership, library);
     return !followed ||
@@ -169,8 +168,8 @@ void params_close_locked(struct plugreg *registry)
     watches_stop_locked(registry);
     MEMBERSHIPS_EACH (membership, registry)
         membership_retire_locked(membership);
-    FOLLOWERS_EACH(follower, registry)
-    membership_retire_locked(membership_of(follower));
+    FOLLOWERS_EACH (follower, registry)
+        membership_retire_locked(membership_of(follower));
     name_table_clear(&registry->params, grace_free_locked);
     remembered_clear_locked(registry);
 }

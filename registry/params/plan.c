@@ -40,20 +40,25 @@ struct pool *change_pool(struct change *change)
     return change_own(change, pool) ? pool : NULL;
 }
 
+struct draft *change_find_draft(const struct change *change, const struct set *set)
+{
+    struct draft *draft = change->drafts;
+    while (draft && draft->set != set)
+        draft = draft->next;
+    return draft;
+}
+
 struct draft *change_draft(struct change *change, struct set *set)
 {
-    struct draft **link = &change->drafts;
-    while (*link && (*link)->set != set)
-        link = &(*link)->next;
-    if (*link)
-        return *link;
-    struct draft *draft = *link = change_alloc(change, sizeof *draft);
-    if (draft)
-        *draft = (struct draft){.set = set,
-                                .version = FOLLOW(set->version),
-                                .scopes_gone = FOLLOW(set->scopes_gone),
-                                .last_edit = &draft->edits};
-    return draft;
+    struct draft *draft = change_find_draft(change, set);
+    if (draft || !(draft = change_alloc(change, sizeof *draft)))
+        return draft;
+    *draft = (struct draft){.set = set,
+                            .version = FOLLOW(set->version),
+                            .scopes_gone = FOLLOW(set->scopes_gone),
+                            .last_edit = &draft->edits};
+    *(change->drafts ? &change->last_draft->next : &change->drafts) = draft;
+    return change->last_draft = draft;
 }
 
 const struct edit *draft_edit(const struct draft *draft, const struct param *param)

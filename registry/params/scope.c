@@ -1,6 +1,7 @@
 /* Making and destroying scopes, and their parts for other sets. */
 #include "registry/params/scope.h"
 
+#include "registry/params/callees.h"
 #include "registry/params/members.h"
 
 #include <stdlib.h>
@@ -200,13 +201,18 @@ static enum plugreg_status create_parts(struct scope *whole, char **why)
     enum plugreg_status status = PLUGREG_OK;
     struct plugreg_guard guard = plugreg_read_begin();
     const struct plugreg *registry = whole->foreign_count ? FOLLOW(whole->set->logging) : NULL;
+    struct callees callees = {.registry = registry};
     for (size_t i = 0; registry && !status && i < whole->foreign_count; i++) {
         const struct entry *entry = entry_find(registry, whole->foreign[i].name);
-        for (; entry && !status; entry = entry_older(entry))
-            if (entry->param->set != whole->set && !find_part(whole, entry->param->set))
-                status = create_part(whole, entry->param->set, whole->foreign_count, why);
+        for (; entry && !status; entry = entry_older(entry)) {
+            struct set *set = entry->param->set;
+            if (set != whole->set && !find_part(whole, set) && callees_may_ask(&callees, set) &&
+                callees_may_call(&callees, set->host))
+                status = create_part(whole, set, whole->foreign_count, why);
+        }
     }
     plugreg_read_end(guard);
+    callees_release(&callees);
     return status;
 }
 

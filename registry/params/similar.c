@@ -3,10 +3,11 @@
 #include "registry/params/numbers.h"
 
 #define WORDS_MAX 16
+#define LETTERS_ADDED_MAX 4
 /* After the slips of one or two letters. */
 enum {
     WORDS_SWAPPED = 3,
-    WORD_SHORTENED,
+    WORD_RESIZED,
     WORD_DROPPED
 };
 
@@ -72,6 +73,12 @@ static bool is_part(struct word part, struct word whole)
             (part.length >= 3 && stands_at(part, whole.text + whole.length - part.length)));
 }
 
+/* SUBSYSTEM for SUBSYS. */
+static bool is_spelt_out(struct word longer, struct word known)
+{
+    return known.length >= 4 && known.length < longer.length && stands_at(known, longer.text);
+}
+
 /* These make another real name, which the set may just not declare. */
 static bool are_opposites(struct word a, struct word b)
 {
@@ -114,7 +121,10 @@ static unsigned distance_by_words(const char *written_text, const char *known_te
     if (known.count != written.count)
         return first + last == written.count ? WORD_DROPPED : NOT_SIMILAR;
     if (one_differs)
-        return is_part(written.at[first], known.at[first]) ? WORD_SHORTENED : NOT_SIMILAR;
+        return is_part(written.at[first], known.at[first]) ||
+                       is_spelt_out(written.at[first], known.at[first])
+                   ? WORD_RESIZED
+                   : NOT_SIMILAR;
     return have_the_same_words(&written, &known) ? WORDS_SWAPPED : NOT_SIMILAR;
 }
 
@@ -126,8 +136,9 @@ unsigned name_distance(const char *written, size_t length, const struct name *kn
     if (known->length <= length + allowed && length <= known->length + allowed)
         for (unsigned edits = 0; edits <= allowed && by_letters == NOT_SIMILAR; edits++)
             by_letters = is_within(written, known->text, edits) ? edits : NOT_SIMILAR;
-    return theirs && length <= known->length + allowed ? distance_by_words(theirs, own, by_letters)
-                                                       : by_letters;
+    return theirs && length <= known->length + LETTERS_ADDED_MAX
+               ? distance_by_words(theirs, own, by_letters)
+               : by_letters;
 }
 
 /* Not a letter that is replaced or added: RCCL_ and HCCL_ are no slips for NCCL_. */

@@ -1,4 +1,5 @@
 /* Names that have a set's prefix, or nearly, and are none of its parameters. */
+#include "registry/params/callees.h"
 #include "registry/params/members.h"
 #include "registry/params/numbers.h"
 #include "registry/params/similar.h"
@@ -55,7 +56,8 @@ void report_unknown_name(struct report *report, const char *name, const char *su
 struct survey {
     const struct plugreg *registry;
     const struct set *set;
-    bool whole_registry; /* else the set is alone, and gives the suggestions */
+    /* For a survey of the whole registry; else the set is alone, and gives the suggestions. */
+    struct callees *whole_registry;
     size_t seen;
     void (*visit)(void *user, const struct plugreg_setting *setting, const char *suggestion);
     void *user;
@@ -84,7 +86,8 @@ static bool is_unknown(const struct survey *survey, const struct plugreg_setting
         earlier &= set != survey->set;
         if (!suffix)
             continue;
-        if (earlier && reads_source_of(set, setting))
+        if (earlier && callees_may_ask(survey->whole_registry, set) &&
+            reads_source_of(set, setting))
             return false;
         if (!setting->file && !strcmp(setting->name, set->conf_variable))
             return false;
@@ -200,12 +203,16 @@ void plugreg_params_visit_unknown(const struct plugreg *registry,
 {
     if (!registry || !visit)
         return;
-    struct survey survey = {registry, NULL, true, 0, visit, user, false};
+    struct callees callees = {.registry = registry};
+    struct survey survey = {registry, NULL, &callees, 0, visit, user, false};
     struct plugreg_guard guard = plugreg_read_begin();
     MEMBERSHIPS_EACH (membership, registry) {
+        if (!callees_may_ask(&callees, membership->set))
+            continue;
         survey.set = membership->set;
         survey_environment(&survey);
         survey_files(&survey, FOLLOW(survey.set->files));
     }
     plugreg_read_end(guard);
+    callees_release(&callees);
 }

@@ -36,7 +36,7 @@ static void a_slip_gets_the_name_that_was_meant_with_or_without_a_callback(void 
         {"NCCL_NET_LEVEL", "NET_GDR_LEVEL"},    {"NCCL_DEBUG_SYS", "DEBUG_SUBSYS"},
         {"NCCL_SOCKET_IF", "SOCKET_IFNAME"},    {"NCCL_IB_QPS_PER_CONN", "IB_QPS_PER_CONNECTION"},
         {"NCCL_DISABLE_P2P", "P2P_DISABLE"},    {"NCCL_SOCKET_IF_NAME", "SOCKET_IFNAME"},
-        {"nccl_gdr_level", "NET_GDR_LEVEL"},
+        {"nccl_gdr_level", "NET_GDR_LEVEL"},    {"NCCL_DEBUG_SUBSYSTEM", "DEBUG_SUBSYS"},
     };
     struct plugreg_sources callback = {.size = sizeof callback, .environment = from_process};
     for (size_t i = 0; i < COUNT(cases); i++) {

@@ -257,6 +257,109 @@ static void a_plugin_that_is_unloaded_stays_until_its_listener_returns(void)
     assert_int_equal(raised(DESTRUCTOR), 1);
 }
 
+static struct plugreg_params *extender;
+static struct plugreg_param *extenders_param;
+
+static void attach_extender(void)
+{
+    assert_ok(plugreg_params_attach(registry, extender, &last_why));
+}
+
+static void attach_a_library_with_a_callback(void)
+{
+    const struct listening *listening = open_listening();
+    struct plugreg_sources sources = {.size = sizeof sources,
+                                      .environment = listening->environment};
+    const struct plugreg_param_spec spec = {"RINGS", PLUGREG_TYPE_INT, "1", "Fixed.", NULL};
+    attach();
+    assert_ok(plugreg_params_set_sources(listening->set, &sources, &last_why));
+    assert_ok(plugreg_params_attach(registry, listening->set, &last_why));
+    assert_ok(plugreg_params_create("x", "T_V_X_", NULL, &spec, 1, &extender, &extenders_param,
+                                    &last_why));
+}
+
+static void read_extender(void)
+{
+    assert_int_equal(plugreg_param_value(extenders_param).integer, 1);
+}
+
+static void freeze_extender(void)
+{
+    assert_ok(plugreg_params_freeze(extender, &last_why));
+}
+
+static void read_undeclared_variable(void)
+{
+    struct plugreg_setting *setting;
+    assert_ok(plugreg_variable_read(registry, "T_V_PLUGIN", &setting, &last_why));
+    assert_null(setting);
+}
+
+static void ignore_unknown(void *user, const struct plugreg_setting *setting,
+                           const char *suggestion)
+{
+    (void)user, (void)setting, (void)suggestion;
+}
+
+static void visit_unknown(void)
+{
+    plugreg_params_visit_unknown(registry, ignore_unknown, NULL);
+}
+
+static void make_a_scope_that_names_it(void)
+{
+    struct plugreg_scope *scope;
+    assert_ok(plugreg_scope_create(&t_params, &(struct plugreg_assignment){"T_V_DEPTH", "5"}, 1,
+                                   &scope, &last_why));
+    plugreg_scope_destroy(scope);
+}
+
+static void a_callbacks_library_stays_while_a_set_that_extends_it_is_attached(void)
+{
+    attach_a_library_with_a_callback();
+    close_the_library_during(ENVIRONMENT, attach_extender);
+}
+
+static void a_callbacks_library_stays_during_the_first_read_of_such_a_set(void)
+{
+    attach_a_library_with_a_callback();
+    attach_extender();
+    close_the_library_during(ENVIRONMENT, read_extender);
+}
+
+static void a_callbacks_library_stays_while_such_a_set_is_frozen(void)
+{
+    attach_a_library_with_a_callback();
+    attach_extender();
+    close_the_library_during(ENVIRONMENT, freeze_extender);
+}
+
+static void a_callbacks_library_stays_while_its_host_is_attached(void)
+{
+    attach_a_library_with_a_callback();
+    detach();
+    close_the_library_during(ENVIRONMENT, attach);
+}
+
+static void a_callbacks_library_stays_while_a_variable_is_read(void)
+{
+    attach_a_library_with_a_callback();
+    close_the_library_during(ENVIRONMENT, read_undeclared_variable);
+}
+
+static void a_callbacks_library_stays_while_unknown_names_are_listed(void)
+{
+    attach_a_library_with_a_callback();
+    put("T_V_OTHER", "1");
+    close_the_library_during(ENVIRONMENT, visit_unknown);
+}
+
+static void a_callbacks_library_stays_while_a_scope_names_its_parameter(void)
+{
+    attach_a_library_with_a_callback();
+    close_the_library_during(ENVIRONMENT, make_a_scope_that_names_it);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -277,6 +380,13 @@ int main(int argc, char **argv)
         SCENARIO(a_listener_whose_library_is_gone_is_not_called),
         SCENARIO(a_library_stays_though_its_listener_came_during_the_update),
         SCENARIO(a_plugin_that_is_unloaded_stays_until_its_listener_returns),
+        SCENARIO(a_callbacks_library_stays_while_a_set_that_extends_it_is_attached),
+        SCENARIO(a_callbacks_library_stays_during_the_first_read_of_such_a_set),
+        SCENARIO(a_callbacks_library_stays_while_such_a_set_is_frozen),
+        SCENARIO(a_callbacks_library_stays_while_its_host_is_attached),
+        SCENARIO(a_callbacks_library_stays_while_a_variable_is_read),
+        SCENARIO(a_callbacks_library_stays_while_unknown_names_are_listed),
+        SCENARIO(a_callbacks_library_stays_while_a_scope_names_its_parameter),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

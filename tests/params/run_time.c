@@ -171,6 +171,29 @@ static void sets_that_come_and_go_leave_no_memory(void **state)
     assert_in_range(count_heap_bytes(), 0, before + (128 << 10));
 }
 
+static void a_set_past_the_limit_is_refused_and_the_others_stay(void **state)
+{
+    (void)state;
+    static struct plugreg_params *sets[PLUGREG_SETS_MAX + 1];
+    const struct plugreg_param_spec spec = {"DEPTH", PLUGREG_TYPE_INT, "1", "Fixed.", NULL};
+    for (size_t i = 0; i < COUNT(sets); i++) {
+        char prefix[16];
+        snprintf(prefix, sizeof prefix, "S%zu_", i);
+        assert_ok(plugreg_params_create("s", prefix, NULL, &spec, 1, &sets[i], NULL, &last_why));
+        if (i < PLUGREG_SETS_MAX)
+            assert_ok(plugreg_params_attach(registry, sets[i], &last_why));
+    }
+    assert_fails(plugreg_params_attach(registry, sets[PLUGREG_SETS_MAX], &last_why), PLUGREG_LIMIT,
+                 "at most 1024 sets");
+    assert_ok(plugreg_params_attach(registry, sets[0], &last_why));
+    put("S1023_DEPTH", "7");
+    assert_ok(plugreg_params_reload(registry, &last_why));
+    assert_string_equal(text_of("S1023_DEPTH"), "7");
+    assert_string_equal(text_of("S1024_DEPTH"), "(absent)");
+    for (size_t i = 0; i < COUNT(sets); i++)
+        assert_ok(plugreg_params_destroy(sets[i]));
+}
+
 static void a_text_parses_by_itself(void **state)
 {
     (void)state;
@@ -283,6 +306,7 @@ int main(void)
         SAMPLE_TEST(numbers_take_their_names_and_sentinels),
         SAMPLE_TEST(a_wrong_declaration_makes_no_set),
         SAMPLE_TEST(sets_that_come_and_go_leave_no_memory),
+        SAMPLE_TEST(a_set_past_the_limit_is_refused_and_the_others_stay),
         SAMPLE_TEST(a_text_parses_by_itself),
         SAMPLE_TEST(asking_whether_it_is_set_is_no_first_read),
         SAMPLE_TEST(scopes_of_any_size_read_rightly),

@@ -29,12 +29,19 @@ static void listener(void *user, const struct plugreg_param_info *before,
     call_the_test(LISTENER);
 }
 
+static const char *environment(void *user, const char *name)
+{
+    (void)user, (void)name;
+    call_the_test(ENVIRONMENT);
+    return NULL;
+}
+
 int64_t versioned_depth(void)
 {
     return v_depth();
 }
 
-const struct listening listening = {&v_params, listener, v_depth_in};
+const struct listening listening = {&v_params, listener, v_depth_in, environment};
 
 __attribute__((constructor)) static void construct(void)
 {

@@ -9,6 +9,7 @@ enum event {
     LISTENER,
     CHECK,
     DESTRUCTOR,
+    ENVIRONMENT,
 };
 
 /* Exported as `listening`. */
@@ -16,6 +17,7 @@ struct listening {
     struct plugreg_params *set;
     plugreg_param_listener *listener; /* which listens to that set from the constructor on */
     int64_t (*depth_in)(const struct plugreg_scope *scope);
+    const char *(*environment)(void *user, const char *name); /* which has nothing */
 };
 
 #endif
