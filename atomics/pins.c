@@ -8,20 +8,26 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define NO_PLACE UINT32_MAX
+#define NO_PLACE ((uint64_t)UINT32_MAX << 32) /* and no offset, for the slow path */
 #define SHARDS_SIZE (PINS_SHARDED_MAX * sizeof(struct plugreg_shard_))
 
 /*
- * One thread's shards. The counts must outlive the thread, whose pins another may drop, so a block
- * is never freed: the next new thread takes it over and counts on.
+ * One thread's shards. The counts must outlive the thread, whose pins another may drop. So the next
+ * new thread takes the block over and counts on, unless the writer has emptied it by then.
  */
 struct block {
     ck_stack_entry_t link;
     char *shards;
-    bool taken;
+    enum block_state {
+        BLOCK_TAKEN,
+        BLOCK_LEFT,
+        BLOCK_EMPTY,
+    } state;
+    struct block *next_counted; /* under the writer lock */
 };
 
 static ck_stack_t blocks;
+static unsigned long comings_and_goings;
 static pthread_key_t block_key;
 static bool have_key;
 static int32_t array_offset;
@@ -30,24 +36,48 @@ static int32_t array_offset;
 static uint16_t free_indices[PINS_SHARDED_MAX];
 static size_t free_count, next_index;
 
+/* Under the writer lock too. A sum visits only the living threads' blocks, and this for the rest.
+ */
+static struct plugreg_shard_ departed[PINS_SHARDED_MAX];
+static struct block *counted;
+static unsigned long counted_at;
+
+/* Pairs with the acquire in update_counted: a sum that must see a pin sees its block. */
+static void note_change(void)
+{
+    __atomic_add_fetch(&comings_and_goings, 1, __ATOMIC_RELEASE);
+}
+
+/* Pairs with the release in block_leave: the next owner sees the counts. */
+static bool block_claim(struct block *block, enum block_state from)
+{
+    return __atomic_compare_exchange_n(&block->state, &from, BLOCK_TAKEN, false, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED);
+}
+
+static void block_leave(struct block *block, enum block_state state)
+{
+    __atomic_store_n(&block->state, state, __ATOMIC_RELEASE);
+}
+
 static void block_give_back(void *argument)
 {
     struct block *block = argument;
-    /* In a forked child, a new thread may get the key values of one that was exiting at the fork.
-     */
+    /* In a forked child, a new thread may get the key values of one that was exiting. */
     if (block->shards != plugreg_own_shards_)
         return;
     plugreg_own_shards_ = NULL;
-    /* Pairs with the acquire in block_take: the next owner continues our counts. */
-    __atomic_store_n(&block->taken, false, __ATOMIC_RELEASE);
+    block_leave(block, BLOCK_LEFT);
+    note_change();
 }
 
 static struct block *block_take(void)
 {
-    STACK_EACH (struct block, block, &blocks)
-        if (!__atomic_load_n(&block->taken, __ATOMIC_RELAXED) &&
-            !__atomic_exchange_n(&block->taken, true, __ATOMIC_ACQUIRE))
+    STACK_EACH (struct block, block, &blocks) {
+        enum block_state state = __atomic_load_n(&block->state, __ATOMIC_RELAXED);
+        if (state != BLOCK_TAKEN && block_claim(block, state))
             return block;
+    }
 
     struct block *block = malloc(sizeof *block);
     if (!block)
@@ -60,7 +90,7 @@ static struct block *block_take(void)
         return NULL;
     }
     madvise(block->shards, SHARDS_SIZE, MADV_NOHUGEPAGE);
-    block->taken = true;
+    block->state = BLOCK_TAKEN;
     stack_push(&blocks, &block->link);
     return block;
 }
@@ -75,10 +105,21 @@ static char *thread_take_block(void)
     errno = saved_errno;
     if (!block)
         return NULL;
+    note_change();
     plugreg_own_shards_ = block->shards;
     if (pthread_setspecific(block_key, block))
         block_give_back(block);
     return plugreg_own_shards_;
+}
+
+static bool has_place(const struct plugreg_pins_ *pins)
+{
+    return pins->where != NO_PLACE;
+}
+
+static size_t index_of(const struct plugreg_pins_ *pins)
+{
+    return (size_t)(pins->where >> 32) / sizeof(struct plugreg_shard_);
 }
 
 /* Without static TLS every pin comes here, so this looks the thread's shards up only once. */
@@ -87,7 +128,7 @@ PLUGREG_INLINE struct plugreg_shard_ *own_shard(const struct plugreg_pins_ *pins
     char *shards = plugreg_own_shards_;
     if (!PLUGREG_LIKELY_(shards))
         shards = thread_take_block();
-    return shards && pins->place != NO_PLACE ? plugreg_shard_in_(shards, pins) : NULL;
+    return shards && has_place(pins) ? plugreg_shard_in_(shards, pins->where) : NULL;
 }
 
 void plugreg_pins_take_slow_(struct plugreg_pins_ *pins)
@@ -116,19 +157,18 @@ void plugreg_thread_warm_up(void)
 
 void pins_init_locked(struct plugreg_pins_ *pins)
 {
-    *pins = (struct plugreg_pins_){.place = NO_PLACE};
+    *pins = (struct plugreg_pins_){.where = NO_PLACE};
     if (!free_count && next_index == PINS_SHARDED_MAX)
         return;
     size_t index = free_count ? free_indices[--free_count] : next_index++;
-    pins->place = (uint32_t)(index * sizeof(struct plugreg_shard_));
-    pins->array = array_offset;
+    pins->where = (uint64_t)(index * sizeof(struct plugreg_shard_)) << 32 | (uint32_t)array_offset;
 }
 
 void pins_release_locked(struct plugreg_pins_ *pins)
 {
     /* A pin taken on the shared counter and dropped on a shard leaves the index unbalanced. */
-    if (pins->place != NO_PLACE && pins->shared.pins == pins->shared.unpins)
-        free_indices[free_count++] = (uint16_t)(pins->place / sizeof(struct plugreg_shard_));
+    if (has_place(pins) && pins->shared.pins == pins->shared.unpins)
+        free_indices[free_count++] = (uint16_t)index_of(pins);
 }
 
 /* Each acquire pairs with the release in plugreg_pins_drop_. */
@@ -137,13 +177,47 @@ static unsigned long shard_read(const struct plugreg_shard_ *shard, bool unpins)
     return __atomic_load_n(unpins ? &shard->unpins : &shard->pins, __ATOMIC_ACQUIRE);
 }
 
+/* It writes only where there are counts, so that untouched pages still cost nothing. */
+static void block_empty(struct block *block)
+{
+    struct plugreg_shard_ *shards = plugreg_shard_in_(block->shards, 0);
+    for (size_t i = 0; i < next_index; i++) {
+        if (!shards[i].pins && !shards[i].unpins)
+            continue;
+        departed[i].pins += shards[i].pins;
+        departed[i].unpins += shards[i].unpins;
+        shards[i] = (struct plugreg_shard_){0, 0};
+    }
+    block_leave(block, BLOCK_EMPTY);
+}
+
+static void update_counted(void)
+{
+    unsigned long now = __atomic_load_n(&comings_and_goings, __ATOMIC_ACQUIRE);
+    if (now == counted_at)
+        return;
+    counted_at = now;
+    counted = NULL;
+    STACK_EACH (struct block, block, &blocks) {
+        enum block_state state = __atomic_load_n(&block->state, __ATOMIC_RELAXED);
+        if (state == BLOCK_LEFT && block_claim(block, state)) {
+            block_empty(block);
+        } else if (state != BLOCK_EMPTY) {
+            block->next_counted = counted;
+            counted = block;
+        }
+    }
+}
+
 static unsigned long sum(const struct plugreg_pins_ *pins, bool unpins)
 {
     unsigned long total = shard_read(&pins->shared, unpins);
-    if (pins->place == NO_PLACE)
+    if (!has_place(pins))
         return total;
-    STACK_EACH (struct block, block, &blocks)
-        total += shard_read(plugreg_shard_in_(block->shards, pins), unpins);
+    update_counted();
+    total += shard_read(&departed[index_of(pins)], unpins);
+    for (const struct block *block = counted; block; block = block->next_counted)
+        total += shard_read(plugreg_shard_in_(block->shards, pins->where), unpins);
     return total;
 }
 
@@ -182,7 +256,9 @@ bool holds_drop_locked(size_t *holds, struct plugreg_pins_ *pins)
 void pins_reset_after_fork_locked(void)
 {
     STACK_EACH (struct block, block, &blocks)
-        __atomic_store_n(&block->taken, block->shards == plugreg_own_shards_, __ATOMIC_RELAXED);
+        if (block->state == BLOCK_TAKEN && block->shards != plugreg_own_shards_)
+            block->state = BLOCK_LEFT;
+    note_change();
 }
 
 static void pins_init(void)

@@ -13,8 +13,8 @@ void pins_init_locked(struct plugreg_pins_ *pins);
 void pins_release_locked(struct plugreg_pins_ *pins);
 
 /*
- * Never less than the pins held throughout the call. Zero is final once a grace period has passed
- * since the object was unpublished.
+ * With the writer lock. Never less than the pins held throughout the call. Zero is final once a
+ * grace period has passed since the object was unpublished.
  */
 unsigned long pins_count(const struct plugreg_pins_ *pins);
 

@@ -39,6 +39,7 @@ plugreg_bench(lookup
     SOURCES suites/codec.c suites/lookup/ck_hs.c suites/lookup/lfht.c suites/lookup/maps.cpp
         suites/lookup/names.c
     LIBRARIES PkgConfig::CK PkgConfig::URCU_PEERS TBB::tbb absl::flat_hash_map)
+plugreg_bench(reclaim NEEDS bench_codec SOURCES suites/codec.c suites/reclaim.c)
 plugreg_bench(writes NEEDS bench_codec
     SOURCES suites/codec.c suites/writes/create.c suites/writes/open.c suites/writes/swap.c
     LIBRARIES PkgConfig::GMODULE)

@@ -78,6 +78,9 @@ struct bench_case {
 void bench_pause(struct bench_run *run);
 void bench_resume(struct bench_run *run);
 
+/* The CPU time of all threads, so that it counts what the reclaimer does on another core. */
+double bench_process_cpu_ns(void);
+
 /* Reports a further figure, such as "bytes". */
 void bench_counter(struct bench_run *run, const char *name, double value);
 

@@ -29,6 +29,11 @@ void bench_pause(struct bench_run *run)
     measurement->elapsed += now(measurement->clock) - measurement->started;
 }
 
+double bench_process_cpu_ns(void)
+{
+    return (double)now(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 void bench_counter(struct bench_run *run, const char *name, double value)
 {
     struct measurement *measurement = (struct measurement *)run;

@@ -14,13 +14,13 @@ PLUGREG_BEGIN_DECLS
 struct plugreg_plugin;
 
 struct plugreg_plugin_head_ {
+    struct plugreg_pins_ pins; /* first, so that a pin needs no register for its address */
     const void *table;
     void *context;
-    struct plugreg_pins_ pins;
 };
 
 #define PLUGREG_PLUGIN_HEAD_(plugin) PLUGREG_CAST_(const struct plugreg_plugin_head_ *, plugin)
-#define PLUGREG_PLUGIN_PINS_(plugin) (&PLUGREG_CAST_(struct plugreg_plugin_head_ *, plugin)->pins)
+#define PLUGREG_PLUGIN_PINS_(plugin) PLUGREG_CAST_(struct plugreg_pins_ *, plugin)
 
 PLUGREG_INLINE const void *plugreg_plugin_table(const struct plugreg_plugin *plugin)
 {

@@ -56,11 +56,11 @@ PLUGREG_INLINE unsigned long plugreg_read_enter_(unsigned long *counter)
     return before;
 }
 
-/* Closes it. `after` is one less than now; or what enter returned, if no section overlaps it. */
-PLUGREG_INLINE void plugreg_read_leave_(unsigned long *counter, unsigned long after)
+/* Closes a section that no other overlaps, given what enter returned. */
+PLUGREG_INLINE void plugreg_read_leave_(unsigned long *counter, unsigned long before)
 {
     PLUGREG_READ_FENCE_();
-    __atomic_store_n(counter, after, __ATOMIC_RELAXED);
+    __atomic_store_n(counter, before, __ATOMIC_RELAXED);
     PLUGREG_READ_FENCE_();
 }
 
@@ -84,7 +84,9 @@ PLUGREG_INLINE void plugreg_read_end(struct plugreg_guard guard)
         plugreg_read_end_slow_();
         return;
     }
-    plugreg_read_leave_(guard.counter_, __atomic_load_n(guard.counter_, __ATOMIC_RELAXED) - 1);
+    PLUGREG_READ_FENCE_();
+    PLUGREG_OWN_ADD_(guard.counter_, -1UL, __ATOMIC_RELAXED);
+    PLUGREG_READ_FENCE_();
 }
 
 /*

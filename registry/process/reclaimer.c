@@ -3,7 +3,10 @@
 #include "registry/process/process.h"
 #include "registry/process/worker.h"
 
-/* An unpin tells nobody, so pinned things are polled: often at first, then ever more rarely. */
+/*
+ * An unpin tells nobody, so each pinned thing is polled: often at first, then ever more rarely. A
+ * poll falls on a multiple of its pause, so that one waking serves all that have waited long.
+ */
 #define POLL_MIN_MS 1
 #define POLL_MAX_MS 256
 
@@ -15,7 +18,6 @@ static bool step_unlocking(void);
 /* Under the writer lock. */
 static struct worker worker = {.name = "plugreg-reclaim", .step_unlocking = step_unlocking};
 static CDS_LIST_HEAD(backlogs);
-static int poll_ms = POLL_MIN_MS;
 
 bool retired_is_unreachable_locked(const struct retired *retired)
 {
@@ -33,12 +35,35 @@ static bool is_unattended_locked(const struct backlog *backlog)
     return !gate_is_taken_locked(backlog) && !gate_is_taken_locked(&backlog->link);
 }
 
-static struct retired *find_closable_locked(const struct backlog *backlog)
+static void poll_soon(struct retired *retired)
 {
+    retired->poll_at = 0;
+    retired->pause_ms = POLL_MIN_MS;
+}
+
+static void poll_later(struct retired *retired, int64_t now)
+{
+    int64_t pause = retired->pause_ms * NS_PER_MS;
+    retired->poll_at = (now / pause + 1) * pause;
+    if (retired->pause_ms < POLL_MAX_MS)
+        retired->pause_ms *= 2;
+}
+
+/* If there is none, *next_poll has been brought forward to the first of this backlog's. */
+static struct retired *find_closable_locked(const struct backlog *backlog, int64_t *next_poll)
+{
+    int64_t now = clock_now();
     struct retired *retired;
-    cds_list_for_each_entry (retired, &backlog->retired, link)
-        if (!gate_is_taken_locked(retired) && retired_is_unreachable_locked(retired))
-            return retired;
+    cds_list_for_each_entry (retired, &backlog->retired, link) {
+        if (!grace_passed_locked(retired->ticket))
+            continue;
+        if (retired->poll_at <= now) {
+            if (!gate_is_taken_locked(retired) && retired_is_unreachable_locked(retired))
+                return retired;
+            poll_later(retired, now);
+        }
+        *next_poll = clock_earlier(*next_poll, retired->poll_at);
+    }
     return NULL;
 }
 
@@ -59,26 +84,22 @@ static void reclaim_unlocking(struct retired *retired)
 
 static bool step_unlocking(void)
 {
-    bool is_pinned = false;
+    int64_t next_poll = INT64_MAX;
     const struct backlog *backlog;
     cds_list_for_each_entry (backlog, &backlogs, link) {
         if (process_exiting_locked() || !is_unattended_locked(backlog))
             continue;
-        struct retired *retired = find_closable_locked(backlog);
+        struct retired *retired = find_closable_locked(backlog, &next_poll);
         if (retired) {
             reclaim_unlocking(retired);
             return true;
         }
-        cds_list_for_each_entry (retired, &backlog->retired, link)
-            is_pinned |= grace_passed_locked(retired->ticket);
     }
     /* Only pins need polling: the end of a grace period wakes us. */
-    if (is_pinned) {
-        int pause_ms = poll_ms;
-        poll_ms = poll_ms < POLL_MAX_MS ? poll_ms * 2 : POLL_MAX_MS;
-        worker_pause_locked(&worker, clock_after_ms(pause_ms));
-    }
-    return is_pinned;
+    if (next_poll == INT64_MAX)
+        return false;
+    worker_pause_locked(&worker, next_poll);
+    return true;
 }
 
 /* If the thread does not start, the next retirement tries again, and a drain does not need it. */
@@ -88,7 +109,6 @@ void reclaimer_wake_locked(void)
     cds_list_for_each_entry (backlog, &backlogs, link) {
         if (!process_exiting_locked() && !grace_abandoned_locked() &&
             is_unattended_locked(backlog)) {
-            poll_ms = POLL_MIN_MS;
             worker_interrupt_locked(&worker);
             worker_start_locked(&worker);
             return;
@@ -105,6 +125,7 @@ void backlog_add_locked(struct retired *retired, bool was_published, uint64_t se
 {
     struct backlog *backlog = retired->backlog;
     retired->serial = serial;
+    poll_soon(retired);
     retired->ticket = was_published ? grace_request_locked() : 0;
     cds_list_add_tail(&retired->link, &backlog->retired);
     if (!backlog->count++)
@@ -140,6 +161,9 @@ enum plugreg_status backlog_wait_for_room_locked(struct backlog *backlog, const 
     int64_t deadline = 0;
     while (!status && is_full_locked(backlog, owner)) {
         deadline = deadline ? deadline : clock_after_ms(PLUGREG_WAIT_MS);
+        struct retired *retired;
+        cds_list_for_each_entry (retired, &backlog->retired, link)
+            poll_soon(retired);
         reclaimer_wake_locked();
         grace_hurry_locked();
         if (grace_abandoned_locked() || !writer_wait_locked(deadline))

@@ -27,6 +27,8 @@ struct retired {
     struct cds_list_head link;
     uint64_t ticket; /* of the grace period that it waits for */
     uint64_t serial; /* tells a drain what came before it */
+    int64_t poll_at;
+    int pause_ms;
 };
 
 /* Takes what was unpublished under this hold of the lock. What no reader saw needs no period. */
@@ -42,8 +44,7 @@ enum plugreg_status backlog_wait_for_room_locked(struct backlog *backlog, const 
 
 bool retired_is_unreachable_locked(const struct retired *retired);
 
-/* A moment of waiting for that, releasing the lock. False if the deadline has come, or it never
- * will. */
+/* Waits a moment for that, releasing the lock. False at the deadline, or if it cannot happen. */
 bool retired_wait_locked(const struct retired *retired, int64_t deadline);
 
 /* What it waits for, as static text; *pins is the number held. */

@@ -14,10 +14,9 @@ AT_WORD(plugreg_slot_spec, table_size, 4);
 
 AT_WORD(plugreg_slot_head_, table, 0);
 AT_WORD(plugreg_slot_head_, plugin, 1);
-AT_WORD(plugreg_plugin_head_, table, 0);
-AT_WORD(plugreg_plugin_head_, context, 1);
-AT_WORD(plugreg_plugin_head_, pins, 2);
-_Static_assert(offsetof(struct plugreg_pins_, place) == 4, "plugreg_pins_.place");
+AT_WORD(plugreg_plugin_head_, pins, 0);
+AT_WORD(plugreg_plugin_head_, table, 3);
+AT_WORD(plugreg_plugin_head_, context, 4);
 AT_WORD(plugreg_pins_, shared, 1);
 AT_WORD(plugreg_shard_, unpins, 1);
 AT_WORD(plugreg_places_, reader, 0);

@@ -83,7 +83,7 @@ static enum verdict run_on_own_memory(void (*body)(void))
     struct region own[] = {
         {NULL, 0, 0}, /* the stack, which holds the TLS too */
         {page, page_size, 0},
-        {plugreg_shards_(&sample_pins), PINS_SHARDED_MAX * sizeof(struct plugreg_shard_), 0},
+        {plugreg_shards_(sample_pins.where), PINS_SHARDED_MAX * sizeof(struct plugreg_shard_), 0},
     };
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) ||

@@ -12,13 +12,13 @@ static unsigned long *counters[2];
 static void pin_yield_and_unpin(void)
 {
     struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
-    struct plugreg_pins_ pins = *PLUGREG_PLUGIN_PINS_(plugin);
+    uint64_t where = PLUGREG_PLUGIN_PINS_(plugin)->where;
     counters[0] = plugreg_read_counter_();
-    shards[0] = plugreg_shard_in_(plugreg_shards_(&pins), &pins);
+    shards[0] = plugreg_shard_in_(plugreg_shards_(where), where);
     swapcontext(&fibre, &scheduler);
     plugreg_plugin_unpin(plugin);
     counters[1] = plugreg_read_counter_();
-    shards[1] = plugreg_shard_in_(plugreg_shards_(&pins), &pins);
+    shards[1] = plugreg_shard_in_(plugreg_shards_(where), where);
 }
 
 static void run_fibre(void *user, size_t number)

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <time.h>
 #include <unistd.h>
 
 #define DRAIN_MS 60000
@@ -75,27 +74,19 @@ BENCH("swap/new_build", .flags = BENCH_LATENCY, .setup = live_slot, .background 
 }
 BENCH_UNDER("swap/new_build background:48 p50", 3e5);
 
-/* Of all threads, so that it counts what the reclaimer does on another core. */
-static double process_cpu_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 /* An iteration is `size` swaps and then a drain, which waits for what they left to be closed. */
 static void time_swaps(struct bench_run *run, void (*swap)(void *slot))
 {
     bench_pause(run);
     drain();
     bench_resume(run);
-    double before = process_cpu_ns();
+    double before = bench_process_cpu_ns();
     BENCH_REPEAT (run) {
         for (int64_t i = 0; i < run->size; i++)
             swap(run->fixture);
         drain();
     }
-    bench_counter(run, "cpu_ns", (process_cpu_ns() - before) / (double)run->iterations);
+    bench_counter(run, "cpu_ns", (bench_process_cpu_ns() - before) / (double)run->iterations);
 }
 
 BENCH("swap/load_and_close", .sizes = {50, 1}, .setup = live_slot)

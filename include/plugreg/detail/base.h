@@ -23,8 +23,7 @@
 #endif
 
 #define PLUGREG_DATA_ __attribute__((visibility("default")))
-/* Bound at load, so that a copy of plugreg that becomes global later cannot take some calls over.
- */
+/* Bound at load, so that a copy of plugreg that becomes global later takes no calls over. */
 #if __has_attribute(noplt)
 #define PLUGREG_API __attribute__((visibility("default"), noplt))
 #else
@@ -67,5 +66,11 @@ PLUGREG_INLINE const void *plugreg_here(void)
     static const struct plugreg_here_ anchor = {PLUGREG_HERE_MARK_, plugreg_call_here_};
     return &anchor;
 }
+
+#ifdef __cplusplus
+#define PLUGREG_CONVERT_(type, value) static_cast<type>(value)
+#else
+#define PLUGREG_CONVERT_(type, value) ((type) + (value)) /* the plus refuses a pointer */
+#endif
 
 #endif

@@ -165,12 +165,6 @@ PLUGREG_END_DECLS
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-*, misc-definitions-in-headers) */
 
-#ifdef __cplusplus
-#define PLUGREG_CONVERT_(type, value) static_cast<type>(value)
-#else
-#define PLUGREG_CONVERT_(type, value) ((type)+(value)) /* the plus refuses a pointer */
-#endif
-
 /* Every file that declares something defines it; the linker keeps one for each library. */
 #define PLUGREG_OWN_ __attribute__((visibility("hidden")))
 #define PLUGREG_ONCE_ __attribute__((weak, visibility("hidden")))

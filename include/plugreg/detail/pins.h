@@ -13,8 +13,11 @@ struct plugreg_shard_ {
 
 /* Each thread owns an array of shards, so counting needs no atomic read-modify-write. */
 struct plugreg_pins_ {
-    int32_t array;  /* the offset of each thread's pointer to its array, as in plugreg_places_ */
-    uint32_t place; /* this object's in every such array, in bytes */
+    /*
+     * Two numbers in one load. The low half is the offset of each thread's pointer to its array, as
+     * in plugreg_places_. The high half is this object's place in every such array, in bytes.
+     */
+    uint64_t where;
     struct plugreg_shard_ shared; /* for objects or threads that found no place */
 };
 
@@ -22,15 +25,14 @@ PLUGREG_COLD_ PLUGREG_API void plugreg_pins_take_slow_(struct plugreg_pins_ *pin
 PLUGREG_COLD_ PLUGREG_API void plugreg_pins_drop_slow_(struct plugreg_pins_ *pins);
 
 /* NULL if this thread must take the slow path. */
-PLUGREG_INLINE char *plugreg_shards_(const struct plugreg_pins_ *pins)
+PLUGREG_INLINE char *plugreg_shards_(uint64_t where)
 {
-    return PLUGREG_CAST_(char *, plugreg_thread_word_(pins->array));
+    return PLUGREG_CAST_(char *, plugreg_thread_word_(PLUGREG_CONVERT_(int32_t, where)));
 }
 
-PLUGREG_INLINE struct plugreg_shard_ *plugreg_shard_in_(char *shards,
-                                                        const struct plugreg_pins_ *pins)
+PLUGREG_INLINE struct plugreg_shard_ *plugreg_shard_in_(char *shards, uint64_t where)
 {
-    void *shard = shards + pins->place;
+    void *shard = shards + (where >> 32);
     return PLUGREG_CAST_(struct plugreg_shard_ *, shard);
 }
 
@@ -40,31 +42,31 @@ PLUGREG_INLINE struct plugreg_shard_ *plugreg_shard_in_(char *shards,
  */
 PLUGREG_INLINE void plugreg_shard_pin_(struct plugreg_shard_ *shard)
 {
-    __atomic_store_n(&shard->pins, __atomic_load_n(&shard->pins, __ATOMIC_RELAXED) + 1,
-                     __ATOMIC_RELAXED);
+    PLUGREG_OWN_ADD_(&shard->pins, 1UL, __ATOMIC_RELAXED);
 }
 
 /* The release pairs with the acquire in pins_count. The object may be gone right after it. */
 PLUGREG_INLINE void plugreg_shard_unpin_(struct plugreg_shard_ *shard)
 {
-    __atomic_store_n(&shard->unpins, __atomic_load_n(&shard->unpins, __ATOMIC_RELAXED) + 1,
-                     __ATOMIC_RELEASE);
+    PLUGREG_OWN_ADD_(&shard->unpins, 1UL, __ATOMIC_RELEASE);
 }
 
 PLUGREG_INLINE void plugreg_pins_take_(struct plugreg_pins_ *pins)
 {
-    char *shards = plugreg_shards_(pins);
+    uint64_t where = pins->where;
+    char *shards = plugreg_shards_(where);
     if (PLUGREG_LIKELY_(shards))
-        plugreg_shard_pin_(plugreg_shard_in_(shards, pins));
+        plugreg_shard_pin_(plugreg_shard_in_(shards, where));
     else
         plugreg_pins_take_slow_(pins);
 }
 
 PLUGREG_INLINE void plugreg_pins_drop_(struct plugreg_pins_ *pins)
 {
-    char *shards = plugreg_shards_(pins);
+    uint64_t where = pins->where;
+    char *shards = plugreg_shards_(where);
     if (PLUGREG_LIKELY_(shards))
-        plugreg_shard_unpin_(plugreg_shard_in_(shards, pins));
+        plugreg_shard_unpin_(plugreg_shard_in_(shards, where));
     else
         plugreg_pins_drop_slow_(pins);
 }

@@ -23,15 +23,37 @@ PLUGREG_DATA_ extern const struct plugreg_places_ plugreg_places_;
 PLUGREG_INLINE void *plugreg_thread_word_(ptrdiff_t offset)
 {
     void *word = PLUGREG_NULL_;
-    if (!PLUGREG_LIKELY_(offset))
-        return word;
 #if defined(__x86_64__)
+    /*
+     * One test serves for both: offset 0 can be read, and any other is negative, so it has bits in
+     * common with a pointer. If it ever had none, the slow path would be right too.
+     */
     __asm__ __volatile__("mov {%%fs:(%1), %0|%0, fs:[%1]}" : "=r"(word) : "r"(offset));
+    if (!PLUGREG_LIKELY_(PLUGREG_CAST_(ptrdiff_t, word) & offset))
+        return PLUGREG_NULL_;
+    __asm__("" : "+r"(word)); /* or gcc forgets what the next line tells it, and tests again */
+    if (!word)
+        __builtin_unreachable();
 #elif defined(__aarch64__)
-    __asm__ __volatile__("mrs %0, tpidr_el0\n\tldr %0, [%0, %1]" : "=&r"(word) : "r"(offset));
+    if (PLUGREG_LIKELY_(offset))
+        __asm__ __volatile__("mrs %0, tpidr_el0\n\tldr %0, [%0, %1]" : "=&r"(word) : "r"(offset));
+#else
+    (void)offset;
 #endif
     return word;
 }
+
+/*
+ * Adds to a counter that only this thread writes, and stores it with that memory order. clang makes
+ * one x86 instruction of this, but gcc makes three.
+ */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define PLUGREG_OWN_ADD_(counter, change, order) \
+    __asm__ __volatile__("add{q %1, %0| %0, %1}" : "+m"(*(counter)) : "e"(change) : "memory")
+#else
+#define PLUGREG_OWN_ADD_(counter, change, order) \
+    __atomic_store_n(counter, __atomic_load_n(counter, __ATOMIC_RELAXED) + (change), order)
+#endif
 
 PLUGREG_END_DECLS
 
