@@ -1,7 +1,7 @@
 /*
- * A table of names that readers search inside a read section while one writer changes it. A bucket
- * is one cache line: seven pointers, and a word with a tag byte for each. A search tests all the
- * tags at once and then compares one name, so it rarely takes a branch that it did not expect.
+ * A table of names that readers search inside a read section while one writer changes it. It is an
+ * array of pointers that is kept mostly empty, so a search nearly always ends at its first cell. A
+ * lookup's time is its chain of dependent steps, which tags or buckets would only lengthen.
  */
 #ifndef ATOMICS_NAME_TABLE_H
 #define ATOMICS_NAME_TABLE_H
@@ -12,62 +12,63 @@
 
 #include <string.h>
 
-#define NAME_INLINE_MAX 32
-#define NAME_BUCKET_SIZE 7
-#define NAME_TAG_ONES UINT64_C(0x0001010101010101)
-#define NAME_TAG_USED (NAME_TAG_ONES << 7)
-#define NAME_OVERFLOWED (UINT64_C(1) << 63) /* some name that belongs here is further on */
+#define NAME_SHORT_MAX 32
 
 /* Embedded in what is named. The words hold all of a short name, and are zero for a long one. */
 struct name {
     uint64_t words[4];
-    size_t length;
+    uint32_t length;
+    bool is_hidden; /* for a table that removes nothing; its readers test this themselves */
     const char *text;
 };
 
-struct name_bucket {
-    _Alignas(64) uint64_t tags;
-    struct name *names[NAME_BUCKET_SIZE];
-};
-
-struct name_buckets {
+struct name_cells {
     struct retired_memory retired;
     size_t mask;
-    struct name_bucket at[];
+    struct name *at[]; /* NULL ends a search */
 };
 
 /* All zero is an empty table. */
 struct name_table {
-    struct name_buckets *buckets;
+    struct name_cells *cells;
     size_t count;
-    size_t added; /* since the buckets were built: removals leave overflow marks behind */
+    size_t added; /* since the cells were made: a removal leaves its cell marked */
 };
 
-/* `text` is not copied. */
-PLUGREG_INLINE struct name name_make(const char *text, size_t length)
+/* Reads a short name with no loop, and never past its end. The words may overlap. */
+PLUGREG_INLINE void name_read_words(uint64_t words[4], const char *text, size_t length)
 {
-    struct name name = {.length = length, .text = text};
-    if (length > NAME_INLINE_MAX)
-        return name;
     if (PLUGREG_LIKELY_(length >= 8)) {
-        size_t last = length - 8;
-        memcpy(&name.words[0], text, 8);
-        memcpy(&name.words[1], text + (last < 8 ? last : 8), 8);
-        memcpy(&name.words[2], text + (last < 16 ? last : 16), 8);
-        memcpy(&name.words[3], text + last, 8);
-    } else if (length >= 4) {
-        uint32_t first, last;
-        memcpy(&first, text, 4);
-        memcpy(&last, text + length - 4, 4);
-        name.words[0] = (uint64_t)last << 32 | first;
-    } else if (length) {
-        const unsigned char *bytes = (const unsigned char *)text;
-        name.words[0] =
-            (uint64_t)bytes[0] << 16 | (uint64_t)bytes[length / 2] << 8 | bytes[length - 1];
+        size_t step = length / 16 * 8;
+        memcpy(&words[0], text, 8);
+        memcpy(&words[1], text + step, 8);
+        memcpy(&words[2], text + length - 8 - step, 8);
+        memcpy(&words[3], text + length - 8, 8);
+        return;
     }
+    /* Three pairs cover 2 to 6 bytes. The single byte is the one that they miss of 1 or 7. */
+    uint16_t first = 0, middle = 0, last = 0;
+    if (PLUGREG_LIKELY_(length >= 2)) {
+        memcpy(&first, text, 2);
+        memcpy(&middle, text + length / 2 - 1, 2);
+        memcpy(&last, text + length - 2, 2);
+    }
+    words[0] = first;
+    words[1] = middle;
+    words[2] = last;
+    words[3] = PLUGREG_LIKELY_(length) ? (unsigned char)text[length * 5 / 8] : 0;
+}
+
+/* `text` is not copied, and is shorter than 4 GiB. */
+static inline struct name name_make(const char *text, size_t length)
+{
+    struct name name = {.length = (uint32_t)length, .text = text};
+    if (length <= NAME_SHORT_MAX)
+        name_read_words(name.words, text, length);
     return name;
 }
 
+/* XXH3, for any text. */
 uint64_t name_hash_long(const char *text, size_t length);
 
 static inline uint64_t name_fold(uint64_t a, uint64_t b)
@@ -76,76 +77,63 @@ static inline uint64_t name_fold(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The constants are the fractional bits of the square roots of 2, 3, 5 and 7. */
-PLUGREG_INLINE uint64_t name_hash(const struct name *name)
+static inline uint64_t name_rotate(uint64_t word, unsigned bits)
 {
-    if (name->length > NAME_INLINE_MAX)
-        return name_hash_long(name->text, name->length);
-    return name_fold(name->words[0] ^ UINT64_C(0x6a09e667f3bcc908),
-                     name->words[1] ^ UINT64_C(0xbb67ae8584caa73b)) +
-           name_fold(name->words[2] ^ UINT64_C(0x3c6ef372fe94f82b) ^ name->length,
-                     name->words[3] ^ UINT64_C(0xa54ff53a5f1d36f1));
+    return word << bits | word >> (64 - bits);
 }
 
-static inline uint64_t name_tag(uint64_t hash)
+/* The constants are the fractional bits of the square roots of 2 and 3. */
+static inline uint64_t name_hash_short(const uint64_t words[4], size_t length)
 {
-    return hash >> 57 | 0x80;
+    return name_fold((words[0] ^ (UINT64_C(0x6a09e667f3bcc908) + length)) +
+                         name_rotate(words[2], 20),
+                     (words[3] ^ UINT64_C(0xbb67ae8584caa73b)) + name_rotate(words[1], 44));
 }
 
-PLUGREG_INLINE bool name_equal(const struct name *a, const struct name *b)
+/* These two acquires pair with the releases in name_table.c. */
+static inline const struct name_cells *name_cells_of(const struct name_table *table)
 {
-    if (b->length > NAME_INLINE_MAX)
-        return a->length == b->length && !memcmp(a->text, b->text, b->length);
-    return a->length == b->length && a->words[0] == b->words[0] && a->words[1] == b->words[1] &&
-           a->words[2] == b->words[2] && a->words[3] == b->words[3];
+    return __atomic_load_n(&table->cells, __ATOMIC_ACQUIRE);
 }
 
-/* In a read section, or with the lock. Each acquire pairs with a release in name_table.c. */
-PLUGREG_INLINE struct name *name_table_find(const struct name_table *table, const char *text,
-                                            size_t length)
+static inline struct name *name_at(const struct name_cells *cells, uint64_t index)
 {
-    struct name wanted = name_make(text, length);
-    uint64_t hash = name_hash(&wanted), pattern = name_tag(hash) * NAME_TAG_ONES;
-    const struct name_buckets *buckets = __atomic_load_n(&table->buckets, __ATOMIC_ACQUIRE);
-    if (!PLUGREG_LIKELY_(buckets))
+    return __atomic_load_n(&cells->at[index & cells->mask], __ATOMIC_ACQUIRE);
+}
+
+PLUGREG_INLINE bool name_has_words(const struct name *name, const uint64_t words[4], size_t length)
+{
+    return PLUGREG_LIKELY_(name->length == length) && PLUGREG_LIKELY_(name->words[0] == words[0]) &&
+           PLUGREG_LIKELY_(name->words[1] == words[1]) &&
+           PLUGREG_LIKELY_(name->words[2] == words[2]) &&
+           PLUGREG_LIKELY_(name->words[3] == words[3]);
+}
+
+/* In a read section, or with the lock. */
+struct name *name_table_find(const struct name_table *table, const char *text, size_t length);
+
+/* The same, inline, for up to NAME_SHORT_MAX bytes. */
+PLUGREG_INLINE struct name *name_table_find_short(const struct name_table *table, const char *text,
+                                                  size_t length)
+{
+    const struct name_cells *cells = name_cells_of(table);
+    if (!PLUGREG_LIKELY_(cells))
         return NULL;
-    for (uint64_t index = hash;; index++) {
-        const struct name_bucket *bucket = &buckets->at[index & buckets->mask];
-        uint64_t tags = __atomic_load_n(&bucket->tags, __ATOMIC_ACQUIRE);
-        /* Marks the bytes that equal the tag, and rarely another used one, which fails below. */
-        uint64_t differences = tags ^ pattern;
-        uint64_t matches = (differences - NAME_TAG_ONES) & ~differences & NAME_TAG_USED;
-        for (; matches; matches &= matches - 1) {
-            unsigned place = (unsigned)__builtin_ctzll(matches) / 8;
-            struct name *name = __atomic_load_n(&bucket->names[place], __ATOMIC_ACQUIRE);
-            if (PLUGREG_LIKELY_(name_equal(name, &wanted)))
-                return name;
-        }
-        if (PLUGREG_LIKELY_(!(tags & NAME_OVERFLOWED)))
-            return NULL;
+    uint64_t words[4];
+    name_read_words(words, text, length);
+    for (uint64_t index = name_hash_short(words, length);; index++) {
+        struct name *name = name_at(cells, index);
+        if (!PLUGREG_LIKELY_(name) || name_has_words(name, words, length))
+            return name;
     }
 }
 
-struct name *name_table_look_up_any(const struct name_table *table, const char *text,
-                                    size_t length);
-
-/*
- * Searches in a section of its own, so it is for names that outlive their place in the table. The
- * usual case makes no call, which lets the compiler keep the name in registers.
- */
-PLUGREG_INLINE struct name *name_table_look_up(const struct name_table *table, const char *text,
-                                               size_t length)
-{
-    unsigned long *counter = plugreg_read_counter_();
-    if (!PLUGREG_LIKELY_(length <= NAME_INLINE_MAX) || !PLUGREG_LIKELY_(counter))
-        return name_table_look_up_any(table, text, length);
-    unsigned long before = plugreg_read_enter_(counter);
-    struct name *found = name_table_find(table, text, length);
-    plugreg_read_leave_(counter, before);
-    return found;
-}
-
 /* The writer's side. A table that readers can see needs the writer lock. */
+
+static inline size_t name_cells_size(size_t count)
+{
+    return sizeof(struct name_cells) + count * sizeof(struct name *);
+}
 
 /* Takes over a malloc block that a table has stopped using, and frees it after a grace period. */
 typedef void name_table_retire(struct retired_memory *block, size_t size);

@@ -126,8 +126,7 @@ bool pool_reserve_names(struct pool *pool, struct name_table *table, size_t coun
     if (pool_failed(pool))
         return false;
     pool->failed = !name_table_reserve(table, count, NULL);
-    return !pool->failed &&
-           adopt(pool, table->buckets, (table->buckets->mask + 1) * sizeof(struct name_bucket));
+    return !pool->failed && adopt(pool, table->cells, name_cells_size(table->cells->mask + 1));
 }
 
 void pool_free(struct pool *pool)

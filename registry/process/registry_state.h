@@ -21,8 +21,8 @@ struct plugreg_hosts {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the readers' line apart. */
 struct plugreg {
     /* What readers touch, on a line that writes to anything else leave alone. */
-    _Alignas(64) struct name_table slots;
-    struct name_table params; /* of struct entry */
+    _Alignas(64) struct name_table slots; /* every one that was ever made */
+    struct name_table params;             /* of struct entry */
 
     /* These never change. */
     _Alignas(64) struct plugreg_hosts hosts; /* its maker and its logger */
@@ -38,8 +38,7 @@ struct plugreg {
     size_t unfinished;         /* finis that could not be called */
     size_t unfinished_drained; /* those of them that a drain has told of */
 
-    struct name_table all_slots;                 /* every slot that was ever made */
-    struct plugreg_slot *first_slot, *last_slot; /* the same, oldest first */
+    struct plugreg_slot *first_slot, *last_slot; /* oldest first */
     struct plugreg_vendors *vendor_lists;
 
     /* Parameters. The first three are also read inside sections. `sets` is the gate of changes. */

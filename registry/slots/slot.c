@@ -1,22 +1,12 @@
-/* Making, finding and removing slots. */
+/* Making and removing slots. */
 #include "registry/slots/slot.h"
 
+#include "atomics/publish.h"
 #include "registry/process/process.h"
 
 #include <stdlib.h>
 
 #include <urcu/compiler.h>
-
-static struct plugreg_slot *slot_of(struct name *name)
-{
-    return name ? caa_container_of(name, struct plugreg_slot, name) : NULL;
-}
-
-struct plugreg_slot *plugreg_slot_find_n(const struct plugreg *registry, const char *name,
-                                         size_t length)
-{
-    return registry ? slot_of(name_table_look_up(&registry->slots, name, length)) : NULL;
-}
 
 struct plugreg_plugin *plugreg_slot_pin_slow_(const struct plugreg_slot *slot)
 {
@@ -38,20 +28,21 @@ const char *plugreg_slot_name(const struct plugreg_slot *slot)
 static struct plugreg_slot *slot_obtain_locked(struct plugreg *registry, const char *name)
 {
     size_t length = strlen(name);
-    struct plugreg_slot *slot = slot_of(name_table_find(&registry->all_slots, name, length));
+    struct plugreg_slot *slot = slot_of(name_table_find(&registry->slots, name, length));
     if (slot)
         return slot;
     void *memory;
-    if (!name_table_reserve(&registry->all_slots, 1, grace_free_locked) ||
+    if (!name_table_reserve(&registry->slots, 1, grace_free_locked) ||
         posix_memalign(&memory, _Alignof(struct plugreg_slot), sizeof *slot + length + 1))
         return NULL;
     slot = memset(memory, 0, sizeof *slot);
     slot->owner.registry = registry;
     slot->name = name_make(memcpy(slot->text, name, length + 1), length);
+    slot->name.is_hidden = true;
     CDS_INIT_LIST_HEAD(&slot->owner.instances);
     *(registry->last_slot ? &registry->last_slot->next : &registry->first_slot) = slot;
     registry->last_slot = slot;
-    name_table_add(&registry->all_slots, &slot->name);
+    name_table_add(&registry->slots, &slot->name);
     return slot;
 }
 
@@ -64,12 +55,12 @@ static enum plugreg_status slot_add_locked(struct plugreg *registry, const char 
     struct plugreg_slot *slot = slot_obtain_locked(registry, name);
     if (slot && slot->owner.spec)
         return plugreg_fail(why, PLUGREG_EXISTS, "%s: there is a slot of this name already", name);
-    if (!slot || !name_table_reserve(&registry->slots, 1, grace_free_locked))
+    if (!slot)
         return fail_no_memory(why);
     static uint64_t serials;
     config->serial = ++serials;
     slot->owner.spec = config;
-    name_table_add(&registry->slots, &slot->name);
+    PUBLISH(slot->name.is_hidden, false);
     *result = slot;
     return PLUGREG_OK;
 }
@@ -115,7 +106,7 @@ static void remove_locked(struct plugreg_slot *slot)
         return;
     slot->watching = false;
     slot_empty_locked(slot);
-    name_table_remove(&slot->owner.registry->slots, &slot->name);
+    PUBLISH(slot->name.is_hidden, true);
     config_release_locked(slot->owner.spec);
     slot->owner.spec = NULL;
 }
@@ -145,7 +136,6 @@ void slots_remove_all_locked(struct plugreg *registry)
     for (struct plugreg_slot *slot = registry->first_slot; slot; slot = slot->next)
         remove_locked(slot);
     name_table_clear(&registry->slots, grace_free_locked);
-    name_table_clear(&registry->all_slots, grace_free_locked);
 }
 
 enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why)

@@ -27,6 +27,11 @@ struct plugreg_slot {
     char text[];
 };
 
+static inline struct plugreg_slot *slot_of(struct name *name)
+{
+    return name ? caa_container_of(name, struct plugreg_slot, name) : NULL;
+}
+
 static inline struct slot_config *slot_config_locked(const struct plugreg_slot *slot)
 {
     return slot->owner.spec;

@@ -2,9 +2,11 @@
 #include "registry/process/grace.h"
 #include "tests/support/support.h"
 
+#include <stdlib.h>
+
 enum {
     NAMES = 20000,
-    LENGTH_MAX = 80
+    LENGTH_MAX = 160
 };
 
 static void names_that_differ_in_any_one_byte_are_told_apart(void **state)
@@ -26,12 +28,38 @@ static void names_that_differ_in_any_one_byte_are_told_apart(void **state)
         assert_ptr_equal(name_table_find(&table, other, length), &names[length]);
         for (size_t i = 0; i < length; i++) {
             other[i] = 'b';
-            struct name changed = name_make(other, length);
-            assert_false(name_equal(&changed, &names[length]));
+            assert_null(name_table_find(&table, other, length));
+            /* A short name's comparison, which a differing hash would hide. */
+            assert_true(length > NAME_SHORT_MAX ||
+                        !name_has_words(&names[length], name_make(other, length).words, length));
             other[i] = 'a';
         }
     }
     name_table_clear(&table, grace_free_locked);
+    writer_unlock();
+}
+
+/* The table's copy changes after it was hashed, so the hashes agree and only the bytes differ. */
+static void every_byte_of_a_long_name_is_compared(void **state)
+{
+    (void)state;
+    char stored[LENGTH_MAX], wanted[LENGTH_MAX];
+    memset(stored, 'a', sizeof stored);
+    memset(wanted, 'a', sizeof wanted);
+    writer_lock();
+    for (size_t length = NAME_SHORT_MAX + 1; length <= LENGTH_MAX; length++) {
+        struct name_table table = {0};
+        struct name name = name_make(stored, length);
+        assert_true(name_table_reserve(&table, 1, NULL));
+        name_table_add(&table, &name);
+        for (size_t i = 0; i < length; i++) {
+            stored[i] = 'b';
+            assert_null(name_table_find(&table, wanted, length));
+            stored[i] = 'a';
+        }
+        assert_ptr_equal(name_table_find(&table, wanted, length), &name);
+        name_table_clear(&table, grace_free_locked);
+    }
     writer_unlock();
 }
 
@@ -64,15 +92,54 @@ static void random_changes_agree_with_a_plain_array(void **state)
             expected[i] = NULL;
         }
     }
-    assert_true(table.buckets->mask < NAMES);
+    assert_true(table.cells->mask < (size_t)8 * NAMES);
     name_table_clear(&table, grace_free_locked);
     writer_unlock();
+}
+
+static size_t count_neighbours(const struct name_table *table)
+{
+    size_t neighbours = 0;
+    for (size_t i = 0; i <= table->cells->mask; i++)
+        neighbours += name_at(table->cells, i) && name_at(table->cells, i + 1);
+    return neighbours;
+}
+
+/* At random, one cell in eight is taken, and so is the neighbour of one name in eight. */
+static void names_that_differ_only_in_numbers_are_spread_evenly(void **state)
+{
+    (void)state;
+    enum {
+        SIDE = 64,
+        TRIED = SIDE * SIDE
+    };
+    static char texts[TRIED][LENGTH_MAX];
+    static struct name names[TRIED];
+    size_t most = 0;
+    for (int length = 4; length < LENGTH_MAX; length += 1 + length / 32) {
+        for (int second = 2; second + 2 <= length; second += 1 + length / 32) {
+            struct name_table table = {0};
+            assert_true(name_table_reserve(&table, TRIED, NULL));
+            for (int i = 0; i < TRIED; i++) {
+                char *text = memset(texts[i], '_', (size_t)length);
+                text[0] = (char)('0' + i % 8), text[1] = (char)('0' + i / 8 % 8);
+                text[second] = (char)('0' + i / 64 % 8), text[second + 1] = (char)('0' + i / 512);
+                names[i] = name_make(text, (size_t)length);
+                name_table_add(&table, &names[i]);
+            }
+            most = count_neighbours(&table) > most ? count_neighbours(&table) : most;
+            free(table.cells);
+        }
+    }
+    assert_in_range(most, 0, TRIED / 2);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_that_differ_in_any_one_byte_are_told_apart),
+        cmocka_unit_test(every_byte_of_a_long_name_is_compared),
+        cmocka_unit_test(names_that_differ_only_in_numbers_are_spread_evenly),
         cmocka_unit_test(random_changes_agree_with_a_plain_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
