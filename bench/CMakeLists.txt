@@ -20,8 +20,6 @@ plugreg_target_defaults(bench-report)
 target_link_libraries(bench-report PRIVATE PkgConfig::JANSSON m)
 
 # The suites. Suites.cmake describes the two functions.
-plugreg_bench(timer SOURCES suites/timer.c)
-
 pkg_check_modules(CK REQUIRED IMPORTED_TARGET ck)
 pkg_check_modules(GMODULE REQUIRED IMPORTED_TARGET gmodule-no-export-2.0)
 pkg_check_modules(URCU_PEERS REQUIRED IMPORTED_TARGET
@@ -39,6 +37,7 @@ plugreg_bench(lookup
     SOURCES suites/codec.c suites/lookup/ck_hs.c suites/lookup/lfht.c suites/lookup/maps.cpp
         suites/lookup/names.c
     LIBRARIES PkgConfig::CK PkgConfig::URCU_PEERS TBB::tbb absl::flat_hash_map)
+plugreg_bench(archive ARCHIVE NEEDS bench_codec SOURCES suites/archive.c suites/codec.c)
 plugreg_bench(reclaim NEEDS bench_codec SOURCES suites/codec.c suites/reclaim.c)
 plugreg_bench(writes NEEDS bench_codec
     SOURCES suites/codec.c suites/writes/create.c suites/writes/open.c suites/writes/swap.c

@@ -27,12 +27,13 @@ function(plugreg_bench_plugin name)
         OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/plugins)
 endfunction()
 
-# plugreg_bench(NAME [SOURCES ...] [PORTABLE ...] [LIBRARIES ...] [DEFINES ...] [NEEDS targets...])
+# plugreg_bench(NAME [ARCHIVE] [SOURCES ...] [PORTABLE ...] [LIBRARIES ...] [DEFINES ...] [NEEDS targets...])
 # Builds the target bench-NAME: a library that bench-host opens, in a process of its own. PORTABLE
 # sources are C that is also valid C++20. A suite that has some is also built as an executable, and
 # both ways again with those sources as C++; these builds run the BENCH_EVERYWHERE cases.
+# ARCHIVE links libplugreg.a into it.
 function(plugreg_bench name)
-    cmake_parse_arguments(ARG "" "" "SOURCES;PORTABLE;LIBRARIES;DEFINES;NEEDS" ${ARGN})
+    cmake_parse_arguments(ARG "ARCHIVE" "" "SOURCES;PORTABLE;LIBRARIES;DEFINES;NEEDS" ${ARGN})
     set(program ${PROJECT_SOURCE_DIR}/bench/harness/program.c)
 
     # C++ peers are slow to compile, so all the builds share one compilation of them.
@@ -71,7 +72,8 @@ function(plugreg_bench name)
         plugreg_bench_defaults(${build})
         target_compile_definitions(${build} PRIVATE ${ARG_DEFINES})
         target_link_libraries(${build} PRIVATE
-            bench_harness plugreg ${ARG_LIBRARIES} ${CMAKE_DL_LIBS})
+            bench_harness $<IF:$<BOOL:${ARG_ARCHIVE}>,plugreg_static,plugreg> ${ARG_LIBRARIES}
+            ${CMAKE_DL_LIBS})
         add_dependencies(${build} bench-host ${ARG_NEEDS})
         set_target_properties(${build} PROPERTIES PREFIX "" OUTPUT_NAME ${file_name}
             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin

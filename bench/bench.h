@@ -32,7 +32,7 @@ struct bench_run {
 enum bench_flag {
     BENCH_READ = 1 << 0,       /* two pinned threads, thread CPU time, and an instruction count */
     BENCH_SWEEP = 1 << 1,      /* a read: also from one thread to twice the cores */
-    BENCH_LATENCY = 1 << 2,    /* also times single iterations, for p50, p99 and a read's p999 */
+    BENCH_LATENCY = 1 << 2,    /* also times small batches, for p50, p99 and a read's p999 */
     BENCH_EVERYWHERE = 1 << 3, /* also from an executable, as C++, and built by clang */
 };
 
@@ -49,6 +49,7 @@ struct bench_case {
     /* Adds runs during which other threads keep calling this: one writer, or many busy readers. */
     void (*background)(void *fixture);
     int background_threads; /* 0 means 1 */
+    int batch; /* iterations in a latency sample; 0 means 250 for a read, and 1 for a write */
 };
 
 /*

@@ -9,6 +9,9 @@
 
 #define WARM_UP_ITERATIONS 16
 #define COUNTED_ITERATIONS 4096
+/* The clock may step by 10 ns, which is five calls. This many make a step 2% of a sample. */
+#define READ_BATCH 250
+#define TIMER_SAMPLES 1000
 
 static int64_t now(clockid_t clock)
 {
@@ -65,21 +68,42 @@ static int by_value(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void measure_latency(struct measurement *measurement, int64_t iterations)
+/* Sorted. The caller frees them. */
+static int64_t *take_samples(struct measurement *measurement, int64_t count, int batch)
 {
-    struct bench_run *run = &measurement->run;
-    int64_t *samples = malloc((size_t)iterations * sizeof *samples);
+    int64_t *samples = malloc((size_t)count * sizeof *samples);
     BENCH_CHECK(samples);
-    run->iterations = 1;
-    for (int64_t i = 0; i < iterations; i++)
+    measurement->run.iterations = batch;
+    for (int64_t i = 0; i < count; i++)
         samples[i] = time_copy(measurement, measurement->point->copies[i % BENCH_COPIES]);
-    qsort(samples, (size_t)iterations, sizeof *samples, by_value);
-    int64_t p50 = samples[iterations / 2], p99 = samples[iterations * 99 / 100],
-            p999 = samples[iterations * 999 / 1000];
-    bench_counter(run, "p50", (double)p50);
-    bench_counter(run, "p99", (double)p99);
-    if (iterations >= 1000)
-        bench_counter(run, "p999", (double)p999);
+    qsort(samples, (size_t)count, sizeof *samples, by_value);
+    return samples;
+}
+
+/* What a sample of no iterations takes: the mean of the middle half, which is finer than a step. */
+static double timer_cost(struct measurement *measurement)
+{
+    int64_t *samples = take_samples(measurement, TIMER_SAMPLES, 0), sum = 0;
+    for (int i = TIMER_SAMPLES / 4; i < TIMER_SAMPLES * 3 / 4; i++)
+        sum += samples[i];
+    free(samples);
+    return (double)sum * 2 / TIMER_SAMPLES;
+}
+
+static void measure_latency(struct measurement *measurement, int64_t count)
+{
+    static const struct {
+        const char *name;
+        int per_mille;
+    } percentiles[] = {{"p50", 500}, {"p99", 990}, {"p999", 999}};
+    const struct bench_case *spec = measurement->point->spec;
+    int batch = spec->batch ? spec->batch : spec->flags & BENCH_READ ? READ_BATCH : 1;
+    double timer = timer_cost(measurement);
+    int64_t *samples = take_samples(measurement, count, batch);
+    for (size_t i = 0; i < (count >= 1000 ? 3U : 2U); i++) {
+        int64_t sample = samples[count * percentiles[i].per_mille / 1000];
+        bench_counter(&measurement->run, percentiles[i].name, ((double)sample - timer) / batch);
+    }
     free(samples);
 }
 

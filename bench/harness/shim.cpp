@@ -15,7 +15,7 @@
 namespace
 {
 
-constexpr int read_samples = 50000, write_samples = 200; // for each repetition's percentiles
+constexpr int read_samples = 10000, write_samples = 200; // for each repetition's percentiles
 
 std::vector<point> cases; // each at its first size
 

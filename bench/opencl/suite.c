@@ -141,4 +141,5 @@ BENCH_FASTER("cl_khr_function_of_vendor/plugreg", "cl_khr_function_of_vendor/ocl
 BENCH_FASTER("cl_khr_function_of_loader/plugreg", "cl_khr_function_of_loader/ocl_icd", 10);
 BENCH_AT_MOST("cl_start_installed_drivers/plugreg start_ns",
               "cl_start_installed_drivers/ocl_icd start_ns", 1.05);
-BENCH_BESIDE("cl_start_idle_drivers/plugreg start_ns", "cl_start_idle_drivers/ocl_icd start_ns");
+BENCH_AT_MOST("cl_start_idle_drivers/plugreg start_ns", "cl_start_idle_drivers/ocl_icd start_ns",
+              1.25);

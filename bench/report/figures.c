@@ -81,7 +81,8 @@ static void report_latency(const struct results *results, FILE *markdown)
         table_add_figure(row, results_figure(results, *result, "p99"));
         table_add_figure(row, results_figure(results, *result, "p999"));
     }
-    table_print(table, "Latency, with the timer's own cost (timer/nothing) included", markdown);
+    table_print(table, "Latency of one operation, from small batches and net of the timer",
+                markdown);
 }
 
 static bool has_other_build(const struct results *results, struct result result)

@@ -67,10 +67,8 @@ static void write_percentiles(const struct results *results, const struct result
         fputs(", under a writer", file);
     else if (p50->background)
         fprintf(file, ", under %ld threads", p50->background);
-    struct result timer = {.name = "timer/nothing", .threads = ANY};
-    fprintf(file, "\" %g %g %g %g\n", p50->median, median_of(results_figure(results, *p50, "p99")),
-            median_of(results_figure(results, *p50, "p999")),
-            median_of(results_figure(results, timer, "p50")));
+    fprintf(file, "\" %g %g %g\n", p50->median, median_of(results_figure(results, *p50, "p99")),
+            median_of(results_figure(results, *p50, "p999")));
     file_close(file);
 }
 
@@ -79,7 +77,7 @@ void report_plot_data(const struct results *results)
     json_t *started = json_object();
     for (int ours = 1; ours >= 0; ours--)
         FOR_EACH_RESULT (results, result) {
-            if (is_ours(results, result) != ours || strcmp(result->name, "timer/nothing") == 0)
+            if (is_ours(results, result) != ours)
                 continue;
             if (results_start_sweep(results, result) && !result->background)
                 write_sweep(results, result, open_data(started, "scaling", result));

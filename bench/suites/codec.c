@@ -50,8 +50,7 @@ codec_function *codec_open(const char *path, void **handle)
 
 void codec_swap(void *slot)
 {
-    /* On a crowded machine the readers can hold up a grace period for longer than a writer waits.
-     */
+    /* On a crowded machine, readers can hold up a grace period for longer than a writer waits. */
     enum plugreg_status status = plugreg_slot_load(slot, CODEC_FILE, BENCH_WHY);
     BENCH_CHECK(status == PLUGREG_OK || status == PLUGREG_BACKLOG_FULL);
 }
@@ -62,4 +61,12 @@ void *codec_serving(int64_t size)
     struct plugreg_slot *slot = codec_slot(codec_registry(), "codec", true);
     codec_swap(slot);
     return slot;
+}
+
+void *codec_named(int64_t size)
+{
+    (void)size;
+    struct plugreg *registry = codec_registry();
+    codec_swap(codec_slot(registry, CODEC_SYMBOL, true));
+    return registry;
 }

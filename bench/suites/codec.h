@@ -27,12 +27,22 @@ codec_function *codec_function_at(void *address);
 /* A setup whose fixture is a live slot that serves the plugin, and a writer for it. */
 void *codec_serving(int64_t size);
 void codec_swap(void *slot);
+/* One whose fixture is a registry with such a slot, named CODEC_SYMBOL. */
+void *codec_named(int64_t size);
 
 PLUGREG_INLINE int codec_guarded_call(const struct plugreg_slot *slot)
 {
     struct plugreg_guard guard = plugreg_read_begin();
     int result = ((const struct codec *)plugreg_slot_table(slot, guard))->encode(1);
     plugreg_read_end(guard);
+    return result;
+}
+
+PLUGREG_INLINE int codec_pinned_call(const struct plugreg_slot *slot)
+{
+    struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
+    int result = ((const struct codec *)plugreg_plugin_table(plugin))->encode(1);
+    plugreg_plugin_unpin(plugin);
     return result;
 }
 

@@ -5,15 +5,7 @@
 
 #include <gmodule.h>
 
-static void *registry_setup(int64_t size)
-{
-    (void)size;
-    struct plugreg *registry = codec_registry();
-    codec_swap(codec_slot(registry, CODEC_SYMBOL, true));
-    return registry;
-}
-
-BENCH("by_name/plugreg", .flags = BENCH_READ | BENCH_SWEEP, .setup = registry_setup)
+BENCH("by_name/plugreg", .flags = BENCH_READ | BENCH_SWEEP, .setup = codec_named)
 {
     const struct plugreg *registry = run->fixture;
     BENCH_REPEAT (run)

@@ -21,10 +21,21 @@ BENCH("call/guarded", .flags = EVERY_WAY, .setup = codec_serving, .background = 
     BENCH_REPEAT (run)
         BENCH_KEEP(codec_guarded_call(slot));
 }
-BENCH_AT_MOST("call/guarded", "call/raw", 1.25);
-BENCH_AT_MOST("call/guarded", "call/raw", 1.1, .stretch = true);
+BENCH_AT_MOST("call/guarded", "call/raw", 1.1);
 BENCH_AT_MOST("call/guarded background:1 p99", "call/guarded p99", 1.2, .stretch = true);
 BENCH_AT_MOST("call/guarded threads:all", "call/guarded threads:1", 1.1, .stretch = true);
+
+/* A check of the method: six calls for the price of five, which every percentile must show. */
+BENCH("call/planted_slowdown", .flags = BENCH_READ | BENCH_LATENCY, .setup = codec_serving)
+{
+    const struct plugreg_slot *slot = (const struct plugreg_slot *)run->fixture;
+    struct bench_run more = *run;
+    more.iterations += more.iterations / 5;
+    BENCH_REPEAT (&more)
+        BENCH_KEEP(codec_guarded_call(slot));
+}
+BENCH_FASTER("call/guarded p50", "call/planted_slowdown p50", 1.15);
+BENCH_FASTER("call/guarded p99", "call/planted_slowdown p99", 1.15);
 
 /* A progress loop at its worst: one section, refreshed before every call. */
 BENCH("call/refreshed", .flags = CALL_FLAGS | BENCH_EVERYWHERE, .setup = codec_serving,
@@ -66,13 +77,10 @@ BENCH_BESIDE("call/nested", "call/raw");
 BENCH("call/pinned", .flags = EVERY_WAY, .setup = codec_serving, .background = codec_swap)
 {
     const struct plugreg_slot *slot = (const struct plugreg_slot *)run->fixture;
-    BENCH_REPEAT (run) {
-        struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
-        BENCH_KEEP(((const struct codec *)plugreg_plugin_table(plugin))->encode(1));
-        plugreg_plugin_unpin(plugin);
-    }
+    BENCH_REPEAT (run)
+        BENCH_KEEP(codec_pinned_call(slot));
 }
-BENCH_AT_MOST("call/pinned", "call/raw", 1.5, .stretch = true);
+BENCH_AT_MOST("call/pinned", "call/raw", 1.5);
 BENCH_AT_MOST("call/pinned background:1 p99", "call/pinned p99", 1.2, .stretch = true);
 BENCH_AT_MOST("call/pinned threads:all", "call/pinned threads:1", 1.1, .stretch = true);
 

@@ -57,5 +57,4 @@ static void add_and_remove(void *lookups)
 }
 
 LOOKUP_CASES("ck_hs", make_set, find_in_set, add_and_remove, BENCH_EVERYWHERE);
-LOOKUP_FASTER("ck_hs", 2);
-BENCH_FASTER("hit/plugreg", "hit/ck_hs", 3, .stretch = true);
+LOOKUP_TARGETS("ck_hs");

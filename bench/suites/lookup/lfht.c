@@ -62,5 +62,4 @@ static void add_and_remove(void *lookups)
 }
 
 LOOKUP_CASES("cds_lfht", make_lfht, find_in_lfht, add_and_remove, BENCH_EVERYWHERE);
-LOOKUP_FASTER("cds_lfht", 2);
-BENCH_FASTER("hit/plugreg", "hit/cds_lfht", 3, .stretch = true);
+LOOKUP_TARGETS("cds_lfht");

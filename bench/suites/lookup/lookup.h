@@ -9,6 +9,7 @@ PLUGREG_BEGIN_DECLS
 /* Too many for a branch predictor to learn. */
 #define QUERY_COUNT (1u << 17)
 #define COLD_BATCH 256
+#define LATENCY_BATCH 16
 
 enum shape {
     SHAPE_MIXED, /* one to three words and a number: 5 to about 40 bytes */
@@ -55,47 +56,52 @@ void evict_caches(void);
     }
 
 /* Every case for one table. `write` adds and removes a name, or is NULL; it gets the lookups. */
-#define LOOKUP_CASES(label, make, find, write, more_flags)                                    \
-    LOOKUP_SETUP_(make##_mixed, SHAPE_MIXED, make, find)                                      \
-    LOOKUP_SETUP_(make##_short, SHAPE_SHORT, make, find)                                      \
-    LOOKUP_SETUP_(make##_long, SHAPE_LONG, make, find)                                        \
-    BENCH("hit/" label, .flags = BENCH_READ | BENCH_SWEEP | BENCH_LATENCY | (more_flags),     \
-          .sizes = {1000, 1, 10, 100000}, .setup = make##_mixed, .background = (write))       \
-    {                                                                                         \
-        LOOKUP_LOOP(run, find, present, run->iterations);                                     \
-    }                                                                                         \
-    BENCH("miss/" label, .flags = BENCH_READ, .sizes = {1000, 100000}, .setup = make##_mixed) \
-    {                                                                                         \
-        LOOKUP_LOOP(run, find, absent, run->iterations);                                      \
-    }                                                                                         \
-    BENCH("short/" label, .flags = BENCH_READ, .sizes = {1000}, .setup = make##_short)        \
-    {                                                                                         \
-        LOOKUP_LOOP(run, find, present, run->iterations);                                     \
-    }                                                                                         \
-    BENCH("long/" label, .flags = BENCH_READ, .sizes = {1000}, .setup = make##_long)          \
-    {                                                                                         \
-        LOOKUP_LOOP(run, find, present, run->iterations);                                     \
-    }                                                                                         \
-    BENCH("cold_256/" label, .sizes = {100000}, .setup = make##_mixed)                        \
-    {                                                                                         \
-        BENCH_REPEAT (run) {                                                                  \
-            bench_pause(run);                                                                 \
-            evict_caches();                                                                   \
-            bench_resume(run);                                                                \
-            LOOKUP_LOOP(run, find, present, COLD_BATCH);                                      \
-        }                                                                                     \
-    }                                                                                         \
+#define LOOKUP_CASES(label, make, find, write, more_flags)                                       \
+    LOOKUP_SETUP_(make##_mixed, SHAPE_MIXED, make, find)                                         \
+    LOOKUP_SETUP_(make##_short, SHAPE_SHORT, make, find)                                         \
+    LOOKUP_SETUP_(make##_long, SHAPE_LONG, make, find)                                           \
+    BENCH("hit/" label, .flags = BENCH_READ | BENCH_SWEEP | BENCH_LATENCY | (more_flags),        \
+          .sizes = {1000, 1, 10, 10000, 100000}, .setup = make##_mixed, .background = (write),   \
+          .batch = LATENCY_BATCH)                                                                \
+    {                                                                                            \
+        LOOKUP_LOOP(run, find, present, run->iterations);                                        \
+    }                                                                                            \
+    BENCH("miss/" label, .flags = BENCH_READ, .sizes = {1000, 100000}, .setup = make##_mixed)    \
+    {                                                                                            \
+        LOOKUP_LOOP(run, find, absent, run->iterations);                                         \
+    }                                                                                            \
+    BENCH("short/" label, .flags = BENCH_READ, .sizes = {1000}, .setup = make##_short)           \
+    {                                                                                            \
+        LOOKUP_LOOP(run, find, present, run->iterations);                                        \
+    }                                                                                            \
+    BENCH("long/" label, .flags = BENCH_READ, .sizes = {1000, 10, 100000}, .setup = make##_long) \
+    {                                                                                            \
+        LOOKUP_LOOP(run, find, present, run->iterations);                                        \
+    }                                                                                            \
+    BENCH("cold_256/" label, .sizes = {100000}, .setup = make##_mixed)                           \
+    {                                                                                            \
+        BENCH_REPEAT (run) {                                                                     \
+            bench_pause(run);                                                                    \
+            evict_caches();                                                                      \
+            bench_resume(run);                                                                   \
+            LOOKUP_LOOP(run, find, present, COLD_BATCH);                                         \
+        }                                                                                        \
+    }                                                                                            \
     struct lookups
 
-/* Compares each of those cases with ours; the arguments are those of BENCH_FASTER. */
-#define LOOKUP_FASTER(label, ...)                                       \
-    BENCH_FASTER("hit/plugreg size:10", "hit/" label, __VA_ARGS__);     \
-    BENCH_FASTER("hit/plugreg size:1000", "hit/" label, __VA_ARGS__);   \
-    BENCH_FASTER("hit/plugreg size:100000", "hit/" label, __VA_ARGS__); \
-    BENCH_FASTER("miss/plugreg", "miss/" label, __VA_ARGS__);           \
-    BENCH_FASTER("short/plugreg", "short/" label, __VA_ARGS__);         \
-    BENCH_FASTER("long/plugreg", "long/" label, __VA_ARGS__);           \
-    BENCH_FASTER("cold_256/plugreg", "cold_256/" label, __VA_ARGS__)
+/* Compares each of those cases with ours. */
+#define LOOKUP_TARGETS(label)                                  \
+    BENCH_FASTER("hit/plugreg size:1", "hit/" label, 3);       \
+    BENCH_FASTER("hit/plugreg size:10", "hit/" label, 3);      \
+    BENCH_FASTER("hit/plugreg size:1000", "hit/" label, 3);    \
+    BENCH_FASTER("hit/plugreg size:10000", "hit/" label, 3);   \
+    BENCH_FASTER("hit/plugreg size:100000", "hit/" label, 2);  \
+    BENCH_FASTER("hit/plugreg p99", "hit/" label " p99", 1.5); \
+    BENCH_FASTER("hit/plugreg p999", "hit/" label " p999", 1); \
+    BENCH_FASTER("miss/plugreg", "miss/" label, 2);            \
+    BENCH_FASTER("short/plugreg", "short/" label, 3);          \
+    BENCH_FASTER("long/plugreg", "long/" label, 2);            \
+    BENCH_FASTER("cold_256/plugreg", "cold_256/" label, 2)
 
 /* What the writers add and remove. No query asks for it. */
 #define PASSING_NAME "a name that comes and goes"

@@ -68,10 +68,10 @@ constexpr table_make *make_locking = make<locking_map>, *make_growing = make<gro
 } // namespace
 
 LOOKUP_CASES("tbb_hash_map", make_locking, find_locking, add_and_remove, 0);
-BENCH_FASTER("hit/plugreg", "hit/tbb_hash_map", 3, .stretch = true);
+LOOKUP_TARGETS("tbb_hash_map");
 
 LOOKUP_CASES("tbb_unordered_map", make_growing, find<growing_map>, nullptr, 0);
-BENCH_FASTER("hit/plugreg", "hit/tbb_unordered_map", 3, .stretch = true);
+LOOKUP_TARGETS("tbb_unordered_map");
 
 LOOKUP_CASES("absl_unsynchronized", make_plain, find<plain_map>, nullptr, 0);
 BENCH_BESIDE("hit/plugreg", "hit/absl_unsynchronized");
