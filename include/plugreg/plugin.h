@@ -46,6 +46,14 @@ PLUGREG_INLINE void plugreg_plugin_unpin(struct plugreg_plugin *plugin)
         plugreg_pins_drop_(PLUGREG_PLUGIN_PINS_(plugin));
 }
 
+/*
+ * For an init hook that takes over state: the plugin that the slot serves, which stays valid until
+ * the hook returns even if another thread replaces it, and may be pinned for longer. It goes on
+ * serving, so copy or share its state, and move things in the `retired` hook. NULL if the slot is
+ * empty, and outside the init and adapt hooks of `plugin`.
+ */
+PLUGREG_API struct plugreg_plugin *plugreg_plugin_outgoing(const struct plugreg_plugin *plugin);
+
 /* The file's real path, or a built-in's name. */
 PLUGREG_API const char *plugreg_plugin_path(const struct plugreg_plugin *plugin);
 

@@ -100,9 +100,10 @@ PLUGREG_INLINE enum plugreg_status plugreg_slot_create(struct plugreg *registry,
  * Unloads the slot and frees its name. Its pointer reads as an empty slot from then on, until a
  * slot of the same name is created, which gets the same pointer. NULL is ignored.
  *
- * After PLUGREG_OK, only the finis of its plugins may be running or start. If an init or adapt hook
+ * After PLUGREG_OK, only the finis of its plugins may be running or start. If any other hook
  * is running on another thread, this waits up to PLUGREG_HOOK_WAIT_MS for it. A failure says that
- * it still is; the slot is removed all the same, and another call waits again.
+ * it still is, or that the caller is in the slot's own `published` or `retired` hook; the slot is
+ * removed all the same, and another call waits again.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_remove(struct plugreg_slot *slot);
 
@@ -171,8 +172,8 @@ PLUGREG_API void plugreg_slot_unload(struct plugreg_slot *slot);
  * Empties the slot, waits for the plugin's readers and pins, then runs its fini and closes it on
  * this thread. In an empty slot, that is the plugin that served last, if it is not closed yet.
  * After a failure the effect is that of an unload: PLUGREG_TIMEOUT,
- * PLUGREG_WOULD_DEADLOCK inside a read section, PLUGREG_UNAVAILABLE at exit, or PLUGREG_IN_USE if
- * the plugin is also prepared, or serves again.
+ * PLUGREG_WOULD_DEADLOCK inside a read section or the slot's `published` or `retired` hook,
+ * PLUGREG_UNAVAILABLE at exit, or PLUGREG_IN_USE if the plugin is also prepared, or serves again.
  */
 PLUGREG_API enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, unsigned timeout_ms,
                                                    char **why);

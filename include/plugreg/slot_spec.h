@@ -67,6 +67,17 @@ struct plugreg_slot_spec {
     bool optional;          /* finding no default is not an error */
     bool own_symbols;       /* ignore symbols that only the plugin's dependencies define */
     bool quiet;             /* log at debug level the failures that a caller gets and reports */
+
+    /*
+     * A plugin has begun to serve, or has ceased to. A swap calls `published` for the new one, and
+     * then `retired` for the old with the new as its successor, which is NULL if the slot was
+     * emptied. They run one at a time and in the order of the changes, on the thread of some writer
+     * of the slot, and before the call that made the change returns; for a change that one of them
+     * makes, after that hook. The plugins are valid meanwhile, and may be pinned. Readers and pins
+     * of the old one may be left, and its fini comes after them and after `retired`.
+     */
+    void (*published)(void *user, struct plugreg_plugin *plugin);
+    void (*retired)(void *user, struct plugreg_plugin *plugin, struct plugreg_plugin *successor);
 };
 
 PLUGREG_END_DECLS

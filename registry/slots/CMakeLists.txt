@@ -8,5 +8,6 @@ target_sources(plugreg_core PRIVATE
     load.c
     plugin.c
     slot.c
+    tenures.c
     unload.c
     watching.c)

@@ -2,12 +2,13 @@
 #include "atomics/publish.h"
 #include "registry/params/params.h"
 #include "registry/process/process.h"
-#include "registry/slots/plugin.h"
+#include "registry/slots/tenures.h"
 
 /* `plugin` may be NULL. Each PUBLISH pairs with an acquire in plugreg/slot.h. */
 static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plugin)
 {
     struct plugreg_plugin *old = slot->head.plugin;
+    tenures_note_locked(slot, plugin);
     PUBLISH(slot->head.table, plugin ? plugin->head.table : NULL);
     PUBLISH(slot->head.plugin, plugin);
     PUBLISH(slot->settled, false);
@@ -36,7 +37,7 @@ struct commit {
     bool is_offer, is_rollback;
     char **why;
     enum plugreg_status status;
-    bool is_published, is_watching;
+    bool is_published, is_watching, has_tenures;
 };
 
 static bool may_publish_locked(void *user)
@@ -46,6 +47,8 @@ static bool may_publish_locked(void *user)
     if (commit->condition.holds_locked && !commit->condition.holds_locked(commit->condition.user))
         return false;
     commit->status = slot_check_locked(slot, plugin_config(commit->plugin), commit->why);
+    if (!commit->status && !tenure_reserve_locked(commit->plugin))
+        commit->status = fail_no_memory(commit->why);
     return !commit->status;
 }
 
@@ -67,6 +70,7 @@ static void publish_locked(void *user)
     slot_watch_committed_locked(plugin->slot, commit->condition, commit->is_rollback);
     commit->is_published = true;
     commit->is_watching = plugin->slot->watching;
+    commit->has_tenures = plugin->slot->tenures;
 }
 
 static struct attachment *exchange_join(struct plugreg_plugin *plugin, struct attachment *join)
@@ -111,6 +115,11 @@ static enum plugreg_status publish(struct commit commit)
         slot_report(slot, false, followed, message, NULL);
     }
     end_prepare(plugin);
+    if (commit.has_tenures) {
+        writer_lock();
+        tenures_tell_unlocking(slot, 0, NULL);
+        writer_unlock();
+    }
     return status ? status : commit.status;
 }
 
@@ -134,16 +143,18 @@ enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why)
     struct attachment *join;
     enum plugreg_status status =
         params_plan_join((*plugin)->slot->owner.registry, (*plugin)->instance.library, &join, why);
+    if (!status) {
+        params_discard_join(exchange_join(*plugin, join));
+        writer_lock();
+        status = tenure_reserve_locked(*plugin) ? PLUGREG_OK : fail_no_memory(why);
+        (*plugin)->prepares += !status;
+        writer_unlock();
+    }
     if (status) {
         end_prepare(*plugin);
         *plugin = NULL;
-        return status;
     }
-    params_discard_join(exchange_join(*plugin, join));
-    writer_lock();
-    (*plugin)->prepares++;
-    writer_unlock();
-    return PLUGREG_OK;
+    return status;
 }
 
 /* A rollback. The plugin may have a use again, if another thread is just now committing it too. */

@@ -79,9 +79,15 @@ enum plugreg_status config_create(const struct plugreg *registry, const void *ca
     struct slot_config config = {
         .caller = caller, .spec = *spec, .extras = extras, .references = 1};
     enum plugreg_status status = plugreg_hosts_find(registry, hooks, &config.hosts, why);
-    if (!status && !(*result = pack(&config, sizeof config, pack_config))) {
-        free(config.hosts);
+    const void *tenure_hooks[PLUGREG_HOSTS_MAX] = {PLUGREG_CODE_ADDRESS(spec->published),
+                                                   PLUGREG_CODE_ADDRESS(spec->retired)};
+    if (!status && (spec->published || spec->retired))
+        status = plugreg_hosts_find(registry, tenure_hooks, &config.tenure_hosts, why);
+    if (!status && !(*result = pack(&config, sizeof config, pack_config)))
         status = fail_no_memory(why);
+    if (status) {
+        free(config.hosts);
+        free(config.tenure_hosts);
     }
     return status;
 }
@@ -90,6 +96,7 @@ void config_release_locked(struct slot_config *config)
 {
     if (config && !--config->references) {
         free(config->hosts);
+        free(config->tenure_hosts);
         free(config->served);
         free(config);
     }

@@ -14,6 +14,7 @@ struct slot_config {
     struct plugreg_slot_spec spec;
     const struct plugreg_slot_extras *extras; /* NULL unless an adapter made the slot */
     struct plugreg_hosts *hosts;              /* of its hooks; NULL if none needs holding */
+    struct plugreg_hosts *tenure_hosts;       /* the same for `published` and `retired` */
 
     /* Under the writer lock. */
     size_t references;

@@ -36,7 +36,8 @@ static bool load_begin(struct load *load, enum plugreg_status *status, char **wh
     bool is_wanted =
         !load->condition.holds_locked || load->condition.holds_locked(load->condition.user);
     *status = is_wanted ? slot_check_locked(slot, load->config, why) : PLUGREG_OK;
-    if (is_wanted && !*status && !hosts_hold_unlocking(&load->holds, load->config->hosts, NULL))
+    if (is_wanted && !*status &&
+        !hosts_hold_unlocking(&load->holds, load->config->hosts, load->config->tenure_hosts))
         *status = plugreg_fail(why, PLUGREG_INVALID, "the library of its hooks has been unloaded");
     if (is_wanted && !*status)
         *status = backlog_wait_for_room_locked(&registry->backlog, &slot->owner, why);

@@ -37,6 +37,29 @@ const struct plugreg_export *plugreg_plugin_exports(const struct plugreg_plugin 
     return plugin->exports;
 }
 
+/* Each pin that plugreg takes for itself is a count of holds that has only that one. */
+struct plugreg_plugin *plugreg_plugin_outgoing(const struct plugreg_plugin *plugin)
+{
+    if (!plugin)
+        return NULL;
+    struct plugreg_plugin *starting = plugin_of(&plugin->instance);
+    writer_lock();
+    if (starting->instance.state == INSTANCE_STARTING && !starting->outgoing &&
+        plugin_config(starting) == slot_config_locked(starting->slot) &&
+        (starting->outgoing = starting->slot->head.plugin))
+        holds_take_locked(&(size_t){0}, &starting->outgoing->head.pins);
+    struct plugreg_plugin *outgoing = starting->outgoing;
+    writer_unlock();
+    return outgoing;
+}
+
+static void release_outgoing_locked(struct plugreg_plugin *plugin)
+{
+    if (plugin->outgoing)
+        holds_drop_locked(&(size_t){1}, &plugin->outgoing->head.pins);
+    plugin->outgoing = NULL;
+}
+
 static enum plugreg_status start(struct instance *instance, const void *unused, char **why)
 {
     (void)unused;
@@ -81,7 +104,9 @@ static enum plugreg_status finish(struct instance *instance, char **why)
 
 static void free_locked(struct instance *instance)
 {
+    release_outgoing_locked(plugin_of(instance)); /* after a failed init, or a fork during one */
     config_release_locked(instance->spec);
+    free(plugin_of(instance)->spare_tenure);
     free(plugin_of(instance)->texts);
     free(plugin_of(instance));
 }
@@ -200,6 +225,7 @@ static enum plugreg_status get_unlocking(const struct load *load, struct plugreg
     }
     enum plugreg_status status = instance_get_unlocking(&fresh->instance, NULL, result, why);
     if (!status) {
+        release_outgoing_locked(fresh);
         plugin_of(*result)->asked_as = fresh->asked_as;
         plugin_of(*result)->is_pending |= is_lazy && condition.holds_locked(condition.user);
     }

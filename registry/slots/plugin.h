@@ -20,6 +20,8 @@ struct plugreg_plugin {
     size_t prepares;         /* those of them that a host has, and may commit or discard */
     struct attachment *join; /* of its parameters, as a host's last prepare planned it */
     size_t holds;
+    struct tenure *spare_tenure;     /* memory for its next one */
+    struct plugreg_plugin *outgoing; /* what its init has asked for, and so has pinned */
     uint64_t asked_as; /* the served_hash of the name that it was last prepared by, or 0 */
     bool served_last;  /* the slot has been empty since */
     bool has_left;     /* it has been replaced or unloaded at some time */

@@ -2,6 +2,7 @@
 #include "registry/slots/slot.h"
 
 #include "registry/process/process.h"
+#include "registry/slots/tenures.h"
 
 #include <stdlib.h>
 
@@ -134,7 +135,9 @@ enum plugreg_status plugreg_slot_remove(struct plugreg_slot *slot)
     char *message = NULL;
     writer_lock();
     remove_locked(slot);
-    enum plugreg_status status = wait_for_hooks_locked(slot, &message);
+    enum plugreg_status status = tenures_tell_unlocking(slot, PLUGREG_GATE_GIVES_UP, &message);
+    if (!status)
+        status = wait_for_hooks_locked(slot, &message);
     writer_unlock();
     process_renew_exit_hook();
     return slot_report(slot, false, status, message, NULL);
@@ -151,6 +154,12 @@ void slots_remove_all_locked(struct plugreg *registry)
 enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
+    /* A hook that is stuck must not keep the other slots' plugins from their finis. */
+    for (struct plugreg_slot *slot = registry->first_slot; slot; slot = slot->next) {
+        enum plugreg_status told =
+            tenures_tell_unlocking(slot, PLUGREG_GATE_GIVES_UP, status ? NULL : why);
+        status = status ? status : told;
+    }
     for (const struct plugreg_slot *slot = registry->first_slot; slot && !status; slot = slot->next)
         status = wait_for_hooks_locked(slot, why);
     return status;

@@ -9,8 +9,9 @@
 #include <plugreg/slot.h>
 
 /*
- * A slot has two gates. Its own address is the gate of its first use. That of its owner is the gate
- * of its adapt and init hooks, which a first use enters from inside the other.
+ * A slot has three gates. Its own address is the gate of its first use. That of its owner is the
+ * gate of its adapt and init hooks, and that of its tenures is the gate of its published and
+ * retired hooks. A first use enters those two from inside the first.
  */
 struct plugreg_slot {
     /* One cache line serves a lookup and the call that follows it. */
@@ -21,6 +22,7 @@ struct plugreg_slot {
     struct owner owner; /* its spec is a struct slot_config, and NULL once the slot is removed */
     struct plugreg_slot *next;
     struct slot_watch *watch;
+    struct tenure *tenures; /* oldest first */
     bool watching;
     bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
@@ -70,6 +72,7 @@ enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition 
 enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why);
 
 bool slot_is_empty_locked(const void *slot);
+/* The caller then has to call tenures_tell_unlocking. */
 void slot_empty_locked(struct plugreg_slot *slot);
 
 /*
@@ -91,7 +94,7 @@ void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition con
 enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,
                                      bool *is_same);
 
-/* slot.c. The stages of plugreg_destroy. The second waits for hooks, releasing the lock. */
+/* slot.c. The stages of plugreg_destroy. The second calls and awaits hooks, without the lock. */
 void slots_remove_all_locked(struct plugreg *registry);
 enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why);
 void slots_free_all(struct plugreg *registry);

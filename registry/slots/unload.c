@@ -2,7 +2,7 @@
 #include "atomics/publish.h"
 #include "atomics/sections.h"
 #include "registry/process/process.h"
-#include "registry/slots/plugin.h"
+#include "registry/slots/tenures.h"
 
 #include <stdlib.h>
 
@@ -12,8 +12,24 @@ void plugreg_slot_unload(struct plugreg_slot *slot)
         return;
     writer_lock();
     slot_empty_locked(slot);
+    tenures_tell_unlocking(slot, 0, NULL);
     writer_unlock();
     process_renew_exit_hook();
+}
+
+/*
+ * For a thread that is about to close `plugin`, and pins it meanwhile so that no other does. If
+ * another thread is in a hook, that calls the rest, and the close waits for it as for any pin.
+ */
+static void tell_before_close_unlocking(struct plugreg_plugin *plugin)
+{
+    if (!plugin->slot->tenures || tenures_other_tells_locked(plugin->slot) ||
+        plugin->instance.state == INSTANCE_CLOSING)
+        return;
+    size_t holds = 0;
+    holds_take_locked(&holds, &plugin->head.pins);
+    tenures_tell_unlocking(plugin->slot, PLUGREG_GATE_GIVES_UP, NULL);
+    holds_drop_locked(&holds, &plugin->head.pins);
 }
 
 static enum plugreg_status close_unlocking(struct plugreg_plugin *plugin, unsigned timeout_ms,
@@ -22,6 +38,11 @@ static enum plugreg_status close_unlocking(struct plugreg_plugin *plugin, unsign
     if (sections_inside())
         return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
                             "%s: a close inside a read section would wait for itself",
+                            plugin->slot->text);
+    if (plugin->slot->tenures && tenures_caller_tells_locked(plugin->slot))
+        return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
+                            "%s: a close inside the slot's published or retired hook would wait "
+                            "for itself",
                             plugin->slot->text);
     return instance_close_unlocking(&plugin->instance, timeout_ms, why);
 }
@@ -37,6 +58,8 @@ enum plugreg_status plugreg_slot_close(struct plugreg_slot *slot, unsigned timeo
     const struct instance *instance;
     OWNER_EACH (instance, &slot->owner)
         plugin = plugin_of(instance)->served_last ? plugin_of(instance) : plugin;
+    if (plugin)
+        tell_before_close_unlocking(plugin);
     enum plugreg_status status = plugin ? close_unlocking(plugin, timeout_ms, why) : PLUGREG_OK;
     writer_unlock();
     if (status)
@@ -69,8 +92,10 @@ static enum plugreg_status release_unlocking(struct plugreg_plugin *plugin, char
         return plugreg_fail(why, PLUGREG_INVALID, "the plugin has no hold to release");
     if (!holds_drop_locked(&plugin->holds, &plugin->head.pins))
         return PLUGREG_OK;
-    if (plugin->slot->head.plugin == plugin)
+    if (plugin->slot->head.plugin == plugin) {
         slot_empty_locked(plugin->slot);
+        tell_before_close_unlocking(plugin);
+    }
     /* One that is prepared or loaded again has a new user, and rightly stays. */
     char *message = NULL;
     enum plugreg_status status =

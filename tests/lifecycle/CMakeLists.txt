@@ -19,7 +19,7 @@ function(lifecycle_test name)
 endfunction()
 
 foreach(name at_exit destroy first_use gate hook_libraries isolation misuse opened_early
-        passing_failures remove rollback)
+        outgoing passing_failures remove rollback tenures)
     lifecycle_test(${name})
 endforeach()
 lifecycle_test(before_commit INTERNAL)

@@ -105,7 +105,31 @@ static void release(void *user, const struct plugreg_vendor *vendor, size_t coun
     count_start(vendor->data, -1);
 }
 
-const struct hooks fixture_hooks = {init, fini, admit, release};
+static void assert_started(const struct life_table *table)
+{
+    assert_int_equal(__atomic_load_n(table->starts, __ATOMIC_RELAXED), 1);
+}
+
+static void published(void *user, struct plugreg_plugin *plugin)
+{
+    (void)user;
+    record("published", plugreg_plugin_path(plugin));
+    raise_event(PUBLISHED_HOOK);
+    assert_started(plugreg_plugin_table(plugin));
+}
+
+static void retired(void *user, struct plugreg_plugin *plugin, struct plugreg_plugin *successor)
+{
+    (void)user;
+    record(successor ? format_text("%s replaced", short_name(plugreg_plugin_path(successor)))
+                     : "retired",
+           plugreg_plugin_path(plugin));
+    raise_event(RETIRED_HOOK);
+    assert_started(plugreg_plugin_table(plugin));
+    assert_started(plugreg_plugin_table(successor ? successor : plugin));
+}
+
+const struct hooks fixture_hooks = {init, fini, admit, release, published, retired};
 
 static int builtin_starts;
 const struct plugreg_builtin fallbacks[] = {{"builtin", &(struct life_table){&builtin_starts}},
@@ -168,11 +192,6 @@ struct plugreg_vendors *make_list(const char *files, const struct hooks *hooks)
     struct plugreg_vendors *made;
     assert_ok(plugreg_vendors_create(registry, &spec, &made, &last_why));
     return made;
-}
-
-static void assert_started(const struct life_table *table)
-{
-    assert_int_equal(__atomic_load_n(table->starts, __ATOMIC_RELAXED), 1);
 }
 
 const char *serving(struct plugreg_slot *of)

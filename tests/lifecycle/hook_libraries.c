@@ -164,6 +164,46 @@ static void a_drain_and_a_destroy_tell_of_a_fini_that_plugregs_thread_left_out(v
     assert_string_equal(diary(), "init a;");
 }
 
+static void use_tenure_hooks_of_a_library(void)
+{
+    const struct hooks *hooks = open_hooks();
+    slot = SLOT(.published = hooks->published, .retired = hooks->retired, .live = true);
+}
+
+static void it_stays_during_a_published_hook_on_plugregs_thread(void)
+{
+    use_tenure_hooks_of_a_library();
+    watch_slot();
+    close_the_library_during(PUBLISHED_HOOK, renew_watched_file);
+}
+
+static void it_stays_during_a_retired_hook(void)
+{
+    use_tenure_hooks_of_a_library();
+    ensure_slot();
+    close_the_library_during(RETIRED_HOOK, unload_slot);
+}
+
+static void a_retired_hook_whose_library_is_gone_is_not_called(void)
+{
+    use_tenure_hooks_of_a_library();
+    ensure_slot();
+    close_hooks();
+    assert_fails(plugreg_slot_load(slot, "./b.so", &last_why), PLUGREG_INVALID, "been unloaded");
+    close_slot();
+    assert_contains(log_take(), "retired hooks are not called, since their library has been");
+    assert_string_equal(diary(), "init a;published a;fini a;");
+}
+
+static void a_library_hears_of_the_close_in_its_destructor(void)
+{
+    use_tenure_hooks_of_a_library();
+    ensure_slot();
+    once_on(LIBRARY_DESTRUCTOR, close_slot);
+    close_hooks();
+    assert_string_equal(diary(), "init a;published a;retired a;fini a;");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -182,6 +222,10 @@ int main(int argc, char **argv)
         SCENARIO(a_slot_is_not_filled_with_hooks_that_are_gone),
         SCENARIO(a_library_may_close_its_plugins_in_its_destructor),
         SCENARIO(a_drain_and_a_destroy_tell_of_a_fini_that_plugregs_thread_left_out),
+        SCENARIO(it_stays_during_a_published_hook_on_plugregs_thread),
+        SCENARIO(it_stays_during_a_retired_hook),
+        SCENARIO(a_retired_hook_whose_library_is_gone_is_not_called),
+        SCENARIO(a_library_hears_of_the_close_in_its_destructor),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -36,7 +36,19 @@ static void release(void *user, const struct plugreg_vendor *entries, size_t cou
     come_back(PLUGREG_OK);
 }
 
-const struct hooks library_hooks = {init, fini, admit, release};
+static void published(void *user, struct plugreg_plugin *plugin)
+{
+    fixture_hooks.published(user, plugin);
+    come_back(PLUGREG_OK);
+}
+
+static void retired(void *user, struct plugreg_plugin *plugin, struct plugreg_plugin *successor)
+{
+    fixture_hooks.retired(user, plugin, successor);
+    come_back(PLUGREG_OK);
+}
+
+const struct hooks library_hooks = {init, fini, admit, release, published, retired};
 
 __attribute__((constructor)) static void construct(void)
 {

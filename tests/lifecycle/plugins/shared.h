@@ -18,6 +18,8 @@ enum event {
     PARAM_LISTENER,
     TURN_WORK,
     COMMIT,
+    PUBLISHED_HOOK,
+    RETIRED_HOOK,
 };
 
 struct life_table {
@@ -29,6 +31,8 @@ struct hooks {
     __typeof__(((struct plugreg_slot_spec *)0)->fini) fini;
     __typeof__(((struct plugreg_vendors_spec *)0)->admit) admit;
     __typeof__(((struct plugreg_vendors_spec *)0)->release) release;
+    __typeof__(((struct plugreg_slot_spec *)0)->published) published;
+    __typeof__(((struct plugreg_slot_spec *)0)->retired) retired;
 };
 
 /* The program exports these. */
