@@ -10,6 +10,7 @@ add_library(plugreg-mpi SHARED
     session.c
     ranks/collectives.c
     ranks/compare.c
+    ranks/delivery.c
     ranks/facts.c
     ranks/group.c
     ranks/report.c

@@ -34,6 +34,12 @@ static enum plugreg_status gather_for_group(void *mpi, const void *mine, void *a
     return plugreg_mpi_allgather(mpi, mine, all, size, why);
 }
 
+static enum plugreg_status broadcast_for_group(void *mpi, void *data, size_t size, int root,
+                                               char **why)
+{
+    return plugreg_mpi_broadcast(mpi, data, size, root, why);
+}
+
 static enum plugreg_status take_communicator(struct plugreg_mpi *mpi,
                                              const struct plugreg_mpi_options *options, char **why)
 {
@@ -83,7 +89,8 @@ static enum plugreg_status join_ranks(struct plugreg_mpi *mpi, char **why)
         status = CALL("MPI_Comm_rank", binding->rank(communicator, &mpi->rank));
     if (!status)
         status = CALL("MPI_Comm_size", binding->size(communicator, &mpi->size));
-    struct plugreg_group_spec spec = {sizeof spec, mpi->size, gather_for_group, mpi};
+    struct plugreg_group_spec spec = {sizeof spec, mpi->size, gather_for_group, mpi,
+                                      broadcast_for_group};
     if (!status)
         status = plugreg_group_create(&spec, &mpi->group, why);
     union native_handle duplicate = {.wide = 0};

@@ -268,6 +268,28 @@ plugreg_slots_finish(struct plugreg *registry,
 /* Whether an init hook of the slot has begun whose fini has not ended. */
 PLUGREG_API bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot);
 
+/*
+ * A parcel is the descriptor of a memfd, whose bytes carry a plugin to a process that cannot see
+ * its file. The caller closes it.
+ */
+
+/* Packs what plugreg_slot_prepare would choose, and runs none of it. *parcel is -1 on failure. */
+PLUGREG_API enum plugreg_status plugreg_slot_pack(struct plugreg_slot *slot, const char *name,
+                                                  int *parcel, char **why);
+
+/* An empty one, into which `size` bytes will be written. */
+PLUGREG_API enum plugreg_status plugreg_parcel_create(uint64_t size, int *parcel, char **why);
+PLUGREG_API enum plugreg_status plugreg_parcel_size(int parcel, uint64_t *size, char **why);
+PLUGREG_API enum plugreg_status plugreg_parcel_read(int parcel, uint64_t offset, void *bytes,
+                                                    size_t size, char **why);
+PLUGREG_API enum plugreg_status plugreg_parcel_write(int parcel, uint64_t offset, const void *bytes,
+                                                     size_t size, char **why);
+
+/* As plugreg_slot_prepare, with a private copy also in a fixed slot. It uses the parcel up. */
+PLUGREG_API enum plugreg_status plugreg_slot_prepare_parcel(struct plugreg_slot *slot, int parcel,
+                                                            struct plugreg_plugin **plugin,
+                                                            char **why);
+
 PLUGREG_END_DECLS
 
 #endif

@@ -4,7 +4,7 @@
  *
  * Every call but create and destroy is collective, and blocks: all ranks make it, in the same
  * order, one at a time on a group. A rank that fails by itself still takes part, and every rank
- * returns the same status, unless the allgather fails.
+ * returns the same status, unless the allgather or the broadcast fails.
  */
 #ifndef PLUGREG_AGREE_H
 #define PLUGREG_AGREE_H
@@ -18,6 +18,8 @@ PLUGREG_BEGIN_DECLS
 
 /* The most that a rank gives to one allgather, in bytes. */
 #define PLUGREG_GROUP_PART_MAX 64
+/* The most that goes into one broadcast, in bytes. */
+#define PLUGREG_GROUP_PIECE_MAX (1 << 20)
 /* A longer value is compared whole, and reported as this many bytes and "...". */
 #define PLUGREG_REPORT_TEXT_MAX 4096
 /* A report takes no further difference once a rank has received this many bytes for it. */
@@ -32,6 +34,8 @@ struct plugreg_group_spec {
     enum plugreg_status (*allgather)(void *user, const void *mine, void *all, size_t size,
                                      char **why);
     void *user;
+    /* Gives all the `size` bytes at `data` of rank `root`. Only a broadcast swap needs it. */
+    enum plugreg_status (*broadcast)(void *user, void *data, size_t size, int root, char **why);
 };
 
 /* Not collective. It sets aside all the memory that a rank needs to take part in later calls. */
@@ -91,6 +95,18 @@ PLUGREG_API void plugreg_report_free(struct plugreg_report *report);
 PLUGREG_API enum plugreg_status plugreg_group_swap(struct plugreg_group *group,
                                                    struct plugreg_slot *slot, const char *name,
                                                    char **why);
+
+/*
+ * The same, where only the one rank that passes true for `reads` looks for `name` and reads its
+ * file. The others ignore `name`, and get the bytes by broadcast. Each rank checks them as it would
+ * a file, and runs a private copy that has the reader's path and is not watched. The plugin's
+ * dependencies are not sent. PLUGREG_INVALID if the group has no broadcast, or if not just one rank
+ * reads.
+ */
+PLUGREG_API enum plugreg_status plugreg_group_broadcast_swap(struct plugreg_group *group,
+                                                             struct plugreg_slot *slot,
+                                                             const char *name, bool reads,
+                                                             char **why);
 
 /* The same for an update. Only per-host parameters may get different values on different ranks. */
 PLUGREG_API enum plugreg_status plugreg_group_update(struct plugreg_group *group,

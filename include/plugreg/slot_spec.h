@@ -50,7 +50,7 @@ struct plugreg_slot_spec {
     enum plugreg_status (*adapt)(void *user, int version, const void *exported, void *table,
                                  char **why);
 
-    /* The choice. */
+    /* The choice. A live slot that is in use makes it again when its variable changes. */
     const char *const *prefixes;   /* with "libcodec-", the name `fast` finds libcodec-fast.so */
     const char *variable;          /* a comma list of names, or `none`; it replaces `candidates` */
     const char *const *candidates; /* the defaults, tried in order; an absent one is quiet */

@@ -35,6 +35,7 @@ target_sources(plugreg_core PRIVATE
     neighbours.c
     open.c
     own_folders.c
+    parcel.c
     resident.c
     search.c
     symbols.c

@@ -81,6 +81,14 @@ static int fill(struct copy *copy, const struct edited *content, int descriptor)
     return error == EDITED_DIFFERS ? ENODATA : error;
 }
 
+int copy_write(const struct edited *content, int descriptor)
+{
+    struct copy copy = {.size = content->size, .lock = -1};
+    int error = fill(&copy, content, descriptor);
+    unmap(&copy);
+    return error;
+}
+
 /* It is never unlocked, since forked children share the lock. */
 static int lock(int descriptor, struct stat *info)
 {

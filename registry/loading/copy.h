@@ -41,6 +41,9 @@ void copy_free(struct copy *copy);
 void copy_rest_locked(struct copy *copy);
 void copy_wake(struct copy *copy);
 
+/* As edited_write, and it also makes sure that the file did not change meanwhile. */
+int copy_write(const struct edited *content, int descriptor);
+
 /* As edited_compare. */
 int copy_compare(const struct copy *copy, const struct edited *content);
 

@@ -14,6 +14,8 @@ enum file_use {
 
 struct file {
     char *path; /* absolute, with its symbolic links; NULL if no file is open */
+    /* For a parcel, its real path. Then both paths are another process's, and are not looked up. */
+    const char *sent_from;
     struct stat info;
     bool settled; /* to copy: its last change is so old that another would move its times */
     struct elf elf;

@@ -32,7 +32,9 @@ struct plugreg_library *image_create(const char *path, const struct file *file)
         image->file = file->info;
         image->settled = file->settled;
     }
-    image->path = path_resolve(path, file ? file->elf.descriptor : -1);
+    image->was_sent = file && file->sent_from;
+    image->path = image->was_sent ? strdup(file->sent_from)
+                                  : path_resolve(path, file ? file->elf.descriptor : -1);
     if (image->path && image->source)
         return image;
     image_destroy(image);

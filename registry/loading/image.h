@@ -37,7 +37,8 @@ struct plugreg_library {
 
     /* Fixed while it has uses. */
     char *path;
-    char *source; /* the path that it was opened by, with its links */
+    char *source;  /* the path that it was opened by, with its links */
+    bool was_sent; /* it came in a parcel, and those are the sender's paths */
 
     /* Fixed once it is listed. */
     void *handle;

@@ -12,7 +12,7 @@ struct lookup {
 
 static bool is_same_path(const struct plugreg_library *a, const struct plugreg_library *b)
 {
-    return !strcmp(a->source, b->source) && !strcmp(a->path, b->path);
+    return a->was_sent == b->was_sent && !strcmp(a->source, b->source) && !strcmp(a->path, b->path);
 }
 
 static bool may_stand_in_locked(const struct plugreg_library *image, const struct lookup *lookup)
@@ -78,6 +78,7 @@ static bool take_over(struct plugreg_library *image, struct plugreg_library *wan
     if (image->uses == 1) {
         swap(&image->path, &wanted->path);
         swap(&image->source, &wanted->source);
+        image->was_sent = wanted->was_sent;
     }
     if (is_possible) {
         image->file = wanted->file;

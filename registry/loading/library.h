@@ -13,6 +13,15 @@ struct copy_owner {
 enum plugreg_status library_open_for(struct copy_owner owner, const void *caller, const char *name,
                                      unsigned flags, struct plugreg_library **library, char **why);
 
+/* Puts the file that a private copy of `name` would be made from into a parcel. */
+enum plugreg_status library_pack(const void *caller, const char *name, int *parcel, char **why);
+
+/* Runs a parcel whose label has been taken off, as a private copy. */
+struct parcel_label;
+enum plugreg_status library_open_parcel(struct copy_owner owner, int parcel,
+                                        const struct parcel_label *label, unsigned flags,
+                                        struct plugreg_library **library, char **why);
+
 /* For a library that a host opened. False if it is a private copy that another registry runs. */
 bool library_adopt_locked(struct plugreg_library *library, struct copy_owner owner);
 

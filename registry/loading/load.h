@@ -46,5 +46,7 @@ enum plugreg_status load_again(struct load_request *request, void *handle, char 
  */
 enum plugreg_status load_copy(struct load_request *request, struct file *file, bool protects,
                               char **why);
+/* The part of that which depends on the file's size and place. */
+enum plugreg_status load_check_for_copy(const struct file *file, char **why);
 
 #endif

@@ -122,7 +122,7 @@ static enum plugreg_status reuse_or_run(struct copying *copying, char **why)
 }
 
 /* A copy lies elsewhere, so the loader would not refuse it for where its file lies. */
-static enum plugreg_status check_file(const struct file *file, char **why)
+enum plugreg_status load_check_for_copy(const struct file *file, char **why)
 {
     if (file->elf.size > (size_t)COPY_GIB_MAX << 30)
         return plugreg_fail(why, PLUGREG_LIMIT,
@@ -134,7 +134,7 @@ static enum plugreg_status check_file(const struct file *file, char **why)
 enum plugreg_status load_copy(struct load_request *request, struct file *file, bool protects,
                               char **why)
 {
-    enum plugreg_status status = check_file(file, why);
+    enum plugreg_status status = load_check_for_copy(file, why);
     if (status)
         return status;
     struct plugreg_library *image = image_create(file->path, file);

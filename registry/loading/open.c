@@ -2,6 +2,7 @@
 #include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
 #include "registry/loading/load.h"
+#include "registry/loading/parcel.h"
 #include "registry/loading/spelling.h"
 #include "registry/loading/tokens.h"
 #include "registry/process/process.h"
@@ -74,13 +75,19 @@ static enum plugreg_status find_file(const struct caller *caller, const char *na
     return PLUGREG_OK;
 }
 
-static enum plugreg_status open_copy(struct load_request *request, const struct caller *caller,
-                                     const char *name, struct file *file, char **why)
+static enum plugreg_status find_file_to_copy(const struct caller *caller, const char *name,
+                                             struct search_cache *cache, struct file *file,
+                                             char **why)
 {
     struct namesake namesake;
     namesake_find(&namesake, caller, name);
-    enum plugreg_status status =
-        find_file(caller, name, &namesake, FILE_TO_COPY, &request->cache, file, why);
+    return find_file(caller, name, &namesake, FILE_TO_COPY, cache, file, why);
+}
+
+static enum plugreg_status open_copy(struct load_request *request, const struct caller *caller,
+                                     const char *name, struct file *file, char **why)
+{
+    enum plugreg_status status = find_file_to_copy(caller, name, &request->cache, file, why);
     return status ? status : load_copy(request, file, false, why);
 }
 
@@ -146,8 +153,11 @@ static enum plugreg_status open_library(struct load_request *request, const void
     return status;
 }
 
-static enum plugreg_status check_request(const char *name, char **why)
+static enum plugreg_status check_request(const char *name, unsigned flags, char **why)
 {
+    if (flags & ~ALL_FLAGS)
+        return plugreg_fail(why, PLUGREG_INVALID, "%s: the flags %#x are not known", name,
+                            flags & ~ALL_FLAGS);
     if (!*name)
         return plugreg_fail(why, PLUGREG_INVALID, "a library needs a name");
     if (!process_loader_usable())
@@ -158,6 +168,17 @@ static enum plugreg_status check_request(const char *name, char **why)
     return PLUGREG_OK;
 }
 
+static enum plugreg_status log_open(const struct plugreg_library *library, const char *name)
+{
+    struct plugreg_library_info info = plugreg_library_describe(library);
+    const struct copy *copy = library->copy;
+    plugreg_log(NULL, PLUGREG_LOG_DEBUG, name, "opened %s%s%s%s%s%s",
+                copy ? "a private copy of " : "", info.path, copy ? " as " : "",
+                copy ? copy->name : "", info.stays ? "; it will stay mapped: " : "",
+                info.stays ? info.stays : "");
+    return PLUGREG_OK;
+}
+
 enum plugreg_status library_open_for(struct copy_owner owner, const void *caller, const char *name,
                                      unsigned flags, struct plugreg_library **library, char **why)
 {
@@ -165,25 +186,52 @@ enum plugreg_status library_open_for(struct copy_owner owner, const void *caller
         *library = NULL;
     if (!name || !library)
         return fail_null(why, "plugreg_library_open");
-    if (flags & ~ALL_FLAGS)
-        return plugreg_fail(why, PLUGREG_INVALID, "%s: the flags %#x are not known", name,
-                            flags & ~ALL_FLAGS);
-    enum plugreg_status status = check_request(name, why);
+    enum plugreg_status status = check_request(name, flags, why);
     cancellation_defer();
     if (!status)
         status =
             open_library(&(struct load_request){.flags = flags, .owner = owner, .library = library},
                          caller, name, why);
     cancellation_allow();
-    if (!*library)
-        return status;
-    struct plugreg_library_info info = plugreg_library_describe(*library);
-    const struct copy *copy = (*library)->copy;
-    plugreg_log(NULL, PLUGREG_LOG_DEBUG, name, "opened %s%s%s%s%s%s",
-                copy ? "a private copy of " : "", info.path, copy ? " as " : "",
-                copy ? copy->name : "", info.stays ? "; it will stay mapped: " : "",
-                info.stays ? info.stays : "");
-    return PLUGREG_OK;
+    return *library ? log_open(*library, name) : status;
+}
+
+enum plugreg_status library_pack(const void *address, const char *name, int *parcel, char **why)
+{
+    enum plugreg_status status = check_request(name, 0, why);
+    if (status || is_program(name))
+        return status ? status : parcel_of_name(name, parcel, why);
+    struct caller caller;
+    struct search_cache cache = {0};
+    struct file file = {0};
+    caller_begin(&caller, is_plain_path(name) ? NULL : address);
+    if (!(status = find_file_to_copy(&caller, name, &cache, &file, why)) &&
+        !(status = load_check_for_copy(&file, why)))
+        status = parcel_of_file(&file, parcel, why);
+    file_close(&file);
+    search_cache_release(&cache);
+    caller_end(&caller);
+    return status;
+}
+
+enum plugreg_status library_open_parcel(struct copy_owner owner, int parcel,
+                                        const struct parcel_label *label, unsigned flags,
+                                        struct plugreg_library **library, char **why)
+{
+    *library = NULL;
+    if (flags & PLUGREG_LIBRARY_IF_LOADED)
+        return plugreg_fail(why, PLUGREG_INVALID,
+                            "%s cannot be broadcast to a slot that takes only loaded libraries",
+                            label->source);
+    struct load_request request = {
+        .flags = flags | PLUGREG_LIBRARY_PRIVATE_COPY, .owner = owner, .library = library};
+    struct file file = {0};
+    enum plugreg_status status = check_request(label->source, flags, why);
+    if (!status && !(status = parcel_open(parcel, label, &file, why)))
+        status = load_copy(&request, &file, false, why);
+    file_close(&file);
+    search_cache_release(&request.cache);
+    return *library ? log_open(*library, label->source) : status;
 }
 
 enum plugreg_status plugreg_library_open_from(const void *caller, const char *name, unsigned flags,
@@ -222,7 +270,7 @@ enum plugreg_status plugreg_library_locate_from(const void *caller, const char *
         *path = NULL;
     if (!name || !path)
         return fail_null(why, "plugreg_library_locate_from");
-    enum plugreg_status status = check_request(name, why);
+    enum plugreg_status status = check_request(name, 0, why);
     cancellation_defer();
     if (!status)
         status = locate(caller, name, path, why);

@@ -42,6 +42,10 @@ struct plugreg {
     struct plugreg_slot *first_slot, *last_slot; /* the same, oldest first */
     struct plugreg_vendors *vendor_lists;
 
+    /* NULL until a slot follows its variable. Both are also read without the lock. */
+    struct plugreg_slot *first_following;
+    const struct variable_users *variable_users;
+
     /* Parameters. The first three are also read inside sections. `sets` is the gate of changes. */
     struct list sets;      /* of struct membership, oldest first */
     struct list followers; /* the sets of retired plugins, which get changes and show nowhere */

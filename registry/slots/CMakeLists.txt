@@ -4,6 +4,7 @@ target_sources(plugreg_core PRIVATE
     commit.c
     comparing.c
     config.c
+    following.c
     listing.c
     load.c
     plugin.c

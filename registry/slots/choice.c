@@ -1,4 +1,6 @@
 /* From a name, a variable or the defaults to a prepared plugin. */
+#include "registry/loading/library.h"
+#include "registry/loading/parcel.h"
 #include "registry/plugins/search.h"
 #include "registry/slots/plugin.h"
 
@@ -16,6 +18,7 @@ struct choice {
     struct plugreg_plugin *plugin;
     bool fall_back;
     enum plugreg_status named; /* the first failure of what the call or the variable named */
+    uint64_t value;            /* the value_hash of the variable, if that was asked */
 };
 
 static bool is_open(const struct choice *choice)
@@ -44,7 +47,9 @@ static void try_builtin(struct choice *choice, const struct plugreg_builtin *bui
 {
     char *reason = NULL;
     enum plugreg_status status =
-        plugin_prepare(choice->load, NULL, NULL, builtin, &choice->plugin, &reason);
+        choice->load->parcel
+            ? parcel_of_name(builtin->name, choice->load->parcel, &reason)
+            : plugin_prepare(choice->load, NULL, NULL, builtin, &choice->plugin, &reason);
     note(choice, status, reason);
 }
 
@@ -52,10 +57,11 @@ static enum plugreg_status attempt_file(void *user, const char *name, bool *serv
 {
     struct choice *choice = user;
     const struct load *load = choice->load;
-    struct plugreg_library *library;
+    struct plugreg_library *library = NULL;
     enum plugreg_status status =
-        plugin_open(load->slot->owner.registry, load->config, name, &library, why);
-    if (!status)
+        load->parcel ? library_pack(load->config->caller, name, load->parcel, why)
+                     : plugin_open(load->slot->owner.registry, load->config, name, &library, why);
+    if (!status && !load->parcel)
         status = plugin_prepare(load, library, name, NULL, &choice->plugin, why);
     if (status) {
         writer_lock();
@@ -119,25 +125,53 @@ static void try_list(struct choice *choice, char *list)
     }
 }
 
+static void try_setting(struct choice *choice, const struct plugreg_setting *setting)
+{
+    char *list = strdup(setting->text);
+    plugreg_why_append(&choice->search.tried, "%s is set to \"%s\"%s%s", setting->name,
+                       setting->text, setting->file ? " at " : "",
+                       setting->file ? setting->where : "");
+    if (list)
+        try_list(choice, list);
+    else
+        note(choice, choice->named = PLUGREG_NO_MEMORY, NULL);
+    free(list);
+}
+
 /* False if the slot's variable is unset or blank. */
 static bool try_variable(struct choice *choice)
 {
-    struct plugreg_setting *setting = NULL;
+    struct plugreg_setting *own = NULL;
     char *reason = NULL;
-    if (choice->spec->variable)
+    if (choice->spec->variable && !choice->load->variable)
         choice->named = plugreg_variable_read(choice->load->slot->owner.registry,
-                                              choice->spec->variable, &setting, &reason);
+                                              choice->spec->variable, &own, &reason);
     if (choice->named)
         note(choice, choice->named, reason);
-    bool names_some = setting && setting->text[strspn(setting->text, " \t\r\n,")];
-    if (names_some) {
-        plugreg_why_append(&choice->search.tried, "%s is set to \"%s\"%s%s", setting->name,
-                           setting->text, setting->file ? " at " : "",
-                           setting->file ? setting->where : "");
-        try_list(choice, (char *)setting->text); /* our own copy */
-    }
-    free(setting);
+    const struct plugreg_setting *setting = own ? own : choice->load->variable;
+    const char *text = setting ? setting->text : NULL;
+    if (!choice->search.may_pass)
+        choice->value = value_hash(choice->named, text);
+    bool names_some = text && text[strspn(text, " \t\r\n,")];
+    if (names_some)
+        try_setting(choice, setting);
+    free(own);
     return names_some || choice->named;
+}
+
+/* For a slot that follows its variable. A watch's new build stands in for the plugin before it. */
+static void remember_value(const struct choice *choice, bool by_name, enum plugreg_status status)
+{
+    const struct load *load = choice->load;
+    writer_lock();
+    const struct plugreg_plugin *serving = load->slot->head.plugin;
+    if (choice->value && !load->variable)
+        load->config->seen_value = choice->value;
+    if (choice->plugin)
+        choice->plugin->chosen_by = by_name && load->is_watch && serving ? serving->chosen_by
+                                    : status                             ? 0
+                                                                         : choice->value;
+    writer_unlock();
 }
 
 /* Returns the first failure of a default that is there. It must not displace a working plugin. */
@@ -186,6 +220,8 @@ enum plugreg_status slot_choose(const struct load *load, const char *name, bool 
         plugreg_log(load->slot->owner.registry,
                     choice.spec->quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING, load->slot->text,
                     "%s", message);
+    if (config_follows(load->config))
+        remember_value(&choice, name, status);
     *plugin = choice.plugin;
     *found_none = !search->found;
     plugreg_search_end(search);

@@ -20,8 +20,16 @@ struct slot_config {
     size_t references;
     uint64_t serial;  /* names it as the owner of private copies */
     uint64_t *served; /* the hashes of those names; NULL until a file is prepared */
+    /* Of its variable, each as a value_hash: the last that it acted on, and the last it tried. */
+    uint64_t seen_value, tried_value;
+    enum plugreg_status outcome; /* of that try */
     /* The lists and their strings follow. */
 };
+
+static inline bool config_follows(const struct slot_config *config)
+{
+    return config->spec.live && config->spec.variable;
+}
 
 /* Checks the spec and copies it, with one reference. */
 enum plugreg_status config_create(const struct plugreg *registry, const void *caller,

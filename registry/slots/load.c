@@ -2,6 +2,7 @@
 #include "atomics/publish.h"
 #include "registry/base/cancellation.h"
 #include "registry/loading/library.h"
+#include "registry/loading/parcel.h"
 #include "registry/process/environment.h"
 #include "registry/slots/plugin.h"
 
@@ -100,6 +101,19 @@ enum plugreg_status slot_load(struct load *load, const char *name, char **why)
     return slot_report(load->slot, load_end(load) || status == load->logged, status, message, why);
 }
 
+enum plugreg_status slot_prepare(struct load *load, const char *name,
+                                 struct plugreg_plugin **plugin, char **why)
+{
+    char *message = NULL;
+    enum plugreg_status status;
+    bool found_none;
+    if (load_begin(load, &status, &message))
+        status = slot_choose(load, name, false, plugin, &found_none, &message);
+    if (*plugin)
+        status = slot_plan_commit(plugin, &message);
+    return slot_report(load->slot, load_end(load) || status == load->logged, status, message, why);
+}
+
 static enum plugreg_status check_arguments(const struct plugreg_slot *slot, const char *name,
                                            const char *function, char **why)
 {
@@ -150,13 +164,46 @@ enum plugreg_status plugreg_slot_prepare(struct plugreg_slot *slot, const char *
         return fail_null(why, __func__);
     *plugin = NULL;
     enum plugreg_status status = check_arguments(slot, name, __func__, why);
-    if (status)
+    return status ? status : slot_prepare(&(struct load){.slot = slot}, name, plugin, why);
+}
+
+enum plugreg_status plugreg_slot_pack(struct plugreg_slot *slot, const char *name, int *parcel,
+                                      char **why)
+{
+    struct plugreg_plugin *none = NULL;
+    *parcel = -1;
+    enum plugreg_status status = check_arguments(slot, name, __func__, why);
+    if (!status)
+        status = slot_prepare(&(struct load){.slot = slot, .parcel = parcel}, name, &none, why);
+    return status || *parcel >= 0 ? status : parcel_of_name("", parcel, why);
+}
+
+/* It gets no name, so no watch looks for a file that only one rank could see. */
+static enum plugreg_status prepare_parcel(const struct load *load, int parcel,
+                                          const struct parcel_label *label,
+                                          struct plugreg_plugin **plugin, char **why)
+{
+    struct copy_owner owner = {load->slot->owner.registry->serial, load->config->serial};
+    struct plugreg_library *library;
+    enum plugreg_status status =
+        library_open_parcel(owner, parcel, label, load->config->spec.library_flags, &library, why);
+    return status ? status : plugin_prepare(load, library, NULL, NULL, plugin, why);
+}
+
+enum plugreg_status plugreg_slot_prepare_parcel(struct plugreg_slot *slot, int parcel,
+                                                struct plugreg_plugin **plugin, char **why)
+{
+    struct parcel_label label;
+    *plugin = NULL;
+    enum plugreg_status status = parcel_take_label(parcel, &label, why);
+    if (status || !*label.source)
         return status;
+    if (!*label.path)
+        return plugreg_slot_prepare(slot, label.source, plugin, why);
     struct load load = {.slot = slot};
     char *message = NULL;
-    bool found_none;
     if (load_begin(&load, &status, &message))
-        status = slot_choose(&load, name, false, plugin, &found_none, &message);
+        status = prepare_parcel(&load, parcel, &label, plugin, &message);
     if (*plugin)
         status = slot_plan_commit(plugin, &message);
     return slot_report(slot, load_end(&load), status, message, why);

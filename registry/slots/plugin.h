@@ -22,10 +22,11 @@ struct plugreg_plugin {
     size_t holds;
     struct tenure *spare_tenure;     /* memory for its next one */
     struct plugreg_plugin *outgoing; /* what its init has asked for, and so has pinned */
-    uint64_t asked_as; /* the served_hash of the name that it was last prepared by, or 0 */
-    bool served_last;  /* the slot has been empty since */
-    bool has_left;     /* it has been replaced or unloaded at some time */
-    bool is_pending;   /* a conditional load has started it, and is about to commit */
+    uint64_t asked_as;  /* the served_hash of the name that it was last prepared by, or 0 */
+    uint64_t chosen_by; /* the value_hash of the variable that it was last prepared by, or 0 */
+    bool served_last;   /* the slot has been empty since */
+    bool has_left;      /* it has been replaced or unloaded at some time */
+    bool is_pending;    /* a conditional load has started it, and is about to commit */
     _Alignas(64) char own_table[];
 };
 

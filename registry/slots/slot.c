@@ -71,6 +71,7 @@ static enum plugreg_status slot_add_locked(struct plugreg *registry, const char 
     config->serial = ++serials;
     slot->owner.spec = config;
     name_table_add(&registry->slots, &slot->name);
+    slot_follow_variable_locked(slot);
     *result = slot;
     return PLUGREG_OK;
 }

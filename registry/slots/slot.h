@@ -22,7 +22,9 @@ struct plugreg_slot {
     struct owner owner; /* its spec is a struct slot_config, and NULL once the slot is removed */
     struct plugreg_slot *next;
     struct slot_watch *watch;
-    struct tenure *tenures; /* oldest first */
+    struct tenure *tenures;              /* oldest first */
+    struct plugreg_slot *next_following; /* it never changes once `has_followed` */
+    bool has_followed;                   /* its variable, with this spec or an earlier one */
     bool watching;
     bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
@@ -46,6 +48,8 @@ struct load {
     struct condition condition;
     bool is_watch;              /* no caller gets its failure, and it falls back to nothing */
     enum plugreg_status logged; /* the failure of the try before, which is not logged again */
+    const struct plugreg_setting *variable; /* stands in for the slot's own; its text may be NULL */
+    int *parcel; /* if set, what is chosen is packed into this, and nothing is loaded */
 
     struct slot_config *config;
     bool occupied; /* at that time */
@@ -56,6 +60,8 @@ struct load {
 
 /* load.c. Fill the first group of *load. */
 enum plugreg_status slot_load(struct load *load, const char *name, char **why);
+enum plugreg_status slot_prepare(struct load *load, const char *name,
+                                 struct plugreg_plugin **plugin, char **why);
 
 /* Whether a plugin that was made with `config` may be put into the slot now. */
 enum plugreg_status slot_check_locked(const struct plugreg_slot *slot,
@@ -89,6 +95,11 @@ void slot_stop_watch_locked(struct plugreg_slot *slot);
 void slot_watch_before_rollback(struct plugreg_slot *slot);
 void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition condition,
                                  bool is_rollback);
+
+/* following.c. For a slot that has just been given its config. */
+void slot_follow_variable_locked(struct plugreg_slot *slot);
+/* Stands for a variable's text, which is NULL if it is unset, or for its refusal. Never 0. */
+uint64_t value_hash(enum plugreg_status status, const char *text);
 
 /* comparing.c. It reads the whole file. */
 enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,

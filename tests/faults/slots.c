@@ -9,7 +9,7 @@ struct codec {
 static const struct plugreg_symbol symbols[] = {
     PLUGREG_SYMBOL(struct codec, encode, "codec_encode"), PLUGREG_SYMBOLS_END};
 static const struct plugreg_version versions[] = {{"table_v3", 3}, {0}};
-static int open_plugins;
+static int open_plugins, serving_plugins;
 static struct plugreg_slot *live, *fixed, *versioned;
 
 static int unchanged(int value)
@@ -31,6 +31,18 @@ static void fini(void *user, const struct plugreg_plugin *plugin)
     __atomic_fetch_sub(&open_plugins, 1, __ATOMIC_RELAXED);
 }
 
+static void published(void *user, struct plugreg_plugin *plugin)
+{
+    (void)user, (void)plugin;
+    __atomic_fetch_add(&serving_plugins, 1, __ATOMIC_RELAXED);
+}
+
+static void retired(void *user, struct plugreg_plugin *plugin, struct plugreg_plugin *successor)
+{
+    (void)user, (void)plugin, (void)successor;
+    __atomic_fetch_sub(&serving_plugins, 1, __ATOMIC_RELAXED);
+}
+
 static enum plugreg_status create(const char *name, struct plugreg_slot **slot, char **why)
 {
     struct plugreg_slot_spec spec = {
@@ -45,6 +57,8 @@ static enum plugreg_status create(const char *name, struct plugreg_slot **slot, 
         .init = init,
         .fini = fini,
         .live = slot == &live,
+        .published = slot == &live ? published : NULL,
+        .retired = slot == &live ? retired : NULL,
     };
     static const struct codec plain = {unchanged};
     spec.builtins =
@@ -127,6 +141,18 @@ static enum plugreg_status prepare_and_commit(char **why)
     return status ? status : plugreg_slot_commit(live, plugin, why);
 }
 
+static enum plugreg_status swap_by_an_update(char **why)
+{
+    return plugreg_param_update(registry, "FAULTS_CODEC", "two", why);
+}
+
+static enum plugreg_status unload(char **why)
+{
+    (void)why;
+    plugreg_slot_unload(live);
+    return PLUGREG_OK;
+}
+
 static enum plugreg_status watch(char **why)
 {
     return plugreg_slot_watch(live, why);
@@ -143,6 +169,11 @@ static enum plugreg_status list(char **why)
 static void describe(FILE *stream)
 {
     const struct plugreg_item *items;
+    struct plugreg_setting *setting;
+    assert_int_equal(plugreg_variable_read(registry, "FAULTS_CODEC", &setting, NULL), PLUGREG_OK);
+    fprintf(stream, "[%s, %d told]", setting->text,
+            __atomic_load_n(&serving_plugins, __ATOMIC_RELAXED));
+    free(setting);
     assert_int_equal(plugreg_list(registry, &items, NULL), PLUGREG_OK);
     for (const struct plugreg_item *item = items; item; item = item->next) {
         if (item->state == PLUGREG_STATE_RETIRED || item->state == PLUGREG_STATE_KEPT)
@@ -179,6 +210,8 @@ static void loads_survive_every_fault(void **state)
         STEP(swap_to_one_with_a_dependency),
         STEP(swap_to_one_that_stays),
         STEP(prepare_and_commit),
+        STEP(swap_by_an_update),
+        STEP(unload),
         STEP(create_fixed),
         STEP(first_use_by_candidates),
         STEP(list),

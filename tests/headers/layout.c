@@ -44,13 +44,15 @@ AT_WORD(plugreg_param, index_, 1);
     _Static_assert(sizeof(struct type) == (words) * sizeof(void *), #type)
 
 HAS_WORDS(plugreg_options, 4);
-HAS_WORDS(plugreg_slot_spec, 14);
+AT_WORD(plugreg_slot_spec, published, 14);
+HAS_WORDS(plugreg_slot_spec, 16);
 HAS_WORDS(plugreg_vendors_spec, 13);
 HAS_WORDS(plugreg_sources, 5);
 HAS_WORDS(plugreg_nccl_options, 7);
 HAS_WORDS(plugreg_nccl_kind, 23);
 HAS_WORDS(plugreg_mpi_options, 7);
-HAS_WORDS(plugreg_group_spec, 4);
+AT_WORD(plugreg_group_spec, broadcast, 4);
+HAS_WORDS(plugreg_group_spec, 5);
 
 /* Hosts allocate these, and give no size. */
 HAS_WORDS(plugreg_logger, 3);

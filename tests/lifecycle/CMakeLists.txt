@@ -18,7 +18,7 @@ function(lifecycle_test name)
     set_target_properties(lifecycle.${name} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
 
-foreach(name at_exit destroy first_use gate hook_libraries isolation misuse opened_early
+foreach(name at_exit destroy first_use following gate hook_libraries isolation misuse opened_early
         outgoing passing_failures remove rollback tenures)
     lifecycle_test(${name})
 endforeach()

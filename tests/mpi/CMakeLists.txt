@@ -21,6 +21,13 @@ foreach(version 1 2)
     list(APPEND transports transport_${version} transport_${version}_no_id)
 endforeach()
 
+# It finds its dependency only beside itself.
+plugreg_test_plugin(transport_beside SOURCES ../slots/plugins/codec.c DEFINES ID=6)
+plugreg_test_plugin(transport_origin SOURCES transport.c DEFINES VERSION=2
+    LIBRARIES transport_beside)
+set_target_properties(transport_origin PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+target_link_options(transport_origin PRIVATE LINKER:--no-as-needed)
+
 function(rank_program target source)
     add_executable(${target} ${source})
     plugreg_target_defaults(${target})
@@ -35,6 +42,7 @@ target_link_options(mpi_rank_runpath PRIVATE LINKER:--enable-new-dtags)
 set_property(TARGET mpi_rank_rpath mpi_rank_runpath APPEND PROPERTY BUILD_RPATH $ORIGIN/own)
 rank_program(mpi_parent parent.c)
 rank_program(mpi_changing_rank changing_rank.c)
+rank_program(mpi_receiving_rank receiving_rank.c)
 foreach(package ompi-c mpich)
     pkg_check_modules(TEST_${package} QUIET IMPORTED_TARGET ${package})
     if(TEST_${package}_FOUND)
@@ -62,6 +70,9 @@ foreach(name agreement changes)
     plugreg_test(${name} SOURCES ${name}.c job.c simulation.c
         LIBRARIES plugreg-mpi NEEDS ${transports})
 endforeach()
+plugreg_test(broadcast SOURCES broadcast.c job.c simulation.c
+    LIBRARIES plugreg-mpi NEEDS ${transports} transport_origin codec-one)
+plugreg_test(one_reader SOURCES one_reader.c launch.c NEEDS mpi_receiving_rank transport_2)
 
 # These two reach inside the adapter.
 get_target_property(sources plugreg-mpi SOURCES)

@@ -219,7 +219,7 @@ static void a_commit_that_another_write_spoils_is_reported(void **state)
     (void)state;
     struct job *job = job_start(1, 1);
     struct plugreg_slot *slot = job->members[0].slot;
-    struct plugreg_group_spec spec = {sizeof spec, 1, remove_slot_meanwhile, slot};
+    struct plugreg_group_spec spec = {sizeof spec, 1, remove_slot_meanwhile, slot, NULL};
     struct plugreg_group *group;
     assert_ok(plugreg_group_create(&spec, &group, &last_why));
     assert_fails(plugreg_group_swap(group, slot, PLUGIN("transport_2"), &last_why),

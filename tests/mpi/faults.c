@@ -69,12 +69,22 @@ static void ranks_that_differ_get_one_verdict_and_change_nothing(void **state)
 
 /* These change something each time, and fail unless the verdict tells truly whether they did. */
 
-static enum plugreg_status swap_back_and_forth(struct actor *actor, struct member *member)
+static enum plugreg_status swap_with(job_step *step, struct actor *actor, struct member *member)
 {
     int before = transport_in(member->slot)->version();
     member->plugin = before == 1 ? PLUGIN("transport_2") : PLUGIN("transport_1");
-    enum plugreg_status status = job_swap(actor, member);
+    enum plugreg_status status = step(actor, member);
     return (transport_in(member->slot)->version() != before) == !status ? status : PLUGREG_DIVERGED;
+}
+
+static enum plugreg_status swap_back_and_forth(struct actor *actor, struct member *member)
+{
+    return swap_with(job_swap, actor, member);
+}
+
+static enum plugreg_status broadcast_back_and_forth(struct actor *actor, struct member *member)
+{
+    return swap_with(job_broadcast_swap, actor, member);
 }
 
 static enum plugreg_status update_back_and_forth(struct actor *actor, struct member *member)
@@ -97,6 +107,17 @@ static void ranks_that_agree_all_commit_or_none_does(void **state)
     transport_in(job->members[0].slot)->channels();
     check_each_fault(job, update_back_and_forth, PLUGREG_OK);
     job_end(job);
+}
+
+static void a_reader_or_a_receiver_that_fails_still_takes_part(void **state)
+{
+    (void)state;
+    for (int reader = 0; reader < 2; reader++) {
+        struct job *job = job_start(2, 2);
+        job->members[reader].reads = true;
+        check_each_fault(job, broadcast_back_and_forth, PLUGREG_OK);
+        job_end(job);
+    }
 }
 
 enum {
@@ -166,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_failed_init_can_be_tried_again), /* first, while there is one thread */
         cmocka_unit_test(ranks_that_differ_get_one_verdict_and_change_nothing),
         cmocka_unit_test(ranks_that_agree_all_commit_or_none_does),
+        cmocka_unit_test(a_reader_or_a_receiver_that_fails_still_takes_part),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

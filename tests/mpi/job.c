@@ -11,6 +11,12 @@ enum plugreg_status job_swap(struct actor *actor, struct member *member)
     return plugreg_group_swap(actor->group, member->slot, member->plugin, &member->why);
 }
 
+enum plugreg_status job_broadcast_swap(struct actor *actor, struct member *member)
+{
+    return plugreg_group_broadcast_swap(actor->group, member->slot, member->plugin, member->reads,
+                                        &member->why);
+}
+
 enum plugreg_status job_update(struct actor *actor, struct member *member)
 {
     return plugreg_group_update(actor->group, member->registry, &member->assignment, 1,
@@ -34,6 +40,16 @@ struct job *job_start(int ranks, int actor_count)
         assert_ok(plugreg_slot_load(member->slot, PLUGIN("transport_1"), &last_why));
         member->plugin = PLUGIN("transport_2");
     }
+    return job;
+}
+
+struct job *job_start_with_reader(int ranks, int actor_count, int reader)
+{
+    struct job *job = job_start(ranks, actor_count);
+    simulation_single_out(job->simulation, reader);
+    job->members[0].reads = true;
+    for (int i = 1; i < actor_count; i++)
+        job->members[i].plugin = "/nowhere/lib.so";
     return job;
 }
 

@@ -10,6 +10,7 @@ struct member {
     struct plugreg *registry;
     struct plugreg_slot *slot;
     const char *plugin;                   /* what job_swap loads: at first, version 2 */
+    bool reads;                           /* in job_broadcast_swap */
     struct plugreg_assignment assignment; /* what job_update sets */
     const char *const *per_host;
     /* The outcome of the last step. */
@@ -24,9 +25,11 @@ struct job {
 };
 
 typedef enum plugreg_status job_step(struct actor *actor, struct member *member);
-job_step job_agree, job_swap, job_update;
+job_step job_agree, job_swap, job_broadcast_swap, job_update;
 
 struct job *job_start(int ranks, int actor_count);
+/* Actor 0 is the rank `reader` alone. The others name a file that is not there. */
+struct job *job_start_with_reader(int ranks, int actor_count, int reader);
 void job_end(struct job *job);
 /* Frees the outcome of the last step. */
 void job_forget(struct job *job);

@@ -107,7 +107,7 @@ static void keeps_100000_distinct_values_and_prints_a_few(void **state)
 {
     (void)state;
     int round = 0;
-    struct plugreg_group_spec spec = {sizeof spec, 100000, gather_host_names, &round};
+    struct plugreg_group_spec spec = {sizeof spec, 100000, gather_host_names, &round, NULL};
     struct plugreg_group *group;
     struct tally tally;
     assert_ok(plugreg_group_create(&spec, &group, &last_why));

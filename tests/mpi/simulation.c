@@ -25,6 +25,48 @@ static enum plugreg_status allgather(void *user, const void *mine, void *all, si
     return PLUGREG_OK;
 }
 
+static enum plugreg_status broadcast(void *user, void *data, size_t size, int root, char **why)
+{
+    struct actor *actor = user;
+    struct simulation *simulation = actor->simulation;
+    REQUIRE(size > 0 && size <= PLUGREG_GROUP_PIECE_MAX && root >= 0 && root < simulation->ranks);
+    if (simulation->broadcasts_fail)
+        return plugreg_fail(why, PLUGREG_TIMEOUT, "the network is down");
+    actor->broadcasts++;
+    actor->bytes_broadcast += size;
+    actor->part = data;
+    actor->part_size = size;
+    pthread_barrier_wait(&simulation->barrier);
+    const struct actor *sender = &simulation->actors[simulation->actor_of[root]];
+    REQUIRE(sender->part_size == size);
+    if (sender != actor)
+        memcpy(data, sender->part, size);
+    pthread_barrier_wait(&simulation->barrier);
+    if (actor->spoils_broadcasts)
+        ((unsigned char *)data)[size / 2] ^= 1;
+    return PLUGREG_OK;
+}
+
+static void make_group(struct actor *actor, bool broadcasts)
+{
+    struct plugreg_group_spec spec = {sizeof spec, actor->simulation->ranks, allgather, actor,
+                                      broadcasts ? broadcast : NULL};
+    plugreg_group_destroy(actor->group);
+    REQUIRE(plugreg_group_create(&spec, &actor->group, NULL) == PLUGREG_OK);
+}
+
+void simulation_drop_broadcast(struct simulation *simulation, int actor)
+{
+    make_group(&simulation->actors[actor], false);
+}
+
+void simulation_single_out(struct simulation *simulation, int rank)
+{
+    int others = simulation->actor_count - 1;
+    for (int i = 0, next = 0; i < simulation->ranks; i++)
+        simulation->actor_of[i] = (unsigned char)(i == rank ? 0 : 1 + next++ % others);
+}
+
 struct simulation *simulation_create(int ranks, int actor_count)
 {
     struct simulation *simulation = malloc(sizeof *simulation);
@@ -38,8 +80,7 @@ struct simulation *simulation_create(int ranks, int actor_count)
     for (int i = 0; i < actor_count; i++) {
         struct actor *actor = &simulation->actors[i];
         *actor = (struct actor){.simulation = simulation, .number = i};
-        struct plugreg_group_spec spec = {sizeof spec, ranks, allgather, actor};
-        REQUIRE(plugreg_group_create(&spec, &actor->group, NULL) == PLUGREG_OK);
+        make_group(actor, true);
     }
     return simulation;
 }
@@ -47,7 +88,7 @@ struct simulation *simulation_create(int ranks, int actor_count)
 static void *act(void *user)
 {
     struct actor *actor = user;
-    actor->gathers = actor->bytes_sent = 0;
+    actor->gathers = actor->bytes_sent = actor->broadcasts = actor->bytes_broadcast = 0;
     actor->simulation->body(actor, actor->simulation->user);
     return NULL;
 }

@@ -1,7 +1,11 @@
-/* Agreement, and the two changes that all ranks make or none does. */
+/* Agreement, and the changes that all ranks make or none does. */
+#include "adapters/mpi/ranks/delivery.h"
 #include "adapters/mpi/ranks/verdict.h"
 
+#include <plugreg/adapter.h>
+
 #include <stdlib.h>
+#include <unistd.h>
 
 enum plugreg_status plugreg_group_agree(struct plugreg_group *group, struct plugreg *registry,
                                         const char *const *per_host, struct plugreg_report **report,
@@ -19,16 +23,15 @@ enum plugreg_status plugreg_group_agree(struct plugreg_group *group, struct plug
 
 /* The vote after a commit is also a barrier: no rank goes on while another has the old state. */
 
-enum plugreg_status plugreg_group_swap(struct plugreg_group *group, struct plugreg_slot *slot,
-                                       const char *name, char **why)
+/* `prepared` has the status of this rank's prepare. */
+static enum plugreg_status commit_together(struct plugreg_group *group, struct plugreg_slot *slot,
+                                           struct plugreg_plugin *plugin, struct facts *prepared,
+                                           char **why)
 {
-    struct facts prepared = {0}, committed = {0};
-    struct plugreg_plugin *plugin = NULL;
-    prepared.status = slot ? plugreg_slot_prepare(slot, name, &plugin, &prepared.why)
-                           : plugreg_fail(&prepared.why, PLUGREG_INVALID, "the slot is NULL");
-    if (!prepared.status)
-        facts_add_plugin(&prepared, slot, plugin);
-    enum plugreg_status status = verdict_reach(group, MOTION_SWAP, &prepared, NULL, why);
+    struct facts committed = {0};
+    if (!prepared->status)
+        facts_add_plugin(prepared, slot, plugin);
+    enum plugreg_status status = verdict_reach(group, MOTION_SWAP, prepared, NULL, why);
     if (status) {
         plugreg_slot_discard(plugin);
         return status;
@@ -36,6 +39,31 @@ enum plugreg_status plugreg_group_swap(struct plugreg_group *group, struct plugr
     if (plugin)
         committed.status = plugreg_slot_commit(slot, plugin, &committed.why);
     return verdict_reach(group, MOTION_COMMITTED, &committed, NULL, why);
+}
+
+enum plugreg_status plugreg_group_swap(struct plugreg_group *group, struct plugreg_slot *slot,
+                                       const char *name, char **why)
+{
+    struct facts prepared = {0};
+    struct plugreg_plugin *plugin = NULL;
+    prepared.status = slot ? plugreg_slot_prepare(slot, name, &plugin, &prepared.why)
+                           : plugreg_fail(&prepared.why, PLUGREG_INVALID, "the slot is NULL");
+    return commit_together(group, slot, plugin, &prepared, why);
+}
+
+enum plugreg_status plugreg_group_broadcast_swap(struct plugreg_group *group,
+                                                 struct plugreg_slot *slot, const char *name,
+                                                 bool reads, char **why)
+{
+    struct facts prepared = {0};
+    struct plugreg_plugin *plugin = NULL;
+    int parcel = -1;
+    enum plugreg_status status = delivery_make(group, slot, name, reads, &parcel, why);
+    if (!status)
+        prepared.status = plugreg_slot_prepare_parcel(slot, parcel, &plugin, &prepared.why);
+    if (parcel >= 0)
+        close(parcel);
+    return status ? status : commit_together(group, slot, plugin, &prepared, why);
 }
 
 /*
@@ -54,7 +82,8 @@ static void add_assignment(struct facts *facts, struct plugreg_assignment given,
     facts_add(facts, "parameter", NULL, next.name ? next.name : given.name,
               next.per_host ? "per host"
               : reset       ? reset
-                            : next.text);
+              : next.name   ? next.text
+                            : given.text);
     free(reset);
 }
 

@@ -34,6 +34,18 @@ void plugreg_group_destroy(struct plugreg_group *group)
     free(group);
 }
 
+/* Frees `reason`. */
+static enum plugreg_status check_call(const char *call, enum plugreg_status status, char *reason,
+                                      char **why)
+{
+    if (status)
+        status = plugreg_fail(why, PLUGREG_COMMUNICATION,
+                              "the %s failed, so the other ranks' outcome is unknown: %s", call,
+                              reason ? reason : plugreg_status_text(status));
+    free(reason);
+    return status;
+}
+
 enum plugreg_status group_gather(struct plugreg_group *group, const void *mine, size_t size,
                                  char **why)
 {
@@ -41,12 +53,15 @@ enum plugreg_status group_gather(struct plugreg_group *group, const void *mine, 
     group->received += group->ranks * size;
     enum plugreg_status status =
         group->spec.allgather(group->spec.user, mine, group->all, size, &reason);
-    if (status)
-        status = plugreg_fail(why, PLUGREG_COMMUNICATION,
-                              "the allgather failed, so the other ranks' outcome is unknown: %s",
-                              reason ? reason : plugreg_status_text(status));
-    free(reason);
-    return status;
+    return check_call("allgather", status, reason, why);
+}
+
+enum plugreg_status group_broadcast(struct plugreg_group *group, void *data, size_t size, int root,
+                                    char **why)
+{
+    char *reason = NULL;
+    enum plugreg_status status = group->spec.broadcast(group->spec.user, data, size, root, &reason);
+    return check_call("broadcast", status, reason, why);
 }
 
 enum plugreg_status group_span(struct plugreg_group *group, uint64_t mine, struct span *span,

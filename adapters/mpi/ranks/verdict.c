@@ -17,6 +17,7 @@ static const struct {
     [MOTION_SWAP] = {"plugreg_group_swap", "no rank swapped: "},
     [MOTION_UPDATE] = {"plugreg_group_update", "no rank updated: "},
     [MOTION_COMMITTED] = {"a commit", "all ranks prepared, but these did not commit: "},
+    [MOTION_BROADCAST] = {"plugreg_group_broadcast_swap", "no rank swapped: "},
 };
 
 struct ballot {

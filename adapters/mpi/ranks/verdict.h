@@ -11,6 +11,7 @@ enum motion {
     MOTION_SWAP,
     MOTION_UPDATE,
     MOTION_COMMITTED,
+    MOTION_BROADCAST,
 };
 
 /*

@@ -1,4 +1,5 @@
 plugreg_bench_plugin(mpi_idle SOURCES idle_mpi.c)
+plugreg_bench_plugin(payload SOURCES payload.c)
 foreach(count 200 2000)
     plugreg_bench_plugin(ranks_${count} SOURCES parameters.c
         DEFINES COUNT=${count} LIBRARIES plugreg)
@@ -10,4 +11,4 @@ target_link_libraries(bench_mpi_program PRIVATE plugreg-mpi ${CMAKE_DL_LIBS})
 
 plugreg_bench(mpi SOURCES cases.c ${PROJECT_SOURCE_DIR}/tests/mpi/simulation.c
     LIBRARIES plugreg-mpi DEFINES PROGRAM="$<TARGET_FILE:bench_mpi_program>"
-    NEEDS bench_mpi_program bench_mpi_idle bench_ranks_200 bench_ranks_2000)
+    NEEDS bench_mpi_program bench_mpi_idle bench_payload bench_ranks_200 bench_ranks_2000)

@@ -1,5 +1,7 @@
-/* The MPI adapter: a call, the first load, and agreement among real and simulated ranks. */
+/* The MPI adapter: a call, the first load, and agreement and swaps among real and simulated ranks.
+ */
 #include "bench/bench.h"
+#include "bench/suites/mpi/payload.h"
 #include "tests/mpi/launch_lines.h"
 #include "tests/mpi/simulation.h"
 
@@ -178,3 +180,61 @@ BENCH_UNDER("agree/same_2000_params size:100000 bytes", 16);
 /* Linear in the ranks, with room for the cache. */
 BENCH_AT_MOST("agree/same_200_params size:100000", "agree/same_200_params size:10000", 15);
 BENCH_AT_MOST("agree/one_of_200_differs size:100000", "agree/one_of_200_differs size:10000", 15);
+
+/*
+ * A swap to a plugin of 1 MiB. Each rank finds the file in this machine's page cache, which is the
+ * best case for the swap in which all read it.
+ */
+
+#define TWO_SWAP(launcher, what) \
+    LOOPBACK " " launcher " -n 2 " PROGRAM " " what " " BENCH_PLUGIN("payload")
+PROGRAM_CASE("swap_real/open_mpi_broadcast", TWO_SWAP(OPEN_MPI, "swap_broadcast"))
+PROGRAM_CASE("swap_real/open_mpi_each_reads", TWO_SWAP(OPEN_MPI, "swap"))
+PROGRAM_CASE("swap_real/mpich_broadcast", TWO_SWAP(HYDRA, "swap_broadcast"))
+PROGRAM_CASE("swap_real/mpich_each_reads", TWO_SWAP(HYDRA, "swap"))
+BENCH_BESIDE("swap_real/open_mpi_broadcast own_ns", "swap_real/open_mpi_each_reads own_ns");
+BENCH_BESIDE("swap_real/mpich_broadcast own_ns", "swap_real/mpich_each_reads own_ns");
+
+struct swap_job {
+    struct simulation *simulation;
+    struct plugreg_slot *slots[2];
+    bool by_broadcast;
+};
+
+static void *swap_job(int64_t ranks)
+{
+    struct swap_job *job = calloc(1, sizeof *job);
+    BENCH_CHECK(job);
+    job->simulation = simulation_create((int)ranks, 2);
+    simulation_single_out(job->simulation, 0);
+    for (int i = 0; i < 2; i++) {
+        struct plugreg *registry;
+        BENCH_OK(plugreg_create(NULL, &registry, BENCH_WHY));
+        BENCH_OK(plugreg_slot_create(registry, &payload_spec, &job->slots[i], BENCH_WHY));
+    }
+    return job;
+}
+
+static void swap(struct actor *actor, void *user)
+{
+    const struct swap_job *job = user;
+    BENCH_OK(payload_swap(actor->group, job->slots[actor->number], BENCH_PLUGIN("payload"),
+                          job->by_broadcast, !actor->number, NULL));
+}
+
+#define SWAP_CASE(name, broadcasts)                                                 \
+    BENCH(name, .sizes = {1000, 10000}, .setup = swap_job)                          \
+    {                                                                               \
+        struct swap_job *job = run->fixture;                                        \
+        job->by_broadcast = (broadcasts);                                           \
+        BENCH_REPEAT (run)                                                          \
+            simulation_run(job->simulation, swap, job);                             \
+        bench_counter(run, "bytes", (double)job->simulation->actors[1].bytes_sent); \
+    }
+
+SWAP_CASE("group_swap/broadcast", true)
+SWAP_CASE("group_swap/each_reads", false)
+BENCH_BESIDE("group_swap/broadcast", "group_swap/each_reads");
+BENCH_UNDER("group_swap/broadcast size:10000 bytes", 72);
+/* Only the votes grow with the ranks. */
+BENCH_AT_MOST("group_swap/broadcast size:10000", "group_swap/broadcast size:1000", 2);

@@ -1,4 +1,5 @@
 /* What the mpi suite times in a fresh process. It prints nanoseconds, and bytes sent if any. */
+#include "bench/suites/mpi/payload.h"
 #include "registry/base/clock.h"
 #include "tests/mpi/require.h"
 
@@ -9,6 +10,7 @@
 #include <dlfcn.h>
 
 #define ROUNDS 200
+#define SWAPS 50
 
 static void load_bare(const char *name)
 {
@@ -40,7 +42,7 @@ static void time_ranks(bool only_allgather, const char *path)
     struct plugreg_group *group;
     REQUIRE_OK(plugreg_mpi_init(NULL, &mpi, &last_why));
     REQUIRE(plugreg_mpi_size(mpi) == 2);
-    struct plugreg_group_spec spec = {sizeof spec, 2, count_and_gather, mpi};
+    struct plugreg_group_spec spec = {sizeof spec, 2, count_and_gather, mpi, NULL};
     REQUIRE_OK(plugreg_group_create(&spec, &group, &last_why));
     REQUIRE_OK(plugreg_create(NULL, &registry, &last_why));
     REQUIRE_OK(plugreg_library_open(path, 0, &library, &last_why));
@@ -57,6 +59,26 @@ static void time_ranks(bool only_allgather, const char *path)
     REQUIRE_OK(plugreg_mpi_finalize(mpi, &last_why));
 }
 
+static void time_swaps(bool by_broadcast, const char *path)
+{
+    struct plugreg_mpi *mpi;
+    struct plugreg *registry;
+    struct plugreg_slot *slot;
+    REQUIRE_OK(plugreg_mpi_init(NULL, &mpi, &last_why));
+    REQUIRE_OK(plugreg_create(NULL, &registry, &last_why));
+    REQUIRE_OK(plugreg_slot_create(registry, &payload_spec, &slot, &last_why));
+    REQUIRE_OK(plugreg_mpi_barrier(mpi, &last_why));
+    bool is_first = plugreg_mpi_rank(mpi) == 0;
+    int64_t start = clock_now();
+    for (int i = 0; i < SWAPS; i++)
+        REQUIRE_OK(
+            payload_swap(plugreg_mpi_group(mpi), slot, path, by_broadcast, is_first, &last_why));
+    if (is_first)
+        printf("%f\n", (double)(clock_now() - start) / SWAPS);
+    REQUIRE_OK(plugreg_destroy(registry));
+    REQUIRE_OK(plugreg_mpi_finalize(mpi, &last_why));
+}
+
 /* A load waits for nothing once the files are cached, so this leaves out only other processes. */
 static double processor_ns(void)
 {
@@ -68,6 +90,10 @@ static double processor_ns(void)
 int main(int argc, char **argv)
 {
     REQUIRE(argc > 1);
+    if (!strncmp(argv[1], "swap", strlen("swap"))) {
+        time_swaps(!strcmp(argv[1], "swap_broadcast"), argv[2]);
+        return 0;
+    }
     bool is_ours = !strcmp(argv[1], "load");
     if (!is_ours && strcmp(argv[1], "dlopen") != 0) {
         time_ranks(!strcmp(argv[1], "allgather"), argv[2]);

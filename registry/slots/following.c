@@ -1,0 +1,310 @@
+/*
+ * A live slot that follows its variable. An update prepares the plugin first, and is refused if
+ * that fails. A reload is published first, since one plugin must not hold up all the settings.
+ *
+ * Either then enters the gate of the slot's first use, and reads the variable there. So the last
+ * of several changes decides, and none is lost to a first use that has read the value before.
+ */
+#include "atomics/publish.h"
+#include "registry/params/members.h"
+#include "registry/plugins/variable_users.h"
+#include "registry/process/process.h"
+#include "registry/slots/tenures.h"
+
+#include <stdlib.h>
+
+struct planned_swap {
+    struct planned_swap *next;
+    struct plugreg_slot *slot;
+    uint64_t value;                /* the value_hash that it was prepared for; 0 if nothing was */
+    struct plugreg_plugin *plugin; /* NULL if that value names none */
+};
+
+uint64_t value_hash(enum plugreg_status status, const char *text)
+{
+    return status ? UINT64_C(2) : served_hash(text ? text : "");
+}
+
+/* Slots never leave this list, so it is walked without the lock. */
+static struct plugreg_slot *first_of(const struct plugreg *registry)
+{
+    return FOLLOW(registry->first_following);
+}
+
+/* With a reference. NULL if the slot was removed, or made again as one that does not follow. */
+static struct slot_config *config_take(const struct plugreg_slot *slot)
+{
+    writer_lock();
+    struct slot_config *config = slot_config_locked(slot);
+    config = config && config_follows(config) ? config : NULL;
+    if (config)
+        config->references++;
+    writer_unlock();
+    return config;
+}
+
+static void config_release(struct slot_config *config)
+{
+    writer_lock();
+    config_release_locked(config);
+    writer_unlock();
+}
+
+static const char *own_name(const struct plugreg *registry, const char *name,
+                            struct plugreg_guard guard)
+{
+    const struct plugreg_param_info *info = plugreg_param_find(registry, name, guard);
+    return info ? info->name : name;
+}
+
+static bool has_variable(const struct plugreg_slot *slot, const char *name)
+{
+    const struct plugreg *registry = slot->owner.registry;
+    struct plugreg_guard guard = plugreg_read_begin();
+    writer_lock();
+    const struct slot_config *config = slot_config_locked(slot);
+    bool has =
+        config && config_follows(config) &&
+        !strcmp(own_name(registry, config->spec.variable, guard), own_name(registry, name, guard));
+    writer_unlock();
+    plugreg_read_end(guard);
+    return has;
+}
+
+static bool include(const struct plugreg *registry, const char *name)
+{
+    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following)
+        if (has_variable(slot, name))
+            return true;
+    return false;
+}
+
+/* A slot that nobody has used yet, or that was emptied, reads its variable at its next use. */
+static bool is_behind(const struct plugreg_slot *slot, uint64_t value)
+{
+    writer_lock();
+    bool behind = slot->head.plugin ? slot->head.plugin->chosen_by != value : slot->settled;
+    writer_unlock();
+    return behind;
+}
+
+static enum plugreg_status prepare(const struct plugreg *registry, const char *name,
+                                   const char *text, struct planned_swap **swaps, char **why)
+{
+    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following) {
+        struct planned_swap *swap = *swaps;
+        while (swap && swap->slot != slot)
+            swap = swap->next;
+        if (swap || !has_variable(slot, name))
+            continue;
+        if (!(swap = malloc(sizeof *swap)))
+            return fail_no_memory(why);
+        *swap = (struct planned_swap){.next = *swaps, .slot = slot};
+        *swaps = swap;
+        if (!is_behind(slot, value_hash(PLUGREG_OK, text)))
+            continue;
+        swap->value = value_hash(PLUGREG_OK, text);
+        struct load load = {.slot = slot,
+                            .variable = &(struct plugreg_setting){.name = name, .text = text}};
+        enum plugreg_status status = slot_prepare(&load, NULL, &swap->plugin, why);
+        if (status)
+            return status;
+    }
+    return PLUGREG_OK;
+}
+
+static void discard(struct planned_swap *swaps)
+{
+    for (struct planned_swap *next; swaps; swaps = next) {
+        next = swaps->next;
+        plugreg_slot_discard(swaps->plugin);
+        free(swaps);
+    }
+}
+
+/* Only an optional slot can choose nothing. It then goes on following. */
+static void choose_nothing(struct plugreg_slot *slot, const struct slot_config *config)
+{
+    writer_lock();
+    if (config == slot_config_locked(slot)) {
+        slot_empty_locked(slot);
+        PUBLISH(slot->settled, true);
+        tenures_tell_unlocking(slot, 0, NULL);
+    }
+    writer_unlock();
+    process_renew_exit_hook();
+}
+
+/*
+ * The variable's value_hash, or 0 if it cannot be had just now. After an update that gave a text it
+ * needs no memory. It is no first read, which would make a fixed parameter refuse a reload.
+ */
+static uint64_t peek(struct plugreg *registry, const char *variable)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_param_info *info = plugreg_param_find(registry, variable, guard);
+    const char *text = info ? info->text : remembered_update(registry, variable);
+    bool is_known = info || (text && !plugreg_text_alike(text, PLUGREG_USE_DEFAULT));
+    uint64_t value = value_hash(PLUGREG_OK, text);
+    plugreg_read_end(guard);
+    if (is_known)
+        return value;
+    struct plugreg_setting *setting;
+    enum plugreg_status status = plugreg_variable_read(registry, variable, &setting, NULL);
+    value =
+        plugreg_status_may_pass(status) ? 0 : value_hash(status, setting ? setting->text : NULL);
+    free(setting);
+    return value;
+}
+
+/* For a change that has not prepared the plugin of the present value. */
+static enum plugreg_status prepare_now(struct load *load, const struct slot_config *config,
+                                       struct plugreg_plugin **plugin, char **why)
+{
+    struct plugreg_setting *setting, unset = {0};
+    char *message = NULL;
+    enum plugreg_status status = plugreg_variable_read(load->slot->owner.registry,
+                                                       config->spec.variable, &setting, &message);
+    if (status)
+        return slot_report(load->slot, status == load->logged, status, message, why);
+    load->variable = setting ? setting : &unset;
+    status = slot_prepare(load, NULL, plugin, why);
+    load->variable = NULL;
+    free(setting);
+    return status;
+}
+
+/* After a failure the value does not count as seen, so the next reload tries again. */
+static enum plugreg_status follow_in_gate(struct planned_swap *swap, struct slot_config *config,
+                                          bool by_watch, char **why)
+{
+    struct plugreg_slot *slot = swap->slot;
+    uint64_t value = peek(slot->owner.registry, config->spec.variable);
+    struct load load = {.slot = slot, .is_watch = by_watch};
+    writer_lock();
+    if (by_watch && config->tried_value == value)
+        load.logged = config->outcome;
+    writer_unlock();
+
+    enum plugreg_status status = PLUGREG_OK;
+    if (!value || is_behind(slot, value)) {
+        struct plugreg_plugin *plugin = NULL;
+        if (value && swap->value == value) {
+            plugin = swap->plugin;
+            swap->plugin = NULL;
+        } else {
+            status = prepare_now(&load, config, &plugin, why);
+        }
+        if (plugin)
+            status = plugreg_slot_commit(slot, plugin, why);
+        else if (!status)
+            choose_nothing(slot, config);
+    }
+    writer_lock();
+    config->seen_value = status ? config->seen_value : value;
+    config->tried_value = value;
+    config->outcome = status;
+    writer_unlock();
+    return status;
+}
+
+/* A slot that is not in use does not read its variable, which would fix a parameter too early. */
+static enum plugreg_status follow(struct planned_swap *swap, struct slot_config *config,
+                                  bool by_watch, char **why)
+{
+    struct plugreg_slot *slot = swap->slot;
+    struct visit visit;
+    char *message = NULL;
+    enum plugreg_status status = gate_enter(&visit, slot, PLUGREG_GATE_NESTS | PLUGREG_GATE_OPENS,
+                                            "a load by the slot's variable", &message);
+    if (status)
+        return slot_report(slot, false, status, message, why);
+    writer_lock();
+    bool is_in_use = config == slot_config_locked(slot) && (slot->head.plugin || slot->settled);
+    if (!is_in_use)
+        config->seen_value = 0;
+    writer_unlock();
+    if (is_in_use)
+        status = follow_in_gate(swap, config, by_watch, why);
+    gate_leave(&visit);
+    return status;
+}
+
+/* One slot's failure does not stop the others. The first is returned, and all are logged. */
+static void follow_and_note(struct planned_swap *swap, struct slot_config *config, bool by_watch,
+                            enum plugreg_status *first, char **why)
+{
+    char *reason = NULL;
+    enum plugreg_status status = follow(swap, config, by_watch, &reason);
+    if (status && !*first)
+        *first =
+            plugreg_fail(why, status, "the values have changed, but a slot keeps its plugin: %s",
+                         message_or_text(reason, status));
+    free(reason);
+}
+
+static enum plugreg_status commit(struct planned_swap *swaps, char **why)
+{
+    enum plugreg_status status = PLUGREG_OK;
+    for (struct planned_swap *swap = swaps; swap; swap = swap->next) {
+        struct slot_config *config = config_take(swap->slot);
+        if (config)
+            follow_and_note(swap, config, false, &status, why);
+        config_release(config);
+    }
+    discard(swaps);
+    return status;
+}
+
+static uint64_t seen_value(const struct slot_config *config)
+{
+    writer_lock();
+    uint64_t value = config->seen_value;
+    writer_unlock();
+    return value;
+}
+
+/* A slot that was only ever loaded by name has not seen its variable yet. */
+static void before_reload(struct plugreg *registry)
+{
+    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following) {
+        struct slot_config *config = config_take(slot);
+        uint64_t value = config && !seen_value(config) ? peek(registry, config->spec.variable) : 0;
+        writer_lock();
+        if (value && !config->seen_value)
+            config->seen_value = value;
+        config_release_locked(config);
+        writer_unlock();
+    }
+}
+
+/* A value that has not changed leaves alone what a load by name or a rollback has put there. */
+static enum plugreg_status after_reload(struct plugreg *registry, bool by_watch, char **why)
+{
+    enum plugreg_status status = PLUGREG_OK;
+    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following) {
+        struct slot_config *config = config_take(slot);
+        uint64_t value = config ? peek(registry, config->spec.variable) : 0;
+        if (config && !value && !status)
+            status = plugreg_fail(why, PLUGREG_SYSTEM,
+                                  "the values have changed, but %s cannot be looked up just now",
+                                  config->spec.variable);
+        else if (value && value != seen_value(config))
+            follow_and_note(&(struct planned_swap){.slot = slot}, config, by_watch, &status, why);
+        config_release(config);
+    }
+    return status;
+}
+
+void slot_follow_variable_locked(struct plugreg_slot *slot)
+{
+    static const struct variable_users users = {include, prepare,       commit,
+                                                discard, before_reload, after_reload};
+    struct plugreg *registry = slot->owner.registry;
+    if (slot->has_followed || !config_follows(slot_config_locked(slot)))
+        return;
+    slot->has_followed = true;
+    slot->next_following = registry->first_following;
+    PUBLISH(registry->first_following, slot);
+    PUBLISH(registry->variable_users, &users);
+}
