@@ -37,3 +37,4 @@ foreach(page IN LISTS pages)
 endforeach()
 
 plugreg_test(main_job NEEDS demo hello)
+plugreg_test(upgrade NEEDS upgrade)

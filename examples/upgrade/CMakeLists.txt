@@ -1,0 +1,11 @@
+add_executable(upgrade main.c traffic.c)
+plugreg_target_defaults(upgrade)
+target_link_libraries(upgrade PRIVATE plugreg Threads::Threads)
+
+foreach(version 1 2 3)
+    add_library(framer-${version} MODULE framer.c)
+    plugreg_target_defaults(framer-${version})
+    target_compile_definitions(framer-${version} PRIVATE VERSION=${version})
+    target_compile_definitions(upgrade PRIVATE FRAMER_${version}="$<TARGET_FILE:framer-${version}>")
+    add_dependencies(upgrade framer-${version})
+endforeach()
