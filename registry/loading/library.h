@@ -13,8 +13,8 @@ struct copy_owner {
 enum plugreg_status library_open_for(struct copy_owner owner, const void *caller, const char *name,
                                      unsigned flags, struct plugreg_library **library, char **why);
 
-/* Puts the file that a private copy of `name` would be made from into a parcel. */
-enum plugreg_status library_pack(const void *caller, const char *name, int *parcel, char **why);
+/* Packs the file that a private copy of `name` would be made from, for the caller at `address`. */
+enum plugreg_status library_pack(const void *address, const char *name, int *parcel, char **why);
 
 /* Runs a parcel whose label has been taken off, as a private copy. */
 struct parcel_label;

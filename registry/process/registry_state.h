@@ -43,7 +43,7 @@ struct plugreg {
     struct plugreg_vendors *vendor_lists;
 
     /* NULL until a slot follows its variable. Both are also read without the lock. */
-    struct plugreg_slot *first_following;
+    struct following_slot *following;
     const struct variable_users *variable_users;
 
     /* Parameters. The first three are also read inside sections. `sets` is the gate of changes. */

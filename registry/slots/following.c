@@ -13,6 +13,12 @@
 
 #include <stdlib.h>
 
+/* A list that only grows, at its head, and so is walked without the lock. */
+struct following_slot {
+    struct following_slot *next;
+    struct plugreg_slot *slot;
+};
+
 struct planned_swap {
     struct planned_swap *next;
     struct plugreg_slot *slot;
@@ -23,12 +29,6 @@ struct planned_swap {
 uint64_t value_hash(enum plugreg_status status, const char *text)
 {
     return status ? UINT64_C(2) : served_hash(text ? text : "");
-}
-
-/* Slots never leave this list, so it is walked without the lock. */
-static struct plugreg_slot *first_of(const struct plugreg *registry)
-{
-    return FOLLOW(registry->first_following);
 }
 
 /* With a reference. NULL if the slot was removed, or made again as one that does not follow. */
@@ -73,8 +73,8 @@ static bool has_variable(const struct plugreg_slot *slot, const char *name)
 
 static bool include(const struct plugreg *registry, const char *name)
 {
-    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following)
-        if (has_variable(slot, name))
+    FOR_EACH (item, FOLLOW(registry->following))
+        if (has_variable(item->slot, name))
             return true;
     return false;
 }
@@ -91,7 +91,8 @@ static bool is_behind(const struct plugreg_slot *slot, uint64_t value)
 static enum plugreg_status prepare(const struct plugreg *registry, const char *name,
                                    const char *text, struct planned_swap **swaps, char **why)
 {
-    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following) {
+    FOR_EACH (item, FOLLOW(registry->following)) {
+        struct plugreg_slot *slot = item->slot;
         struct planned_swap *swap = *swaps;
         while (swap && swap->slot != slot)
             swap = swap->next;
@@ -267,7 +268,8 @@ static uint64_t seen_value(const struct slot_config *config)
 /* A slot that was only ever loaded by name has not seen its variable yet. */
 static void before_reload(struct plugreg *registry)
 {
-    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following) {
+    FOR_EACH (item, FOLLOW(registry->following)) {
+        struct plugreg_slot *slot = item->slot;
         struct slot_config *config = config_take(slot);
         uint64_t value = config && !seen_value(config) ? peek(registry, config->spec.variable) : 0;
         writer_lock();
@@ -282,7 +284,8 @@ static void before_reload(struct plugreg *registry)
 static enum plugreg_status after_reload(struct plugreg *registry, bool by_watch, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
-    for (struct plugreg_slot *slot = first_of(registry); slot; slot = slot->next_following) {
+    FOR_EACH (item, FOLLOW(registry->following)) {
+        struct plugreg_slot *slot = item->slot;
         struct slot_config *config = config_take(slot);
         uint64_t value = config ? peek(registry, config->spec.variable) : 0;
         if (config && !value && !status)
@@ -296,15 +299,27 @@ static enum plugreg_status after_reload(struct plugreg *registry, bool by_watch,
     return status;
 }
 
-void slot_follow_variable_locked(struct plugreg_slot *slot)
+bool slot_follow_variable_locked(struct plugreg_slot *slot)
 {
     static const struct variable_users users = {include, prepare,       commit,
                                                 discard, before_reload, after_reload};
     struct plugreg *registry = slot->owner.registry;
-    if (slot->has_followed || !config_follows(slot_config_locked(slot)))
-        return;
+    if (slot->has_followed)
+        return true;
+    struct following_slot *item = malloc(sizeof *item);
+    if (!item)
+        return false;
+    *item = (struct following_slot){registry->following, slot};
     slot->has_followed = true;
-    slot->next_following = registry->first_following;
-    PUBLISH(registry->first_following, slot);
+    PUBLISH(registry->following, item);
     PUBLISH(registry->variable_users, &users);
+    return true;
+}
+
+void slots_free_following(struct plugreg *registry)
+{
+    for (struct following_slot *item = registry->following, *next; item; item = next) {
+        next = item->next;
+        free(item);
+    }
 }

@@ -14,14 +14,14 @@ struct plugreg_plugin {
         const char *path, *build_id;
         const char *name; /* what to load to get its file again; may be NULL */
     } * texts;
+    struct plugreg_plugin *outgoing; /* under the lock: what its init has asked for, and pinned */
 
     /* Under the writer lock. The slot has a use of it, and so has each load or prepare. */
     _Alignas(64) struct instance instance;
     size_t prepares;         /* those of them that a host has, and may commit or discard */
     struct attachment *join; /* of its parameters, as a host's last prepare planned it */
     size_t holds;
-    struct tenure *spare_tenure;     /* memory for its next one */
-    struct plugreg_plugin *outgoing; /* what its init has asked for, and so has pinned */
+    struct tenure *spare_tenure; /* memory for its next one */
     uint64_t asked_as;  /* the served_hash of the name that it was last prepared by, or 0 */
     uint64_t chosen_by; /* the value_hash of the variable that it was last prepared by, or 0 */
     bool served_last;   /* the slot has been empty since */

@@ -65,13 +65,13 @@ static enum plugreg_status slot_add_locked(struct plugreg *registry, const char 
     struct plugreg_slot *slot = slot_obtain_locked(registry, name);
     if (slot && slot->owner.spec)
         return plugreg_fail(why, PLUGREG_EXISTS, "%s: there is a slot of this name already", name);
-    if (!slot || !name_table_reserve(&registry->slots, 1, grace_free_locked))
+    if (!slot || !name_table_reserve(&registry->slots, 1, grace_free_locked) ||
+        (config_follows(config) && !slot_follow_variable_locked(slot)))
         return fail_no_memory(why);
     static uint64_t serials;
     config->serial = ++serials;
     slot->owner.spec = config;
     name_table_add(&registry->slots, &slot->name);
-    slot_follow_variable_locked(slot);
     *result = slot;
     return PLUGREG_OK;
 }
@@ -168,6 +168,7 @@ enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, 
 
 void slots_free_all(struct plugreg *registry)
 {
+    slots_free_following(registry);
     for (struct plugreg_slot *slot = registry->first_slot, *next; slot; slot = next) {
         next = slot->next;
         free(slot);

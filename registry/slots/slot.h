@@ -22,9 +22,8 @@ struct plugreg_slot {
     struct owner owner; /* its spec is a struct slot_config, and NULL once the slot is removed */
     struct plugreg_slot *next;
     struct slot_watch *watch;
-    struct tenure *tenures;              /* oldest first */
-    struct plugreg_slot *next_following; /* it never changes once `has_followed` */
-    bool has_followed;                   /* its variable, with this spec or an earlier one */
+    struct tenure *tenures; /* oldest first */
+    bool has_followed;      /* its variable, with this spec or an earlier one */
     bool watching;
     bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
@@ -96,8 +95,9 @@ void slot_watch_before_rollback(struct plugreg_slot *slot);
 void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition condition,
                                  bool is_rollback);
 
-/* following.c. For a slot that has just been given its config. */
-void slot_follow_variable_locked(struct plugreg_slot *slot);
+/* following.c. For a slot that is about to get a config that follows. False if memory ran out. */
+bool slot_follow_variable_locked(struct plugreg_slot *slot);
+void slots_free_following(struct plugreg *registry);
 /* Stands for a variable's text, which is NULL if it is unset, or for its refusal. Never 0. */
 uint64_t value_hash(enum plugreg_status status, const char *text);
 

@@ -1,6 +1,8 @@
 /* An init hook can take state from the plugin that it is about to replace. */
 #include "tests/lifecycle/fixture.h"
 
+#include <unistd.h>
+
 /* Each plugin's context is the line of plugins that its state has come through. */
 static enum plugreg_status inherit(void *user, const struct plugreg_plugin *plugin, void **context,
                                    char **why)
@@ -87,9 +89,10 @@ static void a_discard_or_a_failed_init_leaves_the_outgoing_plugin_as_it_was(void
     assert_string_equal(diary(), "init b;fini b;init c;retired a;fini a;");
 }
 
-static void close_slot(void)
+static void close_in_the_child(void)
 {
     assert_ok(plugreg_slot_close(slot, DRAIN_MS, &last_why));
+    _exit(0); /* what the other thread had is lost, and no leak of ours */
 }
 
 static void a_forked_child_drops_the_pin_of_another_threads_init(void)
@@ -99,7 +102,7 @@ static void a_forked_child_drops_the_pin_of_another_threads_init(void)
 #endif
     start_with_a();
     struct crew *loader = stall_in(INIT_HOOK, load_b);
-    in_child(close_slot);
+    in_child(close_in_the_child);
     resume();
     crew_join(loader);
 }

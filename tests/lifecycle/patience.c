@@ -206,6 +206,34 @@ static void a_remove_gives_up_on_an_init_and_a_second_waits_again(void)
     destroy_registry();
 }
 
+static void stall_a_watchs_published_hook(void)
+{
+    slot =
+        SLOT(.published = fixture_hooks.published, .retired = fixture_hooks.retired, .live = true);
+    watch_slot();
+    crew_join(stall_in(PUBLISHED_HOOK, renew_watched_file));
+}
+
+static void a_remove_gives_up_on_a_published_hook_and_a_second_waits_again(void)
+{
+    stall_a_watchs_published_hook();
+    assert_gives_up(plugreg_slot_remove(slot), "a published or retired hook");
+    struct crew *again = crew_start_waiting(1, remove_slot);
+    resume();
+    crew_join(again);
+    assert_int_equal(raised(RETIRED_HOOK), 2);
+    destroy_registry();
+}
+
+static void a_destroy_gives_up_on_a_published_hook_and_no_other_starts(void)
+{
+    stall_a_watchs_published_hook();
+    assert_gives_up(plugreg_destroy(registry), "a published or retired hook");
+    resume();
+    await_others_blocked();
+    assert_int_equal(raised(RETIRED_HOOK) + raised(FINI_HOOK), 0);
+}
+
 static void unlisten(void)
 {
     assert_ok(plugreg_params_unlisten(&net_params, hear, NULL));
@@ -407,6 +435,8 @@ int main(int argc, char **argv)
         SCENARIO(a_constructor_gives_up_on_an_admit_and_lists_nothing),
         SCENARIO(a_constructor_gives_up_on_an_update),
         SCENARIO(a_remove_gives_up_on_an_init_and_a_second_waits_again),
+        SCENARIO(a_remove_gives_up_on_a_published_hook_and_a_second_waits_again),
+        SCENARIO(a_destroy_gives_up_on_a_published_hook_and_no_other_starts),
         SCENARIO(an_unlisten_gives_up_on_a_listener_and_a_second_waits_again),
         SCENARIO(a_detach_gives_up_on_a_listener),
         SCENARIO(a_destroy_gives_up_on_an_init),

@@ -1,6 +1,8 @@
 /* The `published` and `retired` hooks tell of every change of a slot's plugin, in order. */
 #include "tests/lifecycle/fixture.h"
 
+#include <unistd.h>
+
 static void make_told_slot(void)
 {
     slot =
@@ -272,6 +274,7 @@ static void finish_in_the_child(void)
 {
     destroy_registry();
     assert_string_equal(diary(), "init b;published b;b replaced a;retired b;fini b;fini a;");
+    _exit(0); /* what the other thread had is lost, and no leak of ours */
 }
 
 static void a_forked_child_goes_on_after_the_hook_that_another_thread_was_in(void)

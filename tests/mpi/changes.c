@@ -105,6 +105,28 @@ static void a_rank_with_no_slot_or_registry_still_takes_part(void **state)
     job_end(job);
 }
 
+static void an_update_of_a_slots_variable_swaps_all_or_none(void **state)
+{
+    (void)state;
+    struct job *job = job_start(2, 2);
+    struct plugreg_slot_spec spec = transport_spec;
+    spec.variable = "JOB_PLUGIN";
+    for (struct member *member = job->members; member->registry; member++) {
+        assert_ok(plugreg_slot_remove(member->slot));
+        assert_ok(plugreg_slot_create(member->registry, &spec, &member->slot, &last_why));
+        assert_ok(plugreg_slot_load(member->slot, PLUGIN("transport_1"), &last_why));
+    }
+    assign(job, "JOB_PLUGIN", PLUGIN("transport_2"), "/nowhere/lib.so");
+    assert_contains(job_verdict(job, job_update, PLUGREG_NOT_FOUND), "no rank updated: rank 1: ");
+    assign(job, "JOB_PLUGIN", PLUGIN("transport_2"), PLUGIN("transport_1"));
+    assert_contains(job_verdict(job, job_update, PLUGREG_DISAGREE), "parameter JOB_PLUGIN is ");
+    assert_all_have(job, 1, 4);
+    assign(job, "JOB_PLUGIN", PLUGIN("transport_2"), PLUGIN("transport_2"));
+    job_verdict(job, job_update, PLUGREG_OK);
+    assert_all_have(job, 2, 4);
+    job_end(job);
+}
+
 static void all_update_to_one_value_however_it_is_spelt(void **state)
 {
     (void)state;
@@ -237,6 +259,7 @@ int main(void)
         cmocka_unit_test(files_without_a_build_id_are_compared_by_content),
         cmocka_unit_test(a_file_in_place_has_the_identity_of_its_copy_until_it_is_replaced),
         cmocka_unit_test(a_rank_with_no_slot_or_registry_still_takes_part),
+        cmocka_unit_test(an_update_of_a_slots_variable_swaps_all_or_none),
         cmocka_unit_test(all_update_to_one_value_however_it_is_spelt),
         cmocka_unit_test(none_updates_if_one_refuses_or_the_values_differ),
         cmocka_unit_test(none_resets_if_the_names_differ_whether_or_not_their_set_is_attached),

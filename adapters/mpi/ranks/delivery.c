@@ -103,7 +103,7 @@ enum plugreg_status delivery_make(struct plugreg_group *group, struct plugreg_sl
     enum plugreg_status status = verdict_reach(group, MOTION_BROADCAST, &ready, NULL, why);
     if (!status)
         status = find_reader(&delivery, why);
-    if (!status)
+    if (!status && delivery.piece) /* a rank without one has voted against */
         status = pass_pieces(&delivery, &arrived, why);
     free(delivery.piece);
     if (!status)
