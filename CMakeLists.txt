@@ -62,6 +62,7 @@ if(PLUGREG_COVERAGE)
 endif()
 add_subdirectory(atomics)
 add_subdirectory(registry)
+add_subdirectory(control)
 # glibc's sys/platform/x86.h shifts an int by 31 for AVX512VL, which gcc and clang both define.
 set_source_files_properties(registry/loading/hwcaps.c PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=shift-base)

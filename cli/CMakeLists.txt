@@ -2,7 +2,15 @@ plugreg_need(PLUGREG_JANSSON jansson
     "Install libjansson-dev with apt or jansson-devel with dnf, or pass -DPLUGREG_CLI=OFF.")
 
 add_executable(plugreg_cli
+    ../control/address.c
+    ../control/wire.c
+    ../registry/base/private_folder.c
     child.c
+    job.c
+    job_change.c
+    job_nodes.c
+    job_peers.c
+    job_show.c
     main.c
     memory.c
     nccl_names.c
@@ -19,7 +27,8 @@ add_executable(plugreg_cli
 get_target_property(bare_sources plugreg_cli SOURCES)
 set_target_properties(plugreg_cli PROPERTIES BARE_SOURCES "${bare_sources}")
 plugreg_target_defaults(plugreg_cli)
-target_link_libraries(plugreg_cli PRIVATE plugreg PkgConfig::PLUGREG_JANSSON)
+target_include_directories(plugreg_cli SYSTEM PRIVATE ${PLUGREG_XXHASH_INCLUDE_DIRS})
+target_link_libraries(plugreg_cli PRIVATE plugreg PkgConfig::PLUGREG_JANSSON Threads::Threads)
 file(RELATIVE_PATH to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(plugreg_cli PROPERTIES
     OUTPUT_NAME plugreg

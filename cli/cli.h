@@ -29,6 +29,11 @@ extern const struct command params_command;
 extern const struct command agree_command;
 extern const struct command check_command;
 extern const struct command run_command;
+extern const struct command ps_command;
+extern const struct command show_command;
+extern const struct command set_command;
+extern const struct command swap_command;
+extern const struct command rollback_command;
 
 /*
  * Memory that lasts until the command ends, which it does if there is no more. cli_keep takes over

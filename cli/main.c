@@ -14,8 +14,9 @@ const struct command agree_command = {.name = "agree", .summary = LEFT_OUT("MPI"
 #endif
 
 static const struct command *const commands[] = {
-    &check_command,  &run_command,   &probe_command, &vendors_command,
-    &params_command, &agree_command, NULL,
+    &check_command,  &run_command,   &probe_command,    &vendors_command,
+    &params_command, &agree_command, &ps_command,       &show_command,
+    &set_command,    &swap_command,  &rollback_command, NULL,
 };
 
 static bool is_help(const char *argument)
@@ -27,7 +28,7 @@ static void print_help(FILE *stream)
 {
     fputs("usage: plugreg COMMAND [OPTIONS]\n\n", stream);
     for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
     fputs("\nEach command has --help, and --json where it reports.\n"
           "The exit status is 0 for yes, 1 for no and 2 for wrong usage.\n",
           stream);

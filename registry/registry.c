@@ -2,6 +2,7 @@
 #include "atomics/sections.h"
 #include "registry/params/params.h"
 #include "registry/process/environment.h"
+#include "registry/process/observer.h"
 #include "registry/process/process.h"
 #include "registry/slots/slot.h"
 #include "registry/vendors/list.h"
@@ -37,6 +38,7 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
             (const void *[PLUGREG_HOSTS_MAX]){caller, PLUGREG_CODE_ADDRESS(own.logger.write)},
             NULL),
         .logger = own.logger,
+        .maker = caller,
         .memory.release = registry_free,
         .references = 1,
     };
@@ -49,6 +51,7 @@ enum plugreg_status plugreg_create_from(const void *caller, const struct plugreg
     environment_note();
     log_read_environment();
     process_renew_exit_hook();
+    observer->created(registry);
     *result = registry;
     return PLUGREG_OK;
 }
@@ -123,6 +126,7 @@ enum plugreg_status plugreg_destroy(struct plugreg *registry)
 {
     if (!registry)
         return PLUGREG_OK;
+    observer->destroying(registry);
     writer_lock();
     if (registry->destroying || process_exiting_locked()) {
         enum plugreg_status status =

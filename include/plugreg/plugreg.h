@@ -2,6 +2,7 @@
 #ifndef PLUGREG_PLUGREG_H
 #define PLUGREG_PLUGREG_H
 
+#include <plugreg/control.h>
 #include <plugreg/library.h>
 #include <plugreg/listing.h>
 #include <plugreg/log.h>

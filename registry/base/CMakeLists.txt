@@ -1,8 +1,10 @@
 target_sources(plugreg_core PRIVATE
     cancellation.c
+    descriptor.c
     log_line.c
     path.c
     pool.c
+    private_folder.c
     status.c
     text.c
     whole_file.c)

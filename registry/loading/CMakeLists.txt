@@ -36,6 +36,7 @@ target_sources(plugreg_core PRIVATE
     open.c
     own_folders.c
     resident.c
+    saved_copy.c
     search.c
     symbols.c
     tokens.c)

@@ -1,25 +1,15 @@
 #include "registry/loading/copy_folder.h"
 
 #include "registry/base/failure.h"
+#include "registry/base/private_folder.h"
 #include "registry/base/text.h"
 #include "registry/loading/spelling.h"
 #include "registry/process/environment.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/magic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/vfs.h>
-#include <unistd.h>
-
-#define ZFS_MAGIC 0x2fc12fc1
-#define XFS_MAGIC 0x58465342
-#define BCACHEFS_MAGIC 0xca451a4e
-#define UNMAPPED_UID 65534
 
 static int refuse(struct copy_folder *folder, const char *problem)
 {
@@ -27,87 +17,27 @@ static int refuse(struct copy_folder *folder, const char *problem)
     return EPERM;
 }
 
-/* Elsewhere a lock may mean nothing, and another host can take a mapped file away. */
-static bool is_local(const struct statfs *info)
-{
-    static const uint32_t kinds[] = {EXT4_SUPER_MAGIC, XFS_MAGIC,   BTRFS_SUPER_MAGIC,
-                                     F2FS_SUPER_MAGIC, ZFS_MAGIC,   BCACHEFS_MAGIC,
-                                     TMPFS_MAGIC,      RAMFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if ((uint32_t)info->f_type == kinds[i])
-            return true;
-    return false;
-}
-
-/* In a container of the user's own, root is not mapped, and its folders show as nobody's. */
-static bool is_roots(const char *path, const struct stat *info)
-{
-    return !info->st_uid ||
-           (info->st_uid == UNMAPPED_UID && (!strcmp(path, "/") || !strcmp(path, "/tmp")));
-}
-
-/* dlopen goes by path, so whoever can rename a folder on the way decides what runs. */
-static int check_ancestors(struct copy_folder *folder, uid_t user)
-{
-    char path[sizeof folder->path];
-    stpcpy(path, folder->path);
-    for (char *slash; (slash = strrchr(path, '/')) && slash[1];) {
-        slash[slash == path] = '\0';
-        struct stat info;
-        if (lstat(path, &info))
-            return errno;
-        if (!S_ISDIR(info.st_mode) || (info.st_uid != user && !is_roots(path, &info)) ||
-            (info.st_mode & (S_IWGRP | S_IWOTH) && !(info.st_mode & S_ISVTX)))
-            return refuse(folder, "another user could change a folder above it");
-    }
-    return 0;
-}
-
-static int check_own(struct copy_folder *folder, uid_t user)
-{
-    struct stat info;
-    if (fstat(folder->descriptor, &info))
-        return errno;
-    return info.st_uid == user && !(info.st_mode & (S_IRWXG | S_IRWXO))
-               ? 0
-               : refuse(folder, "it is not this user's own, with mode 700");
-}
-
 static int open_under(struct copy_folder *folder, const char *root)
 {
-    char real[PATH_MAX];
-    struct statfs system;
-    uid_t user = geteuid();
-    folder->problem = NULL;
-    snprintf(folder->path, sizeof folder->path, "%s", root);
-    if (!realpath(root, real) || statfs(real, &system))
-        return errno;
-    if (!is_local(&system))
-        return refuse(folder, "it is not on a local file system");
-    if (strchr(real, '$'))
+    struct private_folder own;
+    int error = private_folder_locate(&own, root, COPY_FOLDER_PREFIX);
+    stpcpy(folder->path, own.path);
+    if (!error && strchr(own.path, '$'))
         return refuse(folder, "the loader would expand the $ in its path");
-    if (snprintf(folder->path, sizeof folder->path, "%s" COPY_FOLDER_PREFIX "%u",
-                 real[1] ? real : "", user) >= (int)sizeof folder->path)
-        return ENAMETOOLONG;
-    if (system.f_flags & ST_NOEXEC)
+    if (!error && own.system.f_flags & ST_NOEXEC)
         return refuse(folder, "it is mounted noexec");
-    int error = check_ancestors(folder, user);
+    if (!error)
+        error = private_folder_open(&own);
+    folder->problem = own.problem;
     if (error)
         return error;
-    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-    folder->descriptor = open(folder->path, flags);
-    if (folder->descriptor < 0 && errno == ENOENT &&
-        (mkdir(folder->path, S_IRWXU) ? errno == EEXIST : !chmod(folder->path, S_IRWXU)))
-        folder->descriptor = open(folder->path, flags);
-    if (folder->descriptor < 0)
-        return errno;
-    if ((error = check_own(folder, user)))
-        close(folder->descriptor);
-    folder->needs_descriptors = system.f_type == OVERLAYFS_SUPER_MAGIC;
+    const struct statfs *system = &own.system;
+    folder->descriptor = own.descriptor;
+    folder->needs_descriptors = system->f_type == OVERLAYFS_SUPER_MAGIC;
     /* One that has no size of its own reports none. */
-    folder->capacity = system.f_blocks ? system.f_blocks * (size_t)system.f_bsize : SIZE_MAX;
-    folder->room = system.f_blocks ? system.f_bavail * (size_t)system.f_bsize : SIZE_MAX;
-    return error;
+    folder->capacity = system->f_blocks ? system->f_blocks * (size_t)system->f_bsize : SIZE_MAX;
+    folder->room = system->f_blocks ? system->f_bavail * (size_t)system->f_bsize : SIZE_MAX;
+    return 0;
 }
 
 int copy_folder_open(struct copy_folder *folder)

@@ -7,6 +7,7 @@ target_sources(plugreg_core PRIVATE
     held_locks.c
     liburcu_fork.c
     log.c
+    observer.c
     other_copies.c
     reclaimer.c
     worker.c

@@ -4,6 +4,7 @@
 #include "registry/base/log_line.h"
 #include "registry/process/environment.h"
 #include "registry/process/gate.h"
+#include "registry/process/observer.h"
 #include "registry/process/registry_state.h"
 
 #include <errno.h>
@@ -41,14 +42,21 @@ static void deliver(const struct plugreg *registry, enum plugreg_log_level level
 void plugreg_log(const struct plugreg *registry, enum plugreg_log_level level, const char *name,
                  const char *format, ...)
 {
-    if (level < PLUGREG_LOG_ERROR || level > PLUGREG_LOG_DEBUG || level > wanted_level(registry))
+    if (level < PLUGREG_LOG_ERROR || level > PLUGREG_LOG_DEBUG)
+        return;
+    bool is_wanted = level <= wanted_level(registry);
+    bool is_noted = level <= PLUGREG_LOG_INFO && observer_is_watching();
+    if (!is_wanted && !is_noted)
         return;
     int saved_errno = errno;
     char *message;
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&message, format, arguments) >= 0) {
-        deliver(registry, level, name ? name : "", message);
+        if (is_noted)
+            observer_note(registry, level != PLUGREG_LOG_INFO, name, "%s", message);
+        if (is_wanted)
+            deliver(registry, level, name ? name : "", message);
         free(message);
     }
     va_end(arguments);

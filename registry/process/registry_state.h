@@ -28,6 +28,7 @@ struct plugreg {
     _Alignas(64) struct plugreg_hosts hosts; /* its maker and its logger */
     struct plugreg_logger logger;
     uint64_t serial;
+    const void *maker; /* an address in the code that created it */
 
     /* The rest is under the writer lock. */
     struct retired_memory memory; /* its `release` is set from the start */
@@ -37,6 +38,8 @@ struct plugreg {
     struct backlog backlog;
     size_t unfinished;         /* finis that could not be called */
     size_t unfinished_drained; /* those of them that a drain has told of */
+
+    struct cds_list_head in_observer; /* until its destroy begins */
 
     struct name_table all_slots;                 /* every slot that was ever made */
     struct plugreg_slot *first_slot, *last_slot; /* the same, oldest first */

@@ -109,9 +109,8 @@ static void print_field(const char *before, const char *text, FILE *stream)
 
 void plugreg_list_print(const struct plugreg_item *item, FILE *stream)
 {
-    static const char *const states[] = {"empty", "serving", "prepared", "retired", "kept"};
     for (; item; item = item->next) {
-        fprintf(stream, "%-8s", states[item->state]);
+        fprintf(stream, "%-8s", plugreg_state_name(item->state));
         print_field(" ", item->slot, stream);
         print_field(*item->slot ? ": " : " ", item->path, stream);
         print_field(", build ", item->build_id, stream);

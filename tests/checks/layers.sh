@@ -3,10 +3,12 @@
 cd "${root:?}" || exit
 
 # Lowest first. With one order for all there can be no circle.
-layers=(include atomics registry/{base,process,loading,watch,plugins,params,slots,vendors} registry)
+layers=(include atomics registry/{base,process,loading,watch,plugins,params,slots,vendors} registry control)
 
 # The adapters and the command call the core through include/, and may also use what is all inline.
-inline_headers='^(atomics/(publish|list|stack|sequence)|registry/base/(array|failure|pack))\.h$'
+inline_headers='^(atomics/(publish|list|stack|sequence)|registry/base/(array|clock|failure|pack))\.h$'
+# The command is the other end of the control socket, and is built with these three as well.
+socket_headers='^(control/(address|wire)|registry/base/private_folder)\.h$'
 
 declare -A rank=()
 for index in "${!layers[@]}"; do
@@ -18,7 +20,7 @@ may_include() {
     local from=${1%/*} to=${2%/*}
     case $1 in
     include/*) return 1 ;; # which include each other with <plugreg/...>
-    cli/*) [[ $to == cli || $2 =~ $inline_headers ]] ;;
+    cli/*) [[ $to == cli || $2 =~ $inline_headers || $2 =~ $socket_headers ]] ;;
     adapters/*) [[ $2 == "$(cut -d/ -f1,2 <<<"$1")"/* || $2 =~ $inline_headers ]] ;;
     *) [[ ${rank[$from]:-} && ${rank[$to]:-} ]] && ((rank[$to] <= rank[$from])) ;;
     esac
@@ -30,7 +32,7 @@ complain() {
     faults=$((faults + 1))
 }
 
-sources=(-r --include='*.[ch]' --include='*.hpp' include atomics registry adapters cli)
+sources=(-r --include='*.[ch]' --include='*.hpp' include atomics registry control adapters cli)
 while IFS='"' read -r line header _; do
     may_include "${line%%:*}" "$header" || complain "${line%%:*} may not include $header"
 done < <(grep '^#include "' "${sources[@]}")

@@ -1,0 +1,63 @@
+/*
+ * What a rollback goes back to: the plugins that a slot served before, whoever replaced them, and
+ * the updates that the command's own have replaced. All of it is under the writer lock.
+ */
+#ifndef CONTROL_HISTORY_H
+#define CONTROL_HISTORY_H
+
+#include "registry/loading/saved_copy.h"
+
+#include <plugreg/params.h>
+#include <plugreg/slot.h>
+
+#include <urcu/list.h>
+
+/* For each slot, and for each parameter. */
+#define HISTORY_MAX 8
+
+/* One slot or parameter, as it was before a change. */
+struct earlier {
+    struct cds_list_head link;
+    uint64_t serial;
+    uint64_t change; /* the same for all that one command changed */
+    struct plugreg *registry;
+    struct plugreg_slot *slot; /* NULL for a parameter */
+    const char *name;
+
+    /* The plugin's name, or the update's text. NULL if there was none. */
+    const char *text;
+    const char *build_id;    /* the plugin's; NULL for a built-in */
+    struct saved_copy *copy; /* the plugin's; may be NULL */
+
+    const char *successor; /* what took its place: a build or a text */
+};
+
+/* Oldest first. */
+extern struct cds_list_head history;
+
+uint64_t history_next_change_locked(void);
+
+/* Brackets the command's commit of a slot on this thread. `change` is 0 for a rollback. */
+void history_expect(const struct plugreg_slot *slot, uint64_t change);
+void history_expect_nothing(void);
+
+/* For the observer. */
+void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin);
+
+/* `before` is NULL if the parameter had no update. */
+void history_add_update_locked(struct plugreg *registry, uint64_t change,
+                               struct plugreg_assignment update, const char *before);
+
+/* Whether it, or what it is a duplicate of, is the newest of its slot or parameter. */
+bool history_is_latest_locked(const struct earlier *earlier);
+/* NULL if it has been dropped. */
+struct earlier *history_find_locked(uint64_t serial);
+void history_drop_locked(struct earlier *earlier);
+/* Drops all of a registry's, or with NULL everything. */
+void history_clear_locked(const struct plugreg *registry);
+
+/* One that is in no list, for use without the lock. NULL if memory ran out. */
+struct earlier *earlier_duplicate(const struct earlier *earlier);
+void earlier_free(struct earlier *earlier);
+
+#endif

@@ -1,0 +1,81 @@
+/*
+ * A process for the command to reach. Each line of its input is "NUMBER ORDER [ARGUMENT]", for the
+ * transport of that number or for the process itself, and is answered with a number.
+ */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FILES_END 64
+
+static void *transports[4];
+
+/* As a daemon does, and then its own files get the same numbers. */
+static int replace_files(void)
+{
+    for (int number = STDERR_FILENO + 1; number < FILES_END; number++)
+        close(number);
+    for (int number = 0; number >= 0 && number < FILES_END - 1;)
+        number = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return 0;
+}
+
+static int count_own_files(void)
+{
+    int count = 0;
+    struct stat info;
+    for (int number = STDERR_FILENO + 1; number < FILES_END; number++)
+        count += !fstat(number, &info) && S_ISCHR(info.st_mode);
+    return count;
+}
+
+/* The child takes the orders that follow, and the parent those after the child's exit. */
+static int fork_and_wait(void)
+{
+    int status;
+    pid_t child = fork();
+    if (child <= 0)
+        return child ? -1 : getpid();
+    return waitpid(child, &status, 0) == child ? status : -1;
+}
+
+static int obey(void **transport, const char *order, const char *argument)
+{
+    if (!strcmp(order, "dlopen"))
+        return !(*transport = dlopen(argument, RTLD_NOW));
+    if (!strcmp(order, "dlclose"))
+        return dlclose(*transport);
+    if (!strcmp(order, "fork"))
+        return fork_and_wait();
+    if (!strcmp(order, "exec"))
+        return execl("/proc/self/exe", "job", NULL);
+    if (!strcmp(order, "exit"))
+        exit(EXIT_SUCCESS);
+    if (!strcmp(order, "replace_files"))
+        return replace_files();
+    if (!strcmp(order, "own_files"))
+        return count_own_files();
+    if (!strcmp(order, "seteuid"))
+        return seteuid((uid_t)strtol(argument, NULL, 10));
+    int (*call)(const char *order, const char *argument);
+    *(void **)&call = dlsym(*transport, "transport_obey");
+    return call(order, argument);
+}
+
+int main(void)
+{
+    char line[4096];
+    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    while (fgets(line, sizeof line, stdin)) {
+        char *rest;
+        long number = strtol(strtok_r(line, " ", &rest), NULL, 10);
+        const char *order = strtok_r(NULL, " \n", &rest), *argument = strtok_r(NULL, "\n", &rest);
+        dprintf(STDOUT_FILENO, "%d\n", obey(&transports[number], order, argument));
+    }
+    return EXIT_SUCCESS;
+}
