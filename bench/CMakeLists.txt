@@ -60,6 +60,10 @@ endif()
 plugreg_bench(params PORTABLE suites/params.c
     SOURCES suites/params_abseil.cpp suites/params_getters.c suites/params_resolve.c
     LIBRARIES absl::flags absl::flags_reflection)
+if(PLUGREG_CLI)
+    plugreg_bench(control SOURCES suites/control.c NEEDS bench_codec plugreg_cli
+        DEFINES COMMAND="$<TARGET_FILE:plugreg_cli>")
+endif()
 if(PLUGREG_MPI)
     add_subdirectory(suites/mpi)
 endif()

@@ -17,7 +17,7 @@ done
 
 results=$root/build/bench/results
 folly=$root/build/conda/folly
-options=(-DPLUGREG_BENCH=ON -DBUILD_TESTING=OFF -DPLUGREG_CLI=OFF)
+options=(-DPLUGREG_BENCH=ON -DBUILD_TESTING=OFF -DPLUGREG_CLI=ON)
 processor=$(LC_ALL=C lscpu | sed -n 's/^Model name: *//p' | head -n 1 | tr -d ',=')
 
 # launch FILE [WRAPPER...] -- [OPTIONS]: runs one build of one suite.

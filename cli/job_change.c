@@ -42,10 +42,14 @@ static void settle(struct operation *operation, size_t index, enum fate fate)
     peer_hang_up(peer);
 }
 
-/* Settles those whose last request failed. Returns the first failure, with all of them in *why. */
+/*
+ * Settles those whose last request failed. Returns the first failure, with all of them in *why:
+ * "process 7, 8: one reason; process 9: another".
+ */
 static enum plugreg_status collect_failures(struct operation *operation, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
+    const char *error = NULL;
     for (size_t i = 0; i < operation->peers.count; i++) {
         const struct peer *peer = &operation->peers.at[i];
         const struct part *part = &operation->parts[i];
@@ -53,9 +57,17 @@ static enum plugreg_status collect_failures(struct operation *operation, char **
             settle(operation, i, FATE_FAILED);
         if (!part->status || part->fate == FATE_SKIPPED)
             continue;
-        plugreg_why_append(why, "%sprocess %s: %s", status ? "; " : "", peer->label, part->error);
+        if (!error)
+            plugreg_why_append(why, "process %s", peer->label);
+        else if (strcmp(error, part->error) != 0)
+            plugreg_why_append(why, ": %s; process %s", error, peer->label);
+        else
+            plugreg_why_append(why, ", %s", peer->label);
+        error = part->error;
         status = status ? status : part->status;
     }
+    if (error)
+        plugreg_why_append(why, ": %s", error);
     return status;
 }
 

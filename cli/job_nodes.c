@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -49,11 +50,11 @@ enum plugreg_status nodes_vote(const struct nodes *nodes, enum plugreg_status st
 {
     if (!nodes->mpi)
         return status;
-    char *own = *why;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    const char *own = cli_format("on %s, %s", host, cli_reason(status, *why));
     *why = NULL;
-    status = plugreg_group_vote(plugreg_mpi_group(nodes->mpi), status, own, why);
-    free(own);
-    return status;
+    return plugreg_group_vote(plugreg_mpi_group(nodes->mpi), status, own, why);
 }
 #else
 static enum plugreg_status join(struct nodes *nodes, struct launch launch, char **why)

@@ -250,6 +250,11 @@ bool peers_is_target(const char *text)
     return !strcmp(text, "all") || (*text >= '1' && *text <= '9' && !*end);
 }
 
+static bool is_beside_us(const struct peer *peer)
+{
+    return peer->own.pid_namespace && peer->own.pid_namespace == address_own_id().pid_namespace;
+}
+
 /* False if nothing listens there any more. Such a socket is removed. */
 static bool connect_to(struct peer *peer, const struct private_folder *folder)
 {
@@ -270,11 +275,17 @@ static bool connect_to(struct peer *peer, const struct private_folder *folder)
         give_up(peer, PLUGREG_REFUSED, "its socket is another user's");
     }
     /* The kernel gives the PID as we would see it. */
-    bool is_beside_us = peer->own.pid_namespace == address_own_id().pid_namespace;
-    peer->pid = is_beside_us && peer->own.pid_namespace ? peer->own.pid : owner.pid;
+    peer->pid = is_beside_us(peer) ? peer->own.pid : owner.pid;
     peer->label = peer->pid ? cli_format("%d", peer->pid)
                             : cli_format("%d@%llu", peer->own.pid, peer->own.pid_namespace);
     return true;
+}
+
+/* The name tells, unless it is of another PID namespace. */
+static bool may_be(const struct peer *peer, const char *target)
+{
+    return !strcmp(target, "all") || strtol(target, NULL, 10) == peer->own.pid ||
+           !is_beside_us(peer);
 }
 
 static int compare_peers(const void *first, const void *second)
@@ -294,7 +305,8 @@ static enum plugreg_status connect_all(struct peers *peers, const struct private
     peers->at = cli_alloc(1, sizeof *peers->at);
     for (const struct dirent *entry; (entry = readdir(stream));) {
         struct peer peer = {.name = cli_format("%s", entry->d_name)};
-        if (!address_parse_name(peer.name, &peer.own) || !connect_to(&peer, folder))
+        if (!address_parse_name(peer.name, &peer.own) || !may_be(&peer, target) ||
+            !connect_to(&peer, folder))
             continue;
         if (strcmp(target, "all") != 0 && strcmp(target, peer.label) != 0) {
             peer_hang_up(&peer);

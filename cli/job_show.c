@@ -96,7 +96,7 @@ static void print_event(const json_t *event)
         strftime(date, sizeof date, "%F %T", &parts);
     const char *name = field("", event, "name");
     long long registry = number_at(event, "registry"), count = number_at(event, "count");
-    print_row(json_is_true(json_object_get(event, "failure")) ? "failure" : "change",
+    print_row(json_is_true(json_object_get(event, "failure")) ? "failure" : "info",
               cli_format("%s %s%s%s%s%s", date, registry ? cli_format("[%lld] ", registry) : "",
                          name, *name ? ": " : "", field("", event, "message"),
                          count > 1 ? cli_format(" (%lld times)", count) : ""));

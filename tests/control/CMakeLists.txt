@@ -2,6 +2,11 @@ foreach(id 1 2 3)
     plugreg_test_plugin(control-${id} SOURCES plugin.c DEFINES ID=${id})
 endforeach()
 plugreg_test_plugin(control-waiting SOURCES plugin.c DEFINES ID=4 WAITS_IN_CONSTRUCTOR)
+# A copy of this one is edited to find its neighbour, and stays mapped for needing it.
+plugreg_test_plugin(control-neighbour SOURCES plugin.c DEFINES ID=0)
+plugreg_test_plugin(control-dependent SOURCES plugin.c DEFINES ID=5
+    LIBRARIES -Wl,--no-as-needed control-neighbour -Wl,-z,nodelete)
+set_target_properties(control-dependent PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 
 set(usual PREFIX="TT_" SLOT="codec")
 plugreg_test_plugin(control-transport SOURCES transport.c LIBRARIES plugreg DEFINES ${usual})
@@ -19,8 +24,13 @@ add_library(control_fixture STATIC fixture.c)
 plugreg_target_defaults(control_fixture)
 target_link_libraries(control_fixture PUBLIC test_support PkgConfig::JANSSON)
 add_dependencies(control_fixture plugreg_cli control_job control-1 control-2 control-3
-    control-waiting control-transport control-twin control-archive control-other)
+    control-waiting control-dependent control-transport control-twin control-archive control-other)
 
-foreach(name changing)
+foreach(name changing processes rollback showing)
     plugreg_test(${name} LIBRARIES control_fixture)
 endforeach()
+plugreg_test(clients INTERNAL LIBRARIES control_fixture)
+plugreg_test(faults INTERNAL LIBRARIES control_fixture fault_injection)
+if(PLUGREG_MPI)
+    plugreg_test(nodes SOURCES nodes.c ../mpi/launch.c LIBRARIES control_fixture)
+endif()

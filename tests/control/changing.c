@@ -142,16 +142,6 @@ static void a_stopped_process_is_an_error(void **state)
     assert_int_equal(ask(stopped, "0 value"), 101);
 }
 
-/* Returns once `slow` is in its hook, and `quick` has prepared. */
-static struct child *start_slow_swap(struct child *slow, struct child *quick)
-{
-    tell(slow, "0 stall");
-    struct child *command = command_start("swap all codec " TWO);
-    assert_eventually(ask(slow, "0 stalled"));
-    assert_eventually(shows(quick, "prepared  codec: " TWO));
-    return command;
-}
-
 static void a_slow_init_holds_up_no_other_request(void **state)
 {
     (void)state;

@@ -176,3 +176,11 @@ bool shows(const struct child *job, const char *part)
 {
     return strstr(plugreg(0, "show %d", job->pid), part);
 }
+
+struct child *start_slow_swap(struct child *slow, struct child *quick)
+{
+    tell(slow, "0 stall");
+    struct child *command = command_start("swap all codec " TWO);
+    assert_eventually(ask(slow, "0 stalled") && shows(quick, "prepared  codec: " TWO));
+    return command;
+}

@@ -60,4 +60,7 @@ json_t *parse_json(const char *text);
 
 bool shows(const struct child *job, const char *part);
 
+/* Starts `swap all codec TWO`, and returns once `quick` has prepared and `slow` is in its init. */
+struct child *start_slow_swap(struct child *slow, struct child *quick);
+
 #endif

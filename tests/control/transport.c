@@ -21,13 +21,19 @@ static struct plugreg_slot *slot;
 static struct plugreg_plugin *pinned;
 static atomic_int inits, finis, checks, stalls, stalled, refuses;
 static sem_t resumed;
+static char
+    fifo[4096]; /* ends a stall in place of a resume, for a library that is closed meanwhile */
 
 static void stall_if_told(void)
 {
     if (!atomic_exchange(&stalls, 0))
         return;
     stalled = 1;
-    sem_wait(&resumed);
+    FILE *test = *fifo ? fopen(fifo, "re") : NULL;
+    if (test && fgetc(test) == EOF)
+        fclose(test);
+    else
+        sem_wait(&resumed);
     stalled = 0;
 }
 
@@ -128,7 +134,7 @@ static int list_vendors(const char *names)
         return -1;
     spec.name = "drivers";
     return plugreg_vendors_create(registry, &spec, &list, NULL) ||
-           plugreg_vendors_ensure(list, NULL);
+           plugreg_vendors_rescan(list, NULL);
 }
 
 /* The plugins that have had an init and no fini, once nothing is left to close. */
@@ -159,6 +165,7 @@ static int count_started(void)
     X(vendors, list_vendors(argument))                                          \
     X(refuse, !++refuses)                                                       \
     X(stall, !++stalls)                                                         \
+    X(stall_on, (snprintf(fifo, sizeof fifo, "%s", argument), !++stalls))       \
     X(stalled, stalled)                                                         \
     X(resume, sem_post(&resumed))
 /* clang-format on */

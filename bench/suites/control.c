@@ -1,0 +1,96 @@
+/* Readers, while the real plugreg show runs in a loop against their process. */
+#include "bench/bench.h"
+
+#include <plugreg/plugreg.h>
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+PLUGREG_PARAMS(shown, "SHOWN_");
+PLUGREG_PARAM_INT(shown, depth, "DEPTH", 4, "Read beside the calls.", PLUGREG_LIVE);
+
+struct codec {
+    int (*encode)(int value);
+};
+
+static char folder[] = "/tmp/plugreg-bench-XXXXXX";
+
+static void remove_folder(void)
+{
+    char sockets[sizeof folder + sizeof "/plugreg-control-4294967295"];
+    snprintf(sockets, sizeof sockets, "%s/plugreg-control-%u", folder, geteuid());
+    plugreg_control_close(NULL);
+    rmdir(sockets);
+    rmdir(folder);
+}
+
+static void *open_host(int64_t size)
+{
+    (void)size;
+    static const struct plugreg_symbol symbols[] = {
+        PLUGREG_SYMBOL(struct codec, encode, "codec_encode"), PLUGREG_SYMBOLS_END};
+    const struct plugreg_slot_spec spec = {.size = sizeof spec,
+                                           .name = "codec",
+                                           .symbols = symbols,
+                                           .table_size = sizeof(struct codec),
+                                           .live = true};
+    struct plugreg *registry;
+    struct plugreg_slot *slot;
+    BENCH_CHECK(mkdtemp(folder) && !setenv("PLUGREG_CONTROL_DIR", folder, 1));
+    BENCH_OK(plugreg_control_open(BENCH_WHY));
+    BENCH_CHECK(!atexit(remove_folder));
+    BENCH_OK(plugreg_create(NULL, &registry, BENCH_WHY));
+    BENCH_OK(plugreg_params_attach(registry, &shown_params, BENCH_WHY));
+    BENCH_OK(plugreg_slot_create(registry, &spec, &slot, BENCH_WHY));
+    BENCH_OK(plugreg_slot_load(slot, BENCH_PLUGIN("codec"), BENCH_WHY));
+    return slot;
+}
+
+static void show(void *slot)
+{
+    (void)slot;
+    pid_t command;
+    int status;
+    posix_spawn_file_actions_t actions;
+    BENCH_CHECK(
+        !posix_spawn_file_actions_init(&actions) &&
+        !posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0));
+    BENCH_CHECK(!posix_spawn(&command, COMMAND, &actions, NULL,
+                             (char *[]){"plugreg", "show", "all", NULL}, environ));
+    BENCH_CHECK(waitpid(command, &status, 0) == command && !status);
+    posix_spawn_file_actions_destroy(&actions);
+}
+
+/* How often the loop comes round. */
+BENCH("shown/command", .setup = open_host)
+{
+    BENCH_REPEAT (run)
+        show(run->fixture);
+}
+
+BENCH("shown/guarded", .flags = BENCH_READ, .setup = open_host, .background = show)
+{
+    const struct plugreg_slot *slot = run->fixture;
+    BENCH_REPEAT (run) {
+        struct plugreg_guard guard = plugreg_read_begin();
+        const struct codec *codec = plugreg_slot_table(slot, guard);
+        BENCH_KEEP(codec->encode((int)shown_depth()));
+        plugreg_read_end(guard);
+    }
+}
+BENCH_AT_MOST("shown/guarded background:1", "shown/guarded", 1.05);
+
+/* A show reads every thread's pin counters, so these are the readers that it could disturb. */
+BENCH("shown/pinned", .flags = BENCH_READ, .setup = open_host, .background = show)
+{
+    const struct plugreg_slot *slot = run->fixture;
+    BENCH_REPEAT (run) {
+        struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
+        BENCH_KEEP(((const struct codec *)plugreg_plugin_table(plugin))->encode(1));
+        plugreg_plugin_unpin(plugin);
+    }
+}
+BENCH_AT_MOST("shown/pinned background:1", "shown/pinned", 1.05);
