@@ -61,7 +61,7 @@ plugreg_bench(params PORTABLE suites/params.c
     SOURCES suites/params_abseil.cpp suites/params_getters.c suites/params_resolve.c
     LIBRARIES absl::flags absl::flags_reflection)
 if(PLUGREG_CLI)
-    plugreg_bench(control SOURCES suites/control.c NEEDS bench_codec plugreg_cli
+    plugreg_bench(control SOURCES suites/codec.c suites/control.c NEEDS bench_codec plugreg_cli
         DEFINES COMMAND="$<TARGET_FILE:plugreg_cli>")
 endif()
 if(PLUGREG_MPI)

@@ -1,7 +1,5 @@
 /* Readers, while the real plugreg show runs in a loop against their process. */
-#include "bench/bench.h"
-
-#include <plugreg/plugreg.h>
+#include "bench/suites/codec.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -11,10 +9,6 @@
 
 PLUGREG_PARAMS(shown, "SHOWN_");
 PLUGREG_PARAM_INT(shown, depth, "DEPTH", 4, "Read beside the calls.", PLUGREG_LIVE);
-
-struct codec {
-    int (*encode)(int value);
-};
 
 static char folder[] = "/tmp/plugreg-bench-XXXXXX";
 
@@ -30,22 +24,13 @@ static void remove_folder(void)
 static void *open_host(int64_t size)
 {
     (void)size;
-    static const struct plugreg_symbol symbols[] = {
-        PLUGREG_SYMBOL(struct codec, encode, "codec_encode"), PLUGREG_SYMBOLS_END};
-    const struct plugreg_slot_spec spec = {.size = sizeof spec,
-                                           .name = "codec",
-                                           .symbols = symbols,
-                                           .table_size = sizeof(struct codec),
-                                           .live = true};
-    struct plugreg *registry;
-    struct plugreg_slot *slot;
     BENCH_CHECK(mkdtemp(folder) && !setenv("PLUGREG_CONTROL_DIR", folder, 1));
     BENCH_OK(plugreg_control_open(BENCH_WHY));
     BENCH_CHECK(!atexit(remove_folder));
-    BENCH_OK(plugreg_create(NULL, &registry, BENCH_WHY));
+    struct plugreg *registry = codec_registry();
+    struct plugreg_slot *slot = codec_slot(registry, "codec", true);
     BENCH_OK(plugreg_params_attach(registry, &shown_params, BENCH_WHY));
-    BENCH_OK(plugreg_slot_create(registry, &spec, &slot, BENCH_WHY));
-    BENCH_OK(plugreg_slot_load(slot, BENCH_PLUGIN("codec"), BENCH_WHY));
+    codec_swap(slot);
     return slot;
 }
 
