@@ -4,9 +4,11 @@ target_sources(plugreg_core PRIVATE
     commit.c
     comparing.c
     config.c
+    following.c
     listing.c
     load.c
     plugin.c
     slot.c
+    tenures.c
     unload.c
     watching.c)

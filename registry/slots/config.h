@@ -14,13 +14,22 @@ struct slot_config {
     struct plugreg_slot_spec spec;
     const struct plugreg_slot_extras *extras; /* NULL unless an adapter made the slot */
     struct plugreg_hosts *hosts;              /* of its hooks; NULL if none needs holding */
+    struct plugreg_hosts *tenure_hosts;       /* the same for `published` and `retired` */
 
     /* Under the writer lock. */
     size_t references;
     uint64_t serial;  /* names it as the owner of private copies */
     uint64_t *served; /* the hashes of those names; NULL until a file is prepared */
+    /* Of its variable, each as a value_hash: the last that it acted on, and the last it tried. */
+    uint64_t seen_value, tried_value;
+    enum plugreg_status outcome; /* of that try */
     /* The lists and their strings follow. */
 };
+
+static inline bool config_follows(const struct slot_config *config)
+{
+    return config->spec.live && config->spec.variable;
+}
 
 /* Checks the spec and copies it, with one reference. */
 enum plugreg_status config_create(const struct plugreg *registry, const void *caller,
