@@ -3,6 +3,7 @@
 #include "control/registries.h"
 #include "control/step.h"
 #include "registry/params/members.h"
+#include "registry/plugins/variable_users.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,12 +45,14 @@ static enum plugreg_status plan_swap(struct plugreg *registry, void *user, char 
     return slot && !step ? fail_no_memory(why) : PLUGREG_OK;
 }
 
+/* A live slot's variable needs no declaration. */
 static bool declares(const struct plugreg *registry, const char *name)
 {
     struct plugreg_guard guard = plugreg_read_begin();
     bool found = plugreg_param_find(registry, name, guard);
     plugreg_read_end(guard);
-    return found;
+    const struct variable_users *users = FOLLOW(registry->variable_users);
+    return found || (users && users->include(registry, name));
 }
 
 static enum plugreg_status plan_update(struct plugreg *registry, void *user, char **why)
@@ -126,10 +129,11 @@ static enum plugreg_status plan_rollback_locked(struct plan *plan, char **why)
     cds_list_for_each_entry (earlier, &history, link) {
         if (earlier->change != change || !is_named(earlier, name))
             continue;
-        if (!step || step->registry != earlier->registry)
+        if (!step || step->registry != earlier->registry || step->slot || earlier->slot)
             step = add_step_locked(plan, earlier->registry, earlier->slot);
         if (!step || !step_undo_locked(step, earlier))
             return fail_no_memory(why);
+        step->undoes_all = !name;
     }
     return PLUGREG_OK;
 }

@@ -180,7 +180,7 @@ __attribute__((destructor)) static void close_at_exit(void)
 static void control_init(void)
 {
     static const struct observer own = {created, destroying, journal_add_locked,
-                                        history_replacing_locked};
+                                        history_replacing_locked, history_is_restoring};
     static struct fork_hook hook = {.reset_locked = reset_after_fork_locked};
     observer = &own;
     process_on_fork(&hook);

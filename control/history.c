@@ -3,12 +3,13 @@
 #include "control/journal.h"
 #include "control/registries.h"
 #include "registry/base/pack.h"
+#include "registry/params/members.h"
+#include "registry/process/observer.h"
 #include "registry/slots/plugin.h"
 
 CDS_LIST_HEAD(history);
 
-static _Thread_local const struct plugreg_slot *expected_slot;
-static _Thread_local uint64_t expected_change;
+static _Thread_local struct deed expected;
 
 uint64_t history_next_change_locked(void)
 {
@@ -16,15 +17,9 @@ uint64_t history_next_change_locked(void)
     return ++changes;
 }
 
-void history_expect(const struct plugreg_slot *slot, uint64_t change)
+void history_expect(struct deed deed)
 {
-    expected_slot = slot;
-    expected_change = change;
-}
-
-void history_expect_nothing(void)
-{
-    expected_slot = NULL;
+    expected = deed;
 }
 
 static void pack_texts(struct packer *packer, void *record)
@@ -81,24 +76,21 @@ static void keep_newest_locked(const struct earlier *subject, size_t count)
             history_drop_locked(earlier);
 }
 
-/* After a gap a rollback would skip a step, so the older ones go too if this one is lost. */
-static void add_locked(struct earlier given)
+void history_add_locked(struct earlier *earlier, uint64_t change)
 {
     /* A set may name a parameter twice, and is still one step back. */
-    struct earlier *twin;
-    cds_list_for_each_entry (twin, &history, link)
-        if (twin->change == given.change && has_same_subject(twin, &given)) {
+    struct earlier *twin, *next;
+    cds_list_for_each_entry_safe (twin, next, &history, link)
+        if (twin->change == change && has_same_subject(twin, earlier))
             history_drop_locked(twin);
-            break;
-        }
-    given.serial = history_next_change_locked();
-    struct earlier *earlier = make(given);
-    if (earlier)
-        cds_list_add_tail(&earlier->link, &history);
-    else
-        journal_add_locked(given.registry, true, given.name,
-                           "this change cannot be rolled back, since memory ran out");
-    keep_newest_locked(&given, earlier ? HISTORY_MAX : 0);
+    if (!observer_is_watching() || !registries_include_locked(earlier->registry)) {
+        earlier_free(earlier);
+        return;
+    }
+    keep_newest_locked(earlier, HISTORY_MAX - 1);
+    earlier->change = change;
+    earlier->serial = history_next_change_locked();
+    cds_list_add_tail(&earlier->link, &history);
 }
 
 static const char *build_of(const struct plugreg_plugin *plugin)
@@ -108,43 +100,85 @@ static const char *build_of(const struct plugreg_plugin *plugin)
                                       : plugin->texts->path;
 }
 
+static bool is_expected_locked(const struct plugreg_slot *slot)
+{
+    const struct slot_config *config = slot_config_locked(slot);
+    return expected.registry == slot->owner.registry &&
+           (expected.slot ? expected.slot == slot : config && config_follows(config));
+}
+
+static struct earlier *earlier_of_plugin(struct earlier given, const struct plugreg_plugin *plugin)
+{
+    const struct plugreg_library *library = plugin ? plugin->instance.library : NULL;
+    given.text = plugin ? plugreg_plugin_name(plugin) : NULL;
+    if (library) {
+        given.build_id = plugin->texts->build_id;
+        given.copy = saved_copy_make(library);
+        given.is_nameless = !plugin->texts->name;
+    }
+    return make(given);
+}
+
 void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin)
 {
     const struct plugreg_plugin *old = slot->head.plugin;
-    struct earlier given = {.registry = slot->owner.registry, .slot = slot, .name = slot->text};
-    bool by_command = expected_slot == slot;
-    if (by_command) /* a hook may go on to replace it again, as the host */
-        history_expect_nothing();
+    struct earlier given = {.registry = slot->owner.registry,
+                            .slot = slot,
+                            .name = slot->text,
+                            .successor = build_of(plugin)};
+    bool by_command = is_expected_locked(slot);
+    if (expected.slot == slot) /* a hook may go on to replace it again, as the host */
+        expected.registry = NULL;
     if (!registries_include_locked(given.registry))
         return;
     if (old && !plugin)
         journal_add_locked(given.registry, false, slot->text, "emptied");
-    if (by_command ? !expected_change : old && old == plugin)
+    if (by_command ? !expected.change : old && old == plugin)
         return;
-    /* When a slot has a plugin at all is the host's to decide, and no rollback may undo that. */
-    if (!by_command && (!old || !plugin)) {
+    /* Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. */
+    bool may_undo = by_command || (old && plugin);
+    struct earlier *earlier = may_undo ? earlier_of_plugin(given, old) : NULL;
+    if (earlier)
+        history_add_locked(earlier, by_command ? expected.change : history_next_change_locked());
+    else /* after a gap, a rollback would skip a step */
         keep_newest_locked(&given, 0);
-        return;
-    }
-    given.change = by_command ? expected_change : history_next_change_locked();
-    given.successor = build_of(plugin);
-    if (old) {
-        given.text = plugreg_plugin_name(old);
-        given.build_id = old->instance.library ? old->texts->build_id : NULL;
-        given.copy = old->instance.library ? saved_copy_make(old->instance.library) : NULL;
-    }
-    add_locked(given);
+    if (may_undo && !earlier)
+        journal_add_locked(given.registry, true, slot->text,
+                           "this change cannot be rolled back, since memory ran out");
 }
 
-void history_add_update_locked(struct plugreg *registry, uint64_t change,
-                               struct plugreg_assignment update, const char *before)
+bool history_is_restoring(const struct plugreg_slot *slot)
 {
-    if (registries_include_locked(registry))
-        add_locked((struct earlier){.change = change,
-                                    .registry = registry,
-                                    .name = update.name,
-                                    .text = before,
-                                    .successor = update.text});
+    if (!expected.undone)
+        return false;
+    bool found = false;
+    const struct earlier *earlier;
+    writer_lock();
+    cds_list_for_each_entry (earlier, &history, link)
+        found |= earlier->change == expected.undone && earlier->slot == slot;
+    writer_unlock();
+    return found;
+}
+
+struct earlier *earlier_of_update(struct plugreg *registry, struct plugreg_assignment update)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_param_info *info = plugreg_param_find(registry, update.name, guard);
+    const char *name = info ? info->name : update.name;
+    struct earlier *earlier = make((struct earlier){.registry = registry,
+                                                    .name = name,
+                                                    .text = remembered_update(registry, name),
+                                                    .successor = update.text});
+    plugreg_read_end(guard);
+    return earlier;
+}
+
+bool earlier_update_is_replaced(const struct earlier *earlier)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    bool is_same = same_text(earlier->text, remembered_update(earlier->registry, earlier->name));
+    plugreg_read_end(guard);
+    return !is_same;
 }
 
 bool history_is_latest_locked(const struct earlier *earlier)

@@ -28,6 +28,7 @@ struct earlier {
     const char *text;
     const char *build_id;    /* the plugin's; NULL for a built-in */
     struct saved_copy *copy; /* the plugin's; may be NULL */
+    bool is_nameless;        /* it came from another rank, and `text` is only its path there */
 
     const char *successor; /* what took its place: a build or a text */
 };
@@ -37,16 +38,25 @@ extern struct cds_list_head history;
 
 uint64_t history_next_change_locked(void);
 
-/* Brackets the command's commit of a slot on this thread. `change` is 0 for a rollback. */
-void history_expect(const struct plugreg_slot *slot, uint64_t change);
-void history_expect_nothing(void);
+/* What this thread is doing for the command, so that its swaps are not taken for the host's. */
+struct deed {
+    const struct plugreg *registry;  /* NULL for nothing */
+    const struct plugreg_slot *slot; /* NULL for an update, and so for the slots that follow it */
+    uint64_t change;                 /* 0 for a rollback */
+    uint64_t undone;                 /* the change, if a rollback undoes all of it */
+};
+void history_expect(struct deed deed);
 
 /* For the observer. */
 void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin);
+bool history_is_restoring(const struct plugreg_slot *slot);
 
-/* `before` is NULL if the parameter had no update. */
-void history_add_update_locked(struct plugreg *registry, uint64_t change,
-                               struct plugreg_assignment update, const char *before);
+/* What `update` is about to replace; NULL if memory ran out. It needs no lock. */
+struct earlier *earlier_of_update(struct plugreg *registry, struct plugreg_assignment update);
+/* Whether the parameter's update is no longer that. */
+bool earlier_update_is_replaced(const struct earlier *earlier);
+/* Takes it over. */
+void history_add_locked(struct earlier *earlier, uint64_t change);
 
 /* Whether it, or what it is a duplicate of, is the newest of its slot or parameter. */
 bool history_is_latest_locked(const struct earlier *earlier);

@@ -1,10 +1,11 @@
 #include "control/step.h"
 
+#include "atomics/publish.h"
 #include "control/registries.h"
 #include "registry/base/array.h"
 #include "registry/loading/image.h"
 #include "registry/process/process.h"
-#include "registry/slots/plugin.h"
+#include "registry/slots/tenures.h"
 
 static CDS_LIST_HEAD(prepared_steps); /* under the writer lock */
 
@@ -185,7 +186,8 @@ static enum plugreg_status prepare_earlier(const struct earlier *earlier,
     enum plugreg_status status = earlier->copy ? open_saved(earlier, &library, &message)
                                                : open_by_name(earlier, &library, &message);
     if (!slot_report(earlier->slot, false, status, message, why))
-        status = plugreg_slot_prepare_library(earlier->slot, library, earlier->text, plugin, why);
+        status = plugreg_slot_prepare_library(
+            earlier->slot, library, earlier->is_nameless ? NULL : earlier->text, plugin, why);
     plugreg_library_close(library);
     return status;
 }
@@ -220,14 +222,15 @@ static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_
 static enum plugreg_status prepare_update(const struct step *step, struct plugreg_update **update,
                                           struct message *reply, char **why)
 {
+    history_expect((struct deed){.undone = step->undoes_all ? step->undone[0]->change : 0});
     enum plugreg_status status =
         plugreg_params_prepare(step->registry, step->assignments, step->count, update, why);
+    history_expect((struct deed){0});
     for (size_t i = 0; !status && i < step->count; i++) {
         const struct plugreg_preview *preview = &plugreg_params_preview(*update)[i];
         start_record(step, i, reply);
         record_text(reply, "name", preview->name ? preview->name : step->assignments[i].name);
-        record_text(reply, "value", preview->text);
-        record_flag(reply, "per_host", preview->per_host);
+        record_text(reply, "value", preview->name ? preview->text : step->assignments[i].text);
         record_end(reply);
     }
     return status;
@@ -267,51 +270,56 @@ enum plugreg_status step_check(const struct step *step, char **why)
     return !status && step->slot ? check_slot(step->slot, why) : status;
 }
 
+/* An optional slot then stays empty at its next first use, too. */
+static enum plugreg_status empty(struct plugreg_slot *slot, char **why)
+{
+    char *message = NULL;
+    writer_lock();
+    const struct slot_config *config = slot_config_locked(slot);
+    enum plugreg_status status = slot_check_locked(slot, config, &message);
+    if (!status) {
+        slot_empty_locked(slot);
+        PUBLISH(slot->settled, config->spec.optional);
+        tenures_tell_unlocking(slot, 0, NULL);
+    }
+    writer_unlock();
+    process_renew_exit_hook();
+    return slot_report(slot, false, status, message, why);
+}
+
 static enum plugreg_status commit_slot(const struct step *step, struct plugreg_plugin *plugin,
-                                       uint64_t change, char **why)
+                                       char **why)
 {
-    enum plugreg_status status;
-    history_expect(step->slot, step->undone ? 0 : change);
-    if (plugin)
-        status = plugreg_slot_commit(step->slot, plugin, why);
-    else if (!(status = check_slot(step->slot, why)))
-        plugreg_slot_unload(step->slot);
-    history_expect_nothing();
-    return status;
+    if (!plugin)
+        return empty(step->slot, why);
+    return plugreg_slot_commit(step->slot, plugin, why);
 }
 
-static const char *update_of(const struct plugreg_param_info *info)
-{
-    const struct plugreg_setting *setting = info->settings;
-    while (setting && setting->layer != PLUGREG_LAYER_UPDATE)
-        setting = setting->below;
-    return setting ? setting->text : NULL;
-}
-
-/* The section keeps what the parameters were until they are in the history. */
 static enum plugreg_status commit_update(const struct step *step, struct plugreg_update *update,
                                          uint64_t change, char **why)
 {
     if (step->undone)
         return plugreg_params_commit(update, why);
-    const struct plugreg_param_info **before = calloc(step->count, sizeof(void *));
-    if (!before) {
+    struct earlier **before = calloc(step->count, sizeof(void *));
+    size_t count = 0;
+    while (before && count < step->count &&
+           (before[count] = earlier_of_update(step->registry, step->assignments[count])))
+        count++;
+    if (count < step->count)
         plugreg_params_discard(update);
-        return fail_no_memory(why);
-    }
-    struct plugreg_guard guard = plugreg_read_begin();
-    for (size_t i = 0; i < step->count; i++)
-        before[i] = plugreg_param_find(step->registry, step->assignments[i].name, guard);
-    enum plugreg_status status = plugreg_params_commit(update, why);
+    enum plugreg_status status =
+        count < step->count ? fail_no_memory(why) : plugreg_params_commit(update, why);
+    /* The values stay if a slot then fails to follow them. */
+    for (size_t i = 0; status && i < count; i++)
+        status = earlier_update_is_replaced(before[i]) ? PLUGREG_DIVERGED : status;
     writer_lock();
-    for (size_t i = 0; !status && i < step->count; i++)
-        if (before[i])
-            history_add_update_locked(
-                step->registry, change,
-                (struct plugreg_assignment){before[i]->name, step->assignments[i].text},
-                update_of(before[i]));
+    for (size_t i = 0; i < count; i++) {
+        if (!status || status == PLUGREG_DIVERGED)
+            history_add_locked(before[i], change);
+        else
+            earlier_free(before[i]);
+    }
     writer_unlock();
-    plugreg_read_end(guard);
     free(before);
     return status;
 }
@@ -323,9 +331,11 @@ enum plugreg_status step_commit(struct step *step, uint64_t change, char **why)
     enum plugreg_status status = enter_unlocking(step, &holds, why);
     struct prepared prepared = status ? (struct prepared){0} : take_locked(step);
     writer_unlock();
+    history_expect((struct deed){step->registry, step->slot, step->undone ? 0 : change, 0});
     if (!status)
-        status = step->slot ? commit_slot(step, prepared.plugin, change, why)
+        status = step->slot ? commit_slot(step, prepared.plugin, why)
                             : commit_update(step, prepared.update, change, why);
+    history_expect((struct deed){0});
     writer_lock();
     for (size_t i = 0; !status && i < step->undone_count; i++) {
         struct earlier *undone = history_find_locked(step->undone[i]->serial);

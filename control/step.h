@@ -21,6 +21,7 @@ struct step {
     size_t count;
     struct earlier **undone; /* for a rollback: one for the slot, or for each assignment */
     size_t undone_count;
+    bool undoes_all; /* of a change, with the other steps */
 
     /* Under the writer lock, since a destroy takes what is prepared. */
     struct cds_list_head in_prepared;

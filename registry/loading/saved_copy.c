@@ -2,10 +2,8 @@
 
 #include "registry/base/cancellation.h"
 #include "registry/base/descriptor.h"
-#include "registry/base/failure.h"
 #include "registry/base/pack.h"
 #include "registry/loading/load.h"
-#include "registry/process/writer_lock.h"
 
 #include <fcntl.h>
 
@@ -68,35 +66,19 @@ bool saved_copy_is_of(const struct saved_copy *saved, const struct plugreg_libra
     return library->serial == saved->serial;
 }
 
-/* A record's path is that of the file that was read, which here is the earlier copy. */
-static void restore_path(struct plugreg_library *library, char *path)
-{
-    writer_lock();
-    char *unused = library->uses == 1 ? library->path : path;
-    if (library->uses == 1)
-        library->path = path;
-    writer_unlock();
-    free(unused);
-}
-
 /* A copy's edits change nothing when they are made again, so it loads like any other file. */
 enum plugreg_status saved_copy_open(const struct saved_copy *saved, struct copy_owner owner,
                                     unsigned flags, struct plugreg_library **library, char **why)
 {
-    char *path = strdup(saved->path);
-    if (!path)
-        return fail_no_memory(why);
     struct file file;
     struct load_request request = {
         .flags = flags | PLUGREG_LIBRARY_PRIVATE_COPY, .owner = owner, .library = library};
     enum plugreg_status status =
         file_adopt(&file, duplicate_file(saved), saved->source, FILE_TO_COPY, why);
-    if (!status)
+    if (!status) {
+        file.sent_from = saved->path;
         status = load_copy(&request, &file, saved->protects, why);
-    if (status)
-        free(path);
-    else
-        restore_path(*library, path);
+    }
     search_cache_release(&request.cache);
     file_close(&file);
     return status;

@@ -13,6 +13,9 @@ struct observer {
                         const char *message);
     /* The slot still has its old plugin. Either may be NULL. */
     void (*replacing_locked)(struct plugreg_slot *slot, const struct plugreg_plugin *plugin);
+
+    /* Whether this thread's update comes with the slot's plugin, so the slot need not follow it. */
+    bool (*is_restoring)(const struct plugreg_slot *slot);
 };
 
 /* Set at load, before any host can call us. */

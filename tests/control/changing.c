@@ -16,6 +16,7 @@ static void swap_replaces_a_plugin_and_none_finalises_it(void **state)
     assert_int_equal(ask(job, "0 value"), 201);
     assert_int_equal(ask(other, "0 value"), 101);
     assert_contains(plugreg(0, "swap %d codec none", job->pid), "codec is empty");
+    tell(job, "0 ensure");
     assert_int_equal(ask(job, "0 value"), 0);
     assert_int_equal(ask(job, "0 started"), 0);
 }

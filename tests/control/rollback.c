@@ -99,6 +99,24 @@ static void a_name_chooses_what_is_undone(void **state)
     assert_contains(plugreg(1, "rollback all codec"), "there is no change of codec to roll back");
 }
 
+static void a_set_of_a_slots_variable_is_one_change(void **state)
+{
+    (void)state;
+    const char *path = copy_over(TWO, scratch("codec.so"));
+    struct child *job = job_start();
+    plugreg(0, "set all TT_PLUGIN=%s", path);
+    assert_int_equal(ask(job, "0 value"), 201);
+    assert_contains(plugreg(1, "set all TT_DEPTH=9 TT_PLUGIN=/absent.so"), "was not found");
+    plugreg(0, "set all TT_DEPTH=9 TT_PLUGIN=" THREE);
+    assert_int_equal(ask(job, "0 started"), 1);
+    assert_int_equal(unlink(path), 0);
+    assert_contains(plugreg(0, "rollback all"), format_text("TT_PLUGIN=%s", path));
+    assert_int_equal(ask(job, "0 value") + ask(job, "0 depth"), 201 + 4);
+    plugreg(0, "rollback all");
+    assert_int_equal(ask(job, "0 value"), 101);
+    plugreg(1, "rollback all");
+}
+
 static void a_watchs_load_is_undone_and_stays_undone(void **state)
 {
     (void)state;
@@ -200,6 +218,7 @@ int main(void)
         TEST(a_plugin_that_is_still_pinned_returns_with_no_new_init),
         TEST(each_rollback_goes_one_change_further),
         TEST(a_name_chooses_what_is_undone),
+        TEST(a_set_of_a_slots_variable_is_one_change),
         TEST(a_watchs_load_is_undone_and_stays_undone),
         TEST(a_slot_that_the_host_has_emptied_is_not_filled_again),
         TEST(all_refuses_to_undo_different_changes),

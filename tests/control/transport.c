@@ -98,7 +98,8 @@ static int create(void)
         return -1;
     plugreg_params_attach(registry, &tt_params, NULL);
     spec.name = SLOT;
-    spec.live = true;
+    spec.variable = PREFIX "PLUGIN";
+    spec.live = spec.optional = true;
     spec.init = init;
     spec.fini = fini;
     return (int)plugreg_slot_create(registry, &spec, &slot, NULL);
@@ -151,6 +152,7 @@ static int count_started(void)
     X(close, plugreg_control_close(NULL))                                       \
     X(value, value())                                                           \
     X(load, plugreg_slot_load(slot, argument, NULL))                            \
+    X(ensure, plugreg_slot_ensure(slot, NULL))                                  \
     X(unload, (plugreg_slot_unload(slot), 0))                                   \
     X(remove, plugreg_slot_remove(slot))                                        \
     X(watch, plugreg_slot_watch(slot, NULL))                                    \
