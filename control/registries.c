@@ -30,10 +30,13 @@ size_t registries_count_locked(void)
 
 static struct plugreg *first_after_locked(uint64_t serial)
 {
-    struct plugreg *registry, *first = NULL;
-    cds_list_for_each_entry (registry, &registries, in_observer)
+    /* By links, since the list's head is not aligned as a registry is. */
+    struct plugreg *first = NULL;
+    for (struct cds_list_head *link = registries.next; link != &registries; link = link->next) {
+        struct plugreg *registry = cds_list_entry(link, struct plugreg, in_observer);
         if (registry->serial > serial && (!first || registry->serial < first->serial))
             first = registry;
+    }
     return first;
 }
 
