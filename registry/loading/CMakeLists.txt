@@ -37,6 +37,7 @@ target_sources(plugreg_core PRIVATE
     own_folders.c
     parcel.c
     resident.c
+    saved_copy.c
     search.c
     symbols.c
     tokens.c)

@@ -1,0 +1,208 @@
+#include "control/history.h"
+
+#include "control/journal.h"
+#include "control/registries.h"
+#include "registry/base/pack.h"
+#include "registry/params/members.h"
+#include "registry/process/observer.h"
+#include "registry/slots/plugin.h"
+
+CDS_LIST_HEAD(history);
+
+static _Thread_local struct deed expected;
+
+uint64_t history_next_change_locked(void)
+{
+    static uint64_t changes;
+    return ++changes;
+}
+
+void history_expect(struct deed deed)
+{
+    expected = deed;
+}
+
+static void pack_texts(struct packer *packer, void *record)
+{
+    const struct earlier *earlier = record;
+    pack_text(packer, &earlier->name);
+    pack_text(packer, &earlier->text);
+    pack_text(packer, &earlier->build_id);
+    pack_text(packer, &earlier->successor);
+}
+
+/* Takes over the saved copy. */
+static struct earlier *make(struct earlier given)
+{
+    struct earlier *earlier = pack(&given, sizeof given, pack_texts);
+    if (!earlier)
+        saved_copy_free(given.copy);
+    return earlier;
+}
+
+struct earlier *earlier_duplicate(const struct earlier *earlier)
+{
+    struct earlier given = *earlier;
+    given.copy = saved_copy_duplicate(earlier->copy);
+    return make(given);
+}
+
+void earlier_free(struct earlier *earlier)
+{
+    if (earlier)
+        saved_copy_free(earlier->copy);
+    free(earlier);
+}
+
+void history_drop_locked(struct earlier *earlier)
+{
+    cds_list_del(&earlier->link);
+    earlier_free(earlier);
+}
+
+static bool has_same_subject(const struct earlier *a, const struct earlier *b)
+{
+    return a->registry == b->registry && a->slot == b->slot && !strcmp(a->name, b->name);
+}
+
+static void keep_newest_locked(const struct earlier *subject, size_t count)
+{
+    struct earlier *earlier, *newer;
+    size_t found = 0;
+    cds_list_for_each_entry (earlier, &history, link)
+        found += has_same_subject(earlier, subject);
+    cds_list_for_each_entry_safe (earlier, newer, &history, link)
+        if (has_same_subject(earlier, subject) && found-- > count)
+            history_drop_locked(earlier);
+}
+
+void history_add_locked(struct earlier *earlier, uint64_t change)
+{
+    /* A set may name a parameter twice, and is still one step back. */
+    struct earlier *twin, *next;
+    cds_list_for_each_entry_safe (twin, next, &history, link)
+        if (twin->change == change && has_same_subject(twin, earlier))
+            history_drop_locked(twin);
+    if (!observer_is_watching() || !registries_include_locked(earlier->registry)) {
+        earlier_free(earlier);
+        return;
+    }
+    keep_newest_locked(earlier, HISTORY_MAX - 1);
+    earlier->change = change;
+    earlier->serial = history_next_change_locked();
+    cds_list_add_tail(&earlier->link, &history);
+}
+
+static const char *build_of(const struct plugreg_plugin *plugin)
+{
+    return !plugin                    ? "none"
+           : *plugin->texts->build_id ? plugin->texts->build_id
+                                      : plugin->texts->path;
+}
+
+static bool is_expected_locked(const struct plugreg_slot *slot)
+{
+    const struct slot_config *config = slot_config_locked(slot);
+    return expected.registry == slot->owner.registry &&
+           (expected.slot ? expected.slot == slot : config && config_follows(config));
+}
+
+static struct earlier *earlier_of_plugin(struct earlier given, const struct plugreg_plugin *plugin)
+{
+    const struct plugreg_library *library = plugin ? plugin->instance.library : NULL;
+    given.text = plugin ? plugreg_plugin_name(plugin) : NULL;
+    if (library) {
+        given.build_id = plugin->texts->build_id;
+        given.copy = saved_copy_make(library);
+        given.is_nameless = !plugin->texts->name;
+    }
+    return make(given);
+}
+
+void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin)
+{
+    const struct plugreg_plugin *old = slot->head.plugin;
+    struct earlier given = {.registry = slot->owner.registry,
+                            .slot = slot,
+                            .name = slot->text,
+                            .successor = build_of(plugin)};
+    bool by_command = is_expected_locked(slot);
+    if (expected.slot == slot) /* a hook may go on to replace it again, as the host */
+        expected.registry = NULL;
+    if (!registries_include_locked(given.registry))
+        return;
+    if (old && !plugin)
+        journal_add_locked(given.registry, false, slot->text, "emptied");
+    if (by_command ? !expected.change : old && old == plugin)
+        return;
+    /* Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. */
+    bool may_undo = by_command || (old && plugin);
+    struct earlier *earlier = may_undo ? earlier_of_plugin(given, old) : NULL;
+    if (earlier)
+        history_add_locked(earlier, by_command ? expected.change : history_next_change_locked());
+    else /* after a gap, a rollback would skip a step */
+        keep_newest_locked(&given, 0);
+    if (may_undo && !earlier)
+        journal_add_locked(given.registry, true, slot->text,
+                           "this change cannot be rolled back, since memory ran out");
+}
+
+bool history_is_restoring(const struct plugreg_slot *slot)
+{
+    if (!expected.undone)
+        return false;
+    bool found = false;
+    const struct earlier *earlier;
+    writer_lock();
+    cds_list_for_each_entry (earlier, &history, link)
+        found |= earlier->change == expected.undone && earlier->slot == slot;
+    writer_unlock();
+    return found;
+}
+
+struct earlier *earlier_of_update(struct plugreg *registry, struct plugreg_assignment update)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct plugreg_param_info *info = plugreg_param_find(registry, update.name, guard);
+    const char *name = info ? info->name : update.name;
+    struct earlier *earlier = make((struct earlier){.registry = registry,
+                                                    .name = name,
+                                                    .text = remembered_update(registry, name),
+                                                    .successor = update.text});
+    plugreg_read_end(guard);
+    return earlier;
+}
+
+bool earlier_update_is_replaced(const struct earlier *earlier)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    bool is_same = same_text(earlier->text, remembered_update(earlier->registry, earlier->name));
+    plugreg_read_end(guard);
+    return !is_same;
+}
+
+bool history_is_latest_locked(const struct earlier *earlier)
+{
+    const struct earlier *other;
+    cds_list_for_each_entry_reverse (other, &history, link)
+        if (has_same_subject(other, earlier))
+            return other->serial == earlier->serial;
+    return false;
+}
+
+struct earlier *history_find_locked(uint64_t serial)
+{
+    struct earlier *earlier;
+    cds_list_for_each_entry (earlier, &history, link)
+        if (earlier->serial == serial)
+            return earlier;
+    return NULL;
+}
+
+void history_clear_locked(const struct plugreg *registry)
+{
+    struct earlier *earlier, *next;
+    cds_list_for_each_entry_safe (earlier, next, &history, link)
+        if (!registry || earlier->registry == registry)
+            history_drop_locked(earlier);
+}
