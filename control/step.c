@@ -292,7 +292,8 @@ static enum plugreg_status commit_slot(const struct step *step, struct plugreg_p
 {
     if (!plugin)
         return empty(step->slot, why);
-    return plugreg_slot_commit(step->slot, plugin, why);
+    return step->undone ? slot_commit_rollback(plugin, why)
+                        : plugreg_slot_commit(step->slot, plugin, why);
 }
 
 static enum plugreg_status commit_update(const struct step *step, struct plugreg_update *update,

@@ -1,6 +1,7 @@
 /* Publishing a prepared plugin, or giving it up. */
 #include "atomics/publish.h"
 #include "registry/params/params.h"
+#include "registry/process/observer.h"
 #include "registry/process/process.h"
 #include "registry/slots/tenures.h"
 
@@ -8,6 +9,8 @@
 static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plugin)
 {
     struct plugreg_plugin *old = slot->head.plugin;
+    if (observer_is_watching())
+        observer->replacing_locked(slot, plugin);
     tenures_note_locked(slot, plugin);
     PUBLISH(slot->head.table, plugin ? plugin->head.table : NULL);
     PUBLISH(slot->head.plugin, plugin);
@@ -213,6 +216,20 @@ enum plugreg_status plugreg_slot_commit(struct plugreg_slot *slot, struct plugre
                                         char **why)
 {
     return commit_for_host(slot, plugin, (struct condition){0}, why);
+}
+
+enum plugreg_status slot_commit_rollback(struct plugreg_plugin *plugin, char **why)
+{
+    struct plugreg_slot *slot = plugin->slot;
+    char *message = NULL;
+    writer_lock();
+    plugin->prepares--;
+    plugin_config(plugin)->seen_value = 0; /* or a reload would take the variable for changed */
+    writer_unlock();
+    slot_watch_before_rollback(slot);
+    enum plugreg_status status =
+        publish((struct commit){.plugin = plugin, .is_rollback = true, .why = &message});
+    return slot_report(slot, false, status, message, why);
 }
 
 enum plugreg_status plugreg_slot_fill(struct plugreg_slot *slot, struct plugreg_plugin *plugin,

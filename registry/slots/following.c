@@ -8,6 +8,7 @@
 #include "atomics/publish.h"
 #include "registry/params/members.h"
 #include "registry/plugins/variable_users.h"
+#include "registry/process/observer.h"
 #include "registry/process/process.h"
 #include "registry/slots/tenures.h"
 
@@ -96,7 +97,7 @@ static enum plugreg_status prepare(const struct plugreg *registry, const char *n
         struct planned_swap *swap = *swaps;
         while (swap && swap->slot != slot)
             swap = swap->next;
-        if (swap || !has_variable(slot, name))
+        if (swap || !has_variable(slot, name) || observer->is_restoring(slot))
             continue;
         if (!(swap = malloc(sizeof *swap)))
             return fail_no_memory(why);

@@ -4,6 +4,7 @@
 #include "registry/loading/library.h"
 #include "registry/loading/parcel.h"
 #include "registry/process/environment.h"
+#include "registry/process/observer.h"
 #include "registry/slots/plugin.h"
 
 #include <stdlib.h>
@@ -67,6 +68,8 @@ enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
         const char *text = message_or_text(message, status);
         plugreg_log(slot->owner.registry, quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_ERROR, slot->text,
                     "%s", text);
+        if (quiet)
+            observer_note(slot->owner.registry, true, slot->text, "%s", text);
         plugreg_fail(why, status, "%s: %s", slot->text, text);
     }
     free(message);
