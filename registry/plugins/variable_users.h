@@ -24,9 +24,9 @@ struct variable_users {
     enum plugreg_status (*commit)(struct planned_swap *swaps, char **why);
     void (*discard)(struct planned_swap *swaps);
 
-    /* The second comes only if the reload was published. A watch's failures are logged. */
+    /* The second comes only if the reload was published. It logs what it returns to a watch. */
     void (*before_reload)(struct plugreg *registry);
-    enum plugreg_status (*after_reload)(struct plugreg *registry, bool by_watch, char **why);
+    enum plugreg_status (*after_reload)(struct plugreg *registry, bool by_watch);
 };
 
 #endif

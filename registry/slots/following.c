@@ -27,6 +27,13 @@ struct planned_swap {
     struct plugreg_plugin *plugin; /* NULL if that value names none */
 };
 
+/* An update's caller gets a failure. A reload has succeeded by then, so its failures are logged. */
+enum cause {
+    BY_UPDATE,
+    BY_RELOAD,
+    BY_WATCH, /* which tries again by itself, and logs each failure once */
+};
+
 uint64_t value_hash(enum plugreg_status status, const char *text)
 {
     return status ? UINT64_C(2) : served_hash(text ? text : "");
@@ -176,15 +183,24 @@ static enum plugreg_status prepare_now(struct load *load, const struct slot_conf
     return status;
 }
 
+static enum plugreg_status commit_plugin(const struct load *load, const struct slot_config *config,
+                                         struct plugreg_plugin *plugin, char **why)
+{
+    enum plugreg_status status = plugreg_slot_commit(load->slot, plugin, why);
+    /* A quiet slot leaves that to a caller, and a reload has none to tell. */
+    return load->is_watch && config->spec.quiet ? slot_report(load->slot, false, status, NULL, NULL)
+                                                : status;
+}
+
 /* After a failure the value does not count as seen, so the next reload tries again. */
 static enum plugreg_status follow_in_gate(struct planned_swap *swap, struct slot_config *config,
-                                          bool by_watch, char **why)
+                                          enum cause cause, char **why)
 {
     struct plugreg_slot *slot = swap->slot;
     uint64_t value = peek(slot->owner.registry, config->spec.variable);
-    struct load load = {.slot = slot, .is_watch = by_watch};
+    struct load load = {.slot = slot, .is_watch = cause != BY_UPDATE};
     writer_lock();
-    if (by_watch && config->tried_value == value)
+    if (cause == BY_WATCH && config->tried_value == value)
         load.logged = config->outcome;
     writer_unlock();
 
@@ -198,7 +214,7 @@ static enum plugreg_status follow_in_gate(struct planned_swap *swap, struct slot
             status = prepare_now(&load, config, &plugin, why);
         }
         if (plugin)
-            status = plugreg_slot_commit(slot, plugin, why);
+            status = commit_plugin(&load, config, plugin, why);
         else if (!status)
             choose_nothing(slot, config);
     }
@@ -212,7 +228,7 @@ static enum plugreg_status follow_in_gate(struct planned_swap *swap, struct slot
 
 /* A slot that is not in use does not read its variable, which would fix a parameter too early. */
 static enum plugreg_status follow(struct planned_swap *swap, struct slot_config *config,
-                                  bool by_watch, char **why)
+                                  enum cause cause, char **why)
 {
     struct plugreg_slot *slot = swap->slot;
     struct visit visit;
@@ -227,35 +243,28 @@ static enum plugreg_status follow(struct planned_swap *swap, struct slot_config 
         config->seen_value = 0;
     writer_unlock();
     if (is_in_use)
-        status = follow_in_gate(swap, config, by_watch, why);
+        status = follow_in_gate(swap, config, cause, why);
     gate_leave(&visit);
     return status;
 }
 
-/* One slot's failure does not stop the others. The first is returned, and all are logged. */
-static void follow_and_note(struct planned_swap *swap, struct slot_config *config, bool by_watch,
-                            enum plugreg_status *first, char **why)
-{
-    char *reason = NULL;
-    enum plugreg_status status = follow(swap, config, by_watch, &reason);
-    if (status && !*first)
-        *first =
-            plugreg_fail(why, status, "the values have changed, but a slot keeps its plugin: %s",
-                         message_or_text(reason, status));
-    free(reason);
-}
-
+/* One slot's failure does not stop the others. */
 static enum plugreg_status commit(struct planned_swap *swaps, char **why)
 {
-    enum plugreg_status status = PLUGREG_OK;
+    enum plugreg_status first = PLUGREG_OK;
     for (struct planned_swap *swap = swaps; swap; swap = swap->next) {
+        char *reason = NULL;
         struct slot_config *config = config_take(swap->slot);
-        if (config)
-            follow_and_note(swap, config, false, &status, why);
+        enum plugreg_status status = config ? follow(swap, config, BY_UPDATE, &reason) : PLUGREG_OK;
         config_release(config);
+        if (status && !first)
+            first = plugreg_fail(why, status,
+                                 "the values have changed, but a slot keeps its plugin: %s",
+                                 message_or_text(reason, status));
+        free(reason);
     }
     discard(swaps);
-    return status;
+    return first;
 }
 
 static uint64_t seen_value(const struct slot_config *config)
@@ -282,22 +291,32 @@ static void before_reload(struct plugreg *registry)
 }
 
 /* A value that has not changed leaves alone what a load by name or a rollback has put there. */
-static enum plugreg_status after_reload(struct plugreg *registry, bool by_watch, char **why)
+static enum plugreg_status follow_if_changed(struct plugreg_slot *slot, struct slot_config *config,
+                                             enum cause cause)
 {
-    enum plugreg_status status = PLUGREG_OK;
+    uint64_t value = peek(slot->owner.registry, config->spec.variable);
+    if (value)
+        return value == seen_value(config)
+                   ? PLUGREG_OK
+                   : follow(&(struct planned_swap){.slot = slot}, config, cause, NULL);
+    plugreg_log(slot->owner.registry, PLUGREG_LOG_ERROR, slot->text,
+                "it keeps its plugin, since %s cannot be looked up just now",
+                config->spec.variable);
+    return PLUGREG_SYSTEM;
+}
+
+static enum plugreg_status after_reload(struct plugreg *registry, bool by_watch)
+{
+    enum plugreg_status first = PLUGREG_OK;
     FOR_EACH (item, FOLLOW(registry->following)) {
-        struct plugreg_slot *slot = item->slot;
-        struct slot_config *config = config_take(slot);
-        uint64_t value = config ? peek(registry, config->spec.variable) : 0;
-        if (config && !value && !status)
-            status = plugreg_fail(why, PLUGREG_SYSTEM,
-                                  "the values have changed, but %s cannot be looked up just now",
-                                  config->spec.variable);
-        else if (value && value != seen_value(config))
-            follow_and_note(&(struct planned_swap){.slot = slot}, config, by_watch, &status, why);
+        struct slot_config *config = config_take(item->slot);
+        enum plugreg_status status =
+            config ? follow_if_changed(item->slot, config, by_watch ? BY_WATCH : BY_RELOAD)
+                   : PLUGREG_OK;
         config_release(config);
+        first = first ? first : status;
     }
-    return status;
+    return first;
 }
 
 bool slot_follow_variable_locked(struct plugreg_slot *slot)

@@ -195,7 +195,7 @@ static void fixed_and_removed_slots_do_not_follow(void)
 
 static void check_reloads(const char *name)
 {
-    START(name, 0);
+    START(name, .quiet = true);
     write_settings("./b.so", 2);
     reload();
     assert_serves(slot, "b");
@@ -206,9 +206,11 @@ static void check_reloads(const char *name)
     assert_serves(slot, "c");
 
     write_settings("./late.so", 4);
-    assert_fails(plugreg_params_reload(registry, &last_why), PLUGREG_NOT_FOUND,
-                 "the values have changed, but a slot keeps its plugin: net: ");
-    assert_contains(last_failure(), "follow.conf:1; ./late.so was not found");
+    log_take();
+    reload();
+    const char *log = log_take();
+    assert_contains(log, format_text("error net: %s is set to \"./late.so\" at ", name));
+    assert_contains(log, "follow.conf:1; ./late.so was not found");
     assert_serves(slot, "c");
     assert_int_equal(host_depth(), 4);
     copy_over("d.so", "late.so");
