@@ -342,7 +342,7 @@ static void report(const struct operation *operation, enum plugreg_status status
 
 enum answer job_change(const struct order *order)
 {
-    struct operation operation = {.order = order};
+    struct operation operation = {.order = order, .peers.at = cli_alloc(1, sizeof(struct peer))};
     uint64_t changed = 0;
     char *why = NULL;
     enum plugreg_status status = operate(&operation, &changed, &why);

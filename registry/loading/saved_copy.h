@@ -9,7 +9,10 @@
 
 struct saved_copy;
 
-/* NULL if the library is no private copy, or its copy cannot be kept. Any lock may be held. */
+/*
+ * NULL if the library is no private copy, or its copy cannot be kept. The lock may be held: this
+ * opens a file that is always local, and reads nothing.
+ */
 struct saved_copy *saved_copy_make(const struct plugreg_library *library);
 /* Another for the same copy; NULL if `saved` is, or if that fails. */
 struct saved_copy *saved_copy_duplicate(const struct saved_copy *saved);

@@ -125,7 +125,8 @@ static void changes_cannot_take_every_connection(void **state)
     struct child *job = job_start();
     int clients[CONNECTIONS_MAX / 2];
     for (size_t i = 0; i < COUNT(clients); i++) {
-        assert_contains(exchange(clients[i] = connect_to_job(), "empty\0codec"), "nstatus 0 ");
+        clients[i] = connect_to_job();
+        assert_contains(exchange(clients[i], "empty\0codec"), "nstatus 0 ");
         for (size_t earlier = 0; earlier < i; earlier++)
             send_words(clients[earlier], "wait");
     }

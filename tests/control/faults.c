@@ -87,7 +87,8 @@ static void walk(const char *words, size_t size, int changed)
 static void a_change_is_whole_or_absent_and_can_be_repeated(void **state)
 {
     (void)state;
-    plugreg_set_process_logger(&(struct plugreg_logger){.level = PLUGREG_LOG_ERROR});
+    struct plugreg_logger quiet = log_capture(PLUGREG_LOG_ERROR);
+    plugreg_set_process_logger(&quiet);
     WALK("swap\0codec\0" THREE, 305);
     WALK("set\0OWN_DEPTH\0006", 206);
     WALK("rollback", 204);
