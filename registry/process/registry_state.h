@@ -28,6 +28,7 @@ struct plugreg {
     _Alignas(64) struct plugreg_hosts hosts; /* its maker and its logger */
     struct plugreg_logger logger;
     uint64_t serial;
+    const void *maker; /* an address in the code that created it */
 
     /* The rest is under the writer lock. */
     struct retired_memory memory; /* its `release` is set from the start */
@@ -38,8 +39,14 @@ struct plugreg {
     size_t unfinished;         /* finis that could not be called */
     size_t unfinished_drained; /* those of them that a drain has told of */
 
+    struct cds_list_head in_observer; /* until its destroy begins */
+
     struct plugreg_slot *first_slot, *last_slot; /* oldest first */
     struct plugreg_vendors *vendor_lists;
+
+    /* NULL until a slot follows its variable. Both are also read without the lock. */
+    struct following_slot *following;
+    const struct variable_users *variable_users;
 
     /* Parameters. The first three are also read inside sections. `sets` is the gate of changes. */
     struct list sets;      /* of struct membership, oldest first */

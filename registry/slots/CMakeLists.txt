@@ -5,9 +5,11 @@ target_sources(plugreg_core PRIVATE
     comparing.c
     config.c
     find.c
+    following.c
     listing.c
     load.c
     plugin.c
     slot.c
+    tenures.c
     unload.c
     watching.c)

@@ -3,6 +3,7 @@
 
 #include "atomics/publish.h"
 #include "registry/process/process.h"
+#include "registry/slots/tenures.h"
 
 #include <stdlib.h>
 
@@ -55,7 +56,7 @@ static enum plugreg_status slot_add_locked(struct plugreg *registry, const char 
     struct plugreg_slot *slot = slot_obtain_locked(registry, name);
     if (slot && slot->owner.spec)
         return plugreg_fail(why, PLUGREG_EXISTS, "%s: there is a slot of this name already", name);
-    if (!slot)
+    if (!slot || (config_follows(config) && !slot_follow_variable_locked(slot)))
         return fail_no_memory(why);
     static uint64_t serials;
     config->serial = ++serials;
@@ -125,7 +126,9 @@ enum plugreg_status plugreg_slot_remove(struct plugreg_slot *slot)
     char *message = NULL;
     writer_lock();
     remove_locked(slot);
-    enum plugreg_status status = wait_for_hooks_locked(slot, &message);
+    enum plugreg_status status = tenures_tell_unlocking(slot, PLUGREG_GATE_GIVES_UP, &message);
+    if (!status)
+        status = wait_for_hooks_locked(slot, &message);
     writer_unlock();
     process_renew_exit_hook();
     return slot_report(slot, false, status, message, NULL);
@@ -141,6 +144,12 @@ void slots_remove_all_locked(struct plugreg *registry)
 enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
+    /* A hook that is stuck must not keep the other slots' plugins from their finis. */
+    for (struct plugreg_slot *slot = registry->first_slot; slot; slot = slot->next) {
+        enum plugreg_status told =
+            tenures_tell_unlocking(slot, PLUGREG_GATE_GIVES_UP, status ? NULL : why);
+        status = status ? status : told;
+    }
     for (const struct plugreg_slot *slot = registry->first_slot; slot && !status; slot = slot->next)
         status = wait_for_hooks_locked(slot, why);
     return status;
@@ -148,6 +157,7 @@ enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, 
 
 void slots_free_all(struct plugreg *registry)
 {
+    slots_free_following(registry);
     for (struct plugreg_slot *slot = registry->first_slot, *next; slot; slot = next) {
         next = slot->next;
         free(slot);

@@ -9,8 +9,9 @@
 #include <plugreg/slot.h>
 
 /*
- * A slot has two gates. Its own address is the gate of its first use. That of its owner is the gate
- * of its adapt and init hooks, which a first use enters from inside the other.
+ * A slot has three gates. Its own address is the gate of its first use. That of its owner is the
+ * gate of its adapt and init hooks, and that of its tenures is the gate of its published and
+ * retired hooks. A first use enters those two from inside the first.
  */
 struct plugreg_slot {
     /* One cache line serves a lookup and the call that follows it. */
@@ -21,6 +22,8 @@ struct plugreg_slot {
     struct owner owner; /* its spec is a struct slot_config, and NULL once the slot is removed */
     struct plugreg_slot *next;
     struct slot_watch *watch;
+    struct tenure *tenures; /* oldest first */
+    bool has_followed;      /* its variable, with this spec or an earlier one */
     bool watching;
     bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
@@ -49,6 +52,8 @@ struct load {
     struct condition condition;
     bool is_watch;              /* no caller gets its failure, and it falls back to nothing */
     enum plugreg_status logged; /* the failure of the try before, which is not logged again */
+    const struct plugreg_setting *variable; /* stands in for the slot's own; its text may be NULL */
+    int *parcel; /* if set, what is chosen is packed into this, and nothing is loaded */
 
     struct slot_config *config;
     bool occupied; /* at that time */
@@ -59,6 +64,8 @@ struct load {
 
 /* load.c. Fill the first group of *load. */
 enum plugreg_status slot_load(struct load *load, const char *name, char **why);
+enum plugreg_status slot_prepare(struct load *load, const char *name,
+                                 struct plugreg_plugin **plugin, char **why);
 
 /* Whether a plugin that was made with `config` may be put into the slot now. */
 enum plugreg_status slot_check_locked(const struct plugreg_slot *slot,
@@ -71,10 +78,13 @@ enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
 /* commit.c. Takes over a load's use of `plugin`. A condition that does not hold is no failure. */
 enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
                                 bool is_offer, char **why);
+/* As plugreg_slot_commit of a prepared plugin that served before. A watch leaves it alone. */
+enum plugreg_status slot_commit_rollback(struct plugreg_plugin *plugin, char **why);
 /* Ends a host's prepare with all of the commit that can fail. A failure discards the plugin. */
 enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why);
 
 bool slot_is_empty_locked(const void *slot);
+/* The caller then has to call tenures_tell_unlocking. */
 void slot_empty_locked(struct plugreg_slot *slot);
 
 /*
@@ -92,11 +102,17 @@ void slot_watch_before_rollback(struct plugreg_slot *slot);
 void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition condition,
                                  bool is_rollback);
 
+/* following.c. For a slot that is about to get a config that follows. False if memory ran out. */
+bool slot_follow_variable_locked(struct plugreg_slot *slot);
+void slots_free_following(struct plugreg *registry);
+/* Stands for a variable's text, which is NULL if it is unset, or for its refusal. Never 0. */
+uint64_t value_hash(enum plugreg_status status, const char *text);
+
 /* comparing.c. It reads the whole file. */
 enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,
                                      bool *is_same);
 
-/* slot.c. The stages of plugreg_destroy. The second waits for hooks, releasing the lock. */
+/* slot.c. The stages of plugreg_destroy. The second calls and awaits hooks, without the lock. */
 void slots_remove_all_locked(struct plugreg *registry);
 enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why);
 void slots_free_all(struct plugreg *registry);
