@@ -11,3 +11,5 @@ add_library(plugreg-nccl SHARED
     plugin.c
     tables.c)
 plugreg_public_library(plugreg-nccl "NCCL's and RCCL's plugin rules for plugreg")
+
+add_subdirectory(profiler)

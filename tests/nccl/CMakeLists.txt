@@ -48,3 +48,5 @@ plugreg_test(example NEEDS nccl-loader nccl-settings)
 if(PLUGREG_CLI)
     plugreg_test(probe NEEDS plugreg_cli nccl_plugins probe_rogue)
 endif()
+
+add_subdirectory(profiler)

@@ -1,0 +1,146 @@
+/*
+ * What falls due with no call to announce it: a profiler has written its mask on a thread of its
+ * own, or the last open event of a retired one has stopped. A thread looks for that while any
+ * profiler is attached, so an empty forwarder has none.
+ */
+#include "adapters/nccl/profiler/masks.h"
+#include "adapters/nccl/profiler/records.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+#define TICK_NS 10000000
+/* Looking through the records takes a while, and an event may stay open for days. */
+#define EAGER_TICKS 10
+#define TICKS_PER_LATE_LOOK 20
+
+/* In the gate, whose name is the address of the first. */
+static bool has_thread, is_exiting;
+static unsigned ticks_since_change;
+
+static enum plugreg_status
+in_gate(unsigned rules, enum plugreg_status (*work)(void *user, char **why), void *user, char **why)
+{
+    return plugreg_gate_run(&has_thread, rules, "a profiler's init or finalize", work, user, why);
+}
+
+/* Returns whether there is anything left to look after. */
+static bool catch_up(void)
+{
+    profilers_follow_slots();
+    COMMUNICATORS_EACH (communicator) {
+        if (FOLLOW(communicator->token)) {
+            attachments_route(communicator);
+        } else {
+            attachments_end_communicator(communicator);
+            communicator_remove(communicator);
+        }
+    }
+    masks_update_all();
+    records_report_losses();
+
+    bool looks = ticks_since_change < EAGER_TICKS || ticks_since_change % TICKS_PER_LATE_LOOK == 0;
+    bool has_profilers = false;
+    for (struct profiler *profiler = all_profilers; profiler; profiler = profiler->next) {
+        if (profiler->state == PROFILER_RETIRED && profiler->attachments && looks)
+            attachments_end_profiler(profiler);
+        if (profiler->state == PROFILER_RETIRED && !profiler->attachments) {
+            plugreg_plugin_unpin(profiler->pin);
+            profiler->pin = NULL;
+        }
+        has_profilers |= profiler->pin != NULL;
+    }
+    return has_profilers && communicators_next(communicators) && !is_exiting;
+}
+
+static enum plugreg_status tick(void *goes_on, char **why)
+{
+    (void)why;
+    ticks_since_change++;
+    has_thread = *(bool *)goes_on = !is_exiting && catch_up();
+    return PLUGREG_OK;
+}
+
+static void *keep(void *unused)
+{
+    pthread_setname_np(pthread_self(), "plugreg-profile");
+    for (bool goes_on = true; goes_on;) {
+        nanosleep(&(struct timespec){.tv_nsec = TICK_NS}, NULL);
+        in_gate(0, tick, &goes_on, NULL);
+    }
+    return unused;
+}
+
+static void start_thread(void)
+{
+    /* The job's signals are not ours to receive, but its crash handlers must still run. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP};
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, keep, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    has_thread = !error;
+    if (has_thread)
+        pthread_detach(thread);
+    else
+        plugreg_log(forwarder_registry, PLUGREG_LOG_WARNING, FIRST_SLOT,
+                    "cannot start a thread (%s); a late mask or finalize may have to wait for the "
+                    "next swap or communicator",
+                    strerror(error));
+}
+
+struct errand {
+    enum plugreg_status (*work)(void *user, char **why);
+    void *user;
+};
+
+static enum plugreg_status run_errand(void *user, char **why)
+{
+    const struct errand *errand = user;
+    enum plugreg_status status = errand->work ? errand->work(errand->user, why) : PLUGREG_OK;
+    ticks_since_change = 0;
+    if (catch_up() && !has_thread)
+        start_thread();
+    return status;
+}
+
+enum plugreg_status keeper_run(enum plugreg_status (*work)(void *user, char **why), void *user,
+                               char **why)
+{
+    return in_gate(0, run_errand, &(struct errand){work, user}, why);
+}
+
+static enum plugreg_status retire_for_good(void *unused, char **why)
+{
+    (void)unused, (void)why;
+    is_exiting = true;
+    ticks_since_change = 0;
+    catch_up();
+    return PLUGREG_OK;
+}
+
+/*
+ * A profiler that was attached late has its destructors run before the handlers of the job, which
+ * may still call NCCL. So it is retired first. A profiler that itself calls exit is left as it is.
+ */
+static void at_exit(void)
+{
+    in_gate(PLUGREG_GATE_GIVES_UP, retire_for_good, NULL, NULL);
+}
+
+struct plugreg_exit_hook keeper_exit_hook = {.run = at_exit};
+
+bool keeper_is_exiting(void)
+{
+    return is_exiting;
+}
+
+void keeper_reset_after_fork(void)
+{
+    has_thread = false;
+}
