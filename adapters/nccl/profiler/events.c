@@ -135,10 +135,15 @@ int event_start(void *context, void **handle, struct description *given)
 
     uint64_t state = record.state & ~STATE_STARTING;
     if (PLUGREG_LIKELY_(CLAIM_READ(communicator->token) == token)) {
-        /* With PXN, the profiler gets that parent as NCCL gave it, and knows by the pid. */
-        bool has_foreign_parent = given->type == EVENT_PROXY_OP &&
-                                  (is_foreign || given->proxy_op.pid != communicator->pid);
-        for (unsigned slots = FOLLOW(communicator->slots_served); slots; slots &= slots - 1) {
+        /*
+         * With PXN a profiler gets the parent as it came, and knows by the pid not to follow it. If
+         * two containers have the same pid, it would follow it, and so is not given the event.
+         */
+        bool is_op = given->type == EVENT_PROXY_OP;
+        bool has_foreign_parent = is_op && given->proxy_op.pid != communicator->pid;
+        unsigned slots =
+            is_op && is_foreign && !has_foreign_parent ? 0 : FOLLOW(communicator->slots_served);
+        for (; slots; slots &= slots - 1) {
             unsigned slot = lowest_of(slots);
             struct attachment *attachment = CLAIM_READ(communicator->lanes[slot].attachment);
             if (attachment &&

@@ -236,6 +236,7 @@ static void pxn_work_goes_to_this_rank_with_its_parent_untouched(void)
 
     long starts = a->starts;
     stop(start_described((void *)shared_tokens[2], of_peer));
+    stop(start(foreign, EVENT_PROXY_OP, parent)); /* from a container where it has our pid */
     assert_true(a->starts == starts && a->stops == starts);
 }
 

@@ -57,7 +57,8 @@ static int spy_init(void **out, uint64_t id, int *mask, const char *name, int no
     size_t number = context_count++;
     assert_true(number < CONTEXTS_MAX);
     contexts[number].spy = own;
-    contexts[number].mask = own->mask = mask;
+    contexts[number].mask = mask;
+    own->mask = mask;
     contexts[number].id = id;
     if (own->asks)
         __atomic_store_n(mask, own->asks, __ATOMIC_RELAXED);

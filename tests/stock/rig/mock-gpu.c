@@ -312,45 +312,66 @@ static bool redirect(uintptr_t from, void *to)
     return !mprotect((void *)page, size, PROT_READ | PROT_EXEC);
 }
 
-static int redirect_runtime(uintptr_t base, const Elf64_Sym *symbols, size_t count,
-                            const char *names)
-{
-    int redirected = 0;
-    for (const Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
-        const char *name = names + symbol->st_name;
-        if (!is_runtime_function(symbol, name))
-            continue;
-        if (!strcmp(name, "cudaGetDeviceProperties_v2") ||
-            !strcmp(name, "cudaGetDriverEntryPointByVersion"))
-            entry_points_have_status = true;
-        redirected += redirect(base + symbol->st_value, find_function(name));
-    }
-    return redirected;
-}
-
-int mock_gpu_attach(void *libnccl, int device)
+/* Calls `visit` with each entry of the library's symbol table, and the entry's address. */
+static void visit_symbols(void *libnccl,
+                          void (*visit)(void *user, const Elf64_Sym *symbol, const char *name,
+                                        uintptr_t address),
+                          void *user)
 {
     struct link_map *map;
     struct stat status;
-    current_device = device;
     if (dlinfo(libnccl, RTLD_DI_LINKMAP, &map) || stat(map->l_name, &status))
-        return 0;
+        return;
     int descriptor = open(map->l_name, O_RDONLY);
     char *file = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
     if (file == MAP_FAILED)
-        return 0;
+        return;
 
-    int redirected = 0;
     const Elf64_Ehdr *header = (void *)file;
     const Elf64_Shdr *sections = (void *)(file + header->e_shoff);
-    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++)
-        if (section->sh_type == SHT_SYMTAB)
-            redirected += redirect_runtime(map->l_addr, (void *)(file + section->sh_offset),
-                                           section->sh_size / sizeof(Elf64_Sym),
-                                           file + sections[section->sh_link].sh_offset);
+    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
+        if (section->sh_type != SHT_SYMTAB)
+            continue;
+        const Elf64_Sym *symbols = (void *)(file + section->sh_offset);
+        const char *names = file + sections[section->sh_link].sh_offset;
+        for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++)
+            visit(user, &symbols[i], names + symbols[i].st_name, map->l_addr + symbols[i].st_value);
+    }
     munmap(file, status.st_size);
+}
+
+static void redirect_runtime(void *count, const Elf64_Sym *symbol, const char *name,
+                             uintptr_t address)
+{
+    if (!is_runtime_function(symbol, name))
+        return;
+    if (!strcmp(name, "cudaGetDeviceProperties_v2") ||
+        !strcmp(name, "cudaGetDriverEntryPointByVersion"))
+        entry_points_have_status = true;
+    *(int *)count += redirect(address, find_function(name));
+}
+
+int mock_gpu_attach(void *libnccl, int device)
+{
+    int redirected = 0;
+    current_device = device;
+    visit_symbols(libnccl, redirect_runtime, &redirected);
     return redirected;
+}
+
+/* The tables for older versions have the same name, and are larger. */
+static void find_profiler(void *found, const Elf64_Sym *symbol, const char *name, uintptr_t address)
+{
+    if (!strcmp(name, "_ZL12ncclProfiler") && symbol->st_size == sizeof(void *))
+        *(uintptr_t *)found = address;
+}
+
+void **mock_find_profiler(void *libnccl)
+{
+    uintptr_t found = 0;
+    visit_symbols(libnccl, find_profiler, &found);
+    return (void **)found;
 }
 
 /* NCCL names its shared memory with mkstemp. The rig removes what is listed here. */
