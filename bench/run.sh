@@ -101,6 +101,10 @@ if [[ ${chosen[*]:-folly} == *folly* ]]; then
     need_conda folly folly=2026.01.19.00
 fi
 [[ ! -e $folly/lib/libfolly.so ]] || options+=("-DPLUGREG_FOLLY=$folly")
+if [[ ${chosen[*]:-profiler} == *profiler* && $(uname -m) == x86_64 ]]; then
+    need_conda nccl-2.32.3 nccl=2.32.3
+fi
+export BENCH_LIBNCCL=$root/build/conda/nccl-2.32.3/lib/libnccl.so.2
 
 rm -rf "$results"
 mkdir -p "$results"

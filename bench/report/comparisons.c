@@ -10,6 +10,7 @@ struct comparison {
     struct result ours, peer; /* patterns; a limit has no peer's name */
     const char *ours_text, *peer_text;
     bool faster, stretch;
+    bool adds;     /* the target is for the difference, in ns */
     double target; /* 0 for none */
 };
 
@@ -71,12 +72,19 @@ static void add_row(json_t *table, const struct comparison *comparison, const st
     json_t *row = table_add_row(table);
     add_side(row, comparison->ours_text, &comparison->ours, ours);
     double ratio = ours->median;
-    if (peer) {
+    if (peer && comparison->adds) {
+        ratio = ours->median - peer->median;
+        add_side(row, comparison->peer_text, &comparison->peer, peer);
+        table_add_cell(row, "%.1f ns more", ratio);
+        table_add_cell(row, "%.1f to %.1f", ours->low - peer->high, ours->high - peer->low);
+    } else if (peer) {
         const struct result *over = comparison->faster ? peer : ours;
         const struct result *under = comparison->faster ? ours : peer;
         ratio = over->median / under->median;
         add_side(row, comparison->peer_text, &comparison->peer, peer);
-        table_add_cell(row, "%.2fx %s", ratio, comparison->faster ? "as fast" : "the cost");
+        bool is_close = comparison->target > 1 && comparison->target < 1.05;
+        table_add_cell(row, "%.*fx %s", 2 + is_close, ratio,
+                       comparison->faster ? "as fast" : "the cost");
         table_add_cell(row, "%.2f-%.2f", over->low / under->high, over->high / under->low);
     }
     while (json_array_size(row) < 6)
@@ -119,6 +127,7 @@ static void compare(const struct results *results, const char *declared, json_t 
         .ours_text = fields[1],
         .peer_text = fields[2],
         .faster = strcmp(fields[0], "faster") == 0,
+        .adds = strcmp(fields[0], "adds") == 0,
         .stretch = strcmp(fields[4], "stretch") == 0,
         .target = strtod(fields[3], NULL),
     };

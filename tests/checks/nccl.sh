@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# [RELEASE...] compare probe, check and run with real NCCL releases from conda-forge, on mock GPUs
+# [RELEASE...] try probe, check, run and the profiler forwarder on real NCCL releases, on mock GPUs
 cd "${root:?}" || exit
 need_for_tests
 
@@ -22,7 +22,8 @@ for release in "${releases[@]}"; do
 done
 ((${#installed[@]})) || skip "no release of NCCL could be installed"
 
-build test plugreg_cli
+build test "plugreg_cli nccl-profiler-plugreg"
+build_sanitized asan nccl-profiler-plugreg
 # shellcheck source=tests/stock/rig/rig.sh
 source tests/stock/rig/rig.sh
 # shellcheck source=tests/stock/rig/cases.sh
@@ -31,3 +32,9 @@ for release in "${installed[@]}"; do
     compare_release "$release" "$root/build/conda/nccl-$release/lib/libnccl.so.2"
 done
 conclude
+
+# shellcheck source=tests/stock/rig/profiling.sh
+source tests/stock/rig/profiling.sh
+for release in "${installed[@]}"; do
+    profile_release "$release" "$root/build/conda/nccl-$release/lib/libnccl.so.2"
+done
