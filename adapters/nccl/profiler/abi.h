@@ -61,7 +61,7 @@ struct description {
             uint64_t passed_on[10];
             void *group;
             const char *kernel;
-            bool is_symmetric;
+            uint64_t is_symmetric; /* a bool and its padding */
             uint64_t tag;
         } coll;
         struct {

@@ -16,13 +16,15 @@ static struct attachment **find(struct communicator *communicator, const struct 
 
 enum plugreg_status attach(struct profiler *profiler, struct communicator *communicator, char **why)
 {
-    struct attachment *attachment = calloc(1, sizeof *attachment);
+    struct attachment *attachment =
+        records_provide(communicator, profiler->slot) ? calloc(1, sizeof *attachment) : NULL;
     if (!attachment)
         return fail_no_memory(why);
     const struct introduction *nccl = &communicator->nccl;
     int result = profiler->table.init(&attachment->context, nccl->id, &profiler->mask, nccl->name,
                                       nccl->nodes, nccl->ranks, nccl->rank, nccl->logger);
     attachment->profiler = profiler;
+    attachment->needs_copy = profiler->version >= 7 && nccl->version < 7;
     attachment->has_refused = result;
     attachment->next = communicator->attachments;
     communicator->attachments = attachment;
@@ -98,12 +100,18 @@ void attachments_end_communicator(struct communicator *communicator)
 
 void attachments_end_profiler(struct profiler *profiler)
 {
-    bool is_needed[COMMUNICATORS_MAX] = {false};
-    if (profiler->state == PROFILER_RETIRED && !records_find_open(profiler, is_needed))
-        return;
+    COMMUNICATORS_EACH (communicator) {
+        struct attachment *attachment = *find(communicator, profiler);
+        if (!attachment || profiler->state == PROFILER_PREPARED)
+            continue;
+        enum need need = records_need(communicator, profiler);
+        if (need == NEEDS_ALL_CONTEXTS)
+            return;
+        attachment->is_needed = need;
+    }
     COMMUNICATORS_EACH (communicator) {
         struct attachment **link = find(communicator, profiler);
-        if (*link && !is_needed[communicator - communicators])
+        if (*link && !(*link)->is_needed)
             detach(link);
     }
 }

@@ -14,6 +14,7 @@
 #define SERIALS (((uint64_t)1 << ID_SHIFT) / COMMUNICATORS_MAX - 1)
 
 struct communicator communicators[COMMUNICATORS_MAX];
+pid_t communicators_pid;
 static size_t ever_taken;
 
 struct communicator *communicators_next(struct communicator *from)
@@ -49,7 +50,7 @@ enum plugreg_status communicator_add(const struct introduction *given, uint64_t 
     struct communicator *added = &communicators[place];
     added->nccl = *given;
     added->nccl.name = name;
-    added->pid = getpid();
+    PUBLISH(communicators_pid, getpid());
     added->is_taken = true;
     if (place == ever_taken)
         PUBLISH(ever_taken, place + 1);

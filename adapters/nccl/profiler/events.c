@@ -12,60 +12,129 @@
 #define API_CALLS (EVENT_COLL_API | EVENT_P2P_API)
 #define TASKS (EVENT_COLL | EVENT_P2P)
 #define PROXY_WORK (EVENT_PROXY_OP | EVENT_PROXY_STEP | EVENT_NET)
-
-static inline unsigned lowest_of(unsigned slots)
-{
-    return (unsigned)__builtin_ctz(slots);
-}
+#define ON_THE_PROXY (EVENT_PROXY_CTRL | EVENT_PROXY_STEP | EVENT_NET)
+#define IN_THE_KERNEL (EVENT_KERNEL_CH | EVENT_KERNEL_PHASE)
 
 static inline enum ring ring_of(const struct description *given)
 {
     if (given->type & TASKS)
         return RING_TASKS;
-    if (!(given->type & (EVENT_GROUP_API | API_CALLS)))
-        return given->type == EVENT_PROXY_OP ? RING_PROXY : RING_BRIEF;
-    bool is_captured = given->type == EVENT_GROUP_API  ? given->group_api.is_captured
-                       : given->type == EVENT_COLL_API ? given->coll_api.is_captured
-                                                       : given->p2p_api.is_captured;
+    if (given->type & (ON_THE_PROXY | IN_THE_KERNEL))
+        return RING_PROGRESS;
+    if (given->type == EVENT_PROXY_OP)
+        return RING_OPS;
+    bool is_captured = (given->type == EVENT_GROUP_API && given->group_api.is_captured) ||
+                       (given->type == EVENT_COLL_API && given->coll_api.is_captured) ||
+                       (given->type == EVENT_P2P_API && given->p2p_api.is_captured);
     return is_captured ? RING_CAPTURED : RING_CALLS;
 }
 
-/*
- * Turns NCCL's handle of an earlier event into the profiler's, and adds what that wanted then.
- * False if the profiler was not given that event, or has been finalized or swapped out since.
- */
-PLUGREG_INLINE bool translate(void **handle, const struct profiler *profiler, unsigned slot,
-                              unsigned *wanted)
+/* An earlier event as one profiler knows it. It is small enough to come back in registers. */
+struct parent {
+    void *handle;
+    unsigned wanted;
+    bool is_known;
+};
+
+/* For a parent of another communicator, and for all that is no parent. */
+__attribute__((cold, noinline)) static struct parent
+find_distant_parent(const struct profiler *profiler, uint64_t ours)
 {
-    uint64_t ours = (uintptr_t)*handle;
-    size_t index = index_of(ours);
-    if (index >= RECORDS)
-        return !ours;
-    /* The cell is written after its record has moved to a new lap, so the state is read last. */
-    const struct cell *cell = &record_cells[slot][index];
-    bool is_its_own = FOLLOW(cell->profiler) == profiler;
-    uint32_t term = FOLLOW(cell->term);
-    *handle = FOLLOW(cell->handle);
-    *wanted |= FOLLOW(cell->wanted);
-    uint64_t state = FOLLOW(record_states[index]);
-    if (!PLUGREG_LIKELY_(is_same_lap(state, ours))) {
+    const struct lane *lane = &communicator_of(ours)->lanes[profiler->slot];
+    const struct cell *cells = FOLLOW(lane->cells);
+    if (!cells || ours < LAP)
+        return (struct parent){NULL, 0, false};
+    const struct cell *cell = &cells[index_of(ours)];
+    struct parent parent = {FOLLOW(cell->theirs), FOLLOW(cell->wanted),
+                            FOLLOW(cell->profiler) == profiler &&
+                                FOLLOW(cell->term) == FOLLOW(lane->term)};
+    uint64_t found = FOLLOW(cell->ours);
+    if (found > ours)
         records_note_loss(LOSS_OF_PARENT);
-        return false;
+    parent.is_known &= found == ours;
+    return parent;
+}
+
+/* It is not known if the profiler was not given it, or has been swapped out or finalized since. */
+PLUGREG_INLINE struct parent find_parent(const struct attachment *attachment,
+                                         const struct cell *cells, uint32_t term, void *handle)
+{
+    uint64_t ours = (uintptr_t)handle;
+    if (!ours)
+        return (struct parent){NULL, 0, true};
+    const struct cell *cell = &cells[index_of(ours)];
+    struct parent parent = {FOLLOW(cell->theirs), FOLLOW(cell->wanted), true};
+    return PLUGREG_LIKELY_(FOLLOW(cell->term) == term && FOLLOW(cell->ours) == ours)
+               ? parent
+               : find_distant_parent(attachment->profiler, ours);
+}
+
+/*
+ * Starts the event in one profiler, if that wants it. It puts the profiler's own parents into the
+ * description for the time of the call.
+ *
+ * NCCL reads its mask at an API call, and goes by that for all that follows from the call. So a
+ * child inherits what its parent wanted. A Group has no parent, and takes it from the attachment.
+ */
+PLUGREG_INLINE bool start_in(const struct communicator *communicator, const struct lane *lane,
+                             struct attachment *attachment, uint64_t ours,
+                             struct description *description)
+{
+    struct profiler *profiler = attachment->profiler;
+    uint32_t term = FOLLOW(attachment->term);
+    uint64_t type = description->type;
+    void *our_parent = description->parent;
+
+    /* With PXN, a profiler gets the parent as it came, and knows by the pid not to follow it. */
+    struct parent parent =
+        type == EVENT_PROXY_OP && description->proxy_op.pid != FOLLOW(communicators_pid)
+            ? (struct parent){our_parent, 0, true}
+            : find_parent(attachment, lane->cells, term, our_parent);
+    unsigned wanted = masks_wanted(profiler, communicator) | parent.wanted;
+    if (type == EVENT_GROUP) {
+        wanted |= FOLLOW(attachment->group_wants);
+        PUBLISH(attachment->group_wants, 0);
     }
-    return is_its_own && slots_in(state) >> slot & 1 &&
-           FOLLOW(communicator_in(state)->lanes[slot].term) == term;
+    if (!PLUGREG_LIKELY_(parent.is_known && wanted & type))
+        return false;
+
+    void **group_member = &description->parent, *our_group = our_parent;
+    if (type & TASKS) {
+        group_member = type == EVENT_COLL ? &description->coll.group : &description->p2p.group;
+        our_group = *group_member;
+        struct parent group = find_parent(attachment, lane->cells, term, our_group);
+        if (!PLUGREG_LIKELY_(group.is_known))
+            return false;
+        *group_member = group.handle;
+    } else if (type & API_CALLS) {
+        PUBLISH(attachment->group_wants, wanted);
+    }
+    description->parent = parent.handle;
+
+    struct cell *cell = &lane->cells[index_of(ours)];
+    PUBLISH(cell->ours, ours);
+    PUBLISH(cell->profiler, profiler);
+    PUBLISH(cell->term, term);
+    PUBLISH(cell->wanted, wanted);
+    void *theirs = NULL;
+    profiler->table.start(attachment->context, &theirs, description);
+    PUBLISH(cell->theirs, theirs);
+    description->parent = our_parent;
+    *group_member = our_group;
+    return true;
 }
 
 /* An older profiler reads the start of a newer description. A newer one needs zeros at the end. */
-PLUGREG_INLINE void describe(struct description *copy, const struct description *given,
-                             int nccl_version)
+static void describe(struct description *copy, const struct description *given, int nccl_version)
 {
     if (nccl_version >= 7) {
         *copy = *given;
         return;
     }
     memcpy(copy, given, DESCRIPTION_SIZE_BEFORE_7);
-    memset(&copy->coll.kernel, 0, sizeof *copy - DESCRIPTION_SIZE_BEFORE_7);
+    copy->coll.kernel = NULL;
+    copy->coll.is_symmetric = 0;
+    copy->coll.tag = 0;
     if (given->type == EVENT_COLL_API)
         copy->coll_api.tag = 0;
     else if (given->type == EVENT_P2P_API)
@@ -74,135 +143,144 @@ PLUGREG_INLINE void describe(struct description *copy, const struct description 
         copy->p2p.tag = 0;
 }
 
-/*
- * NCCL reads its mask at an API call, and goes by that for all that follows from the call. So a
- * child inherits what its parent wanted. A Group has no parent, and takes it from the attachment.
- */
-PLUGREG_INLINE bool start_in(struct attachment *attachment, unsigned slot, size_t index,
-                             const struct communicator *communicator,
-                             const struct description *given, bool has_foreign_parent)
+/* Each gets a description that it may write to. Returns the slots of those that took the event. */
+__attribute__((noinline)) static uint64_t start_in_each(const struct communicator *communicator,
+                                                        uint64_t ours,
+                                                        const struct description *given)
 {
-    struct profiler *profiler = attachment->profiler;
-    uint64_t type = given->type;
-    unsigned wanted = masks_wanted(profiler, communicator), inherited = 0;
-    void *parent = given->parent;
-    if (!has_foreign_parent && !translate(&parent, profiler, slot, &inherited))
-        return false;
-    if (type == EVENT_GROUP) {
-        inherited = FOLLOW(attachment->group_wants);
-        PUBLISH(attachment->group_wants, 0);
+    uint64_t taken = 0;
+    for (unsigned slots = FOLLOW(communicator->slots_served); slots; slots &= slots - 1) {
+        const struct lane *lane = &communicator->lanes[__builtin_ctz(slots)];
+        struct attachment *attachment = CLAIM_READ(lane->attachment);
+        struct description copy;
+        describe(&copy, given, communicator->nccl.version);
+        if (attachment && start_in(communicator, lane, attachment, ours, &copy))
+            taken |= slots & -slots;
     }
-    wanted |= inherited;
-    if (!(wanted & type))
-        return false;
+    return taken;
+}
 
-    struct description copy;
-    describe(&copy, given, communicator->nccl.version);
-    copy.parent = parent;
-    if (type & API_CALLS)
-        PUBLISH(attachment->group_wants, wanted);
-    else if (type & TASKS && !translate(type == EVENT_COLL ? &copy.coll.group : &copy.p2p.group,
-                                        profiler, slot, &inherited))
-        return false;
+/* The usual case, one profiler in the first slot, is a third faster without the loop. */
+PLUGREG_INLINE uint64_t start_in_all(const struct communicator *communicator, uint64_t ours,
+                                     struct description *given)
+{
+    unsigned slots = FOLLOW(communicator->slots_served);
+    const struct lane *lane = &communicator->lanes[0];
+    struct attachment *attachment = CLAIM_READ(lane->attachment);
+    if (!PLUGREG_LIKELY_(slots == 1 && attachment && !attachment->needs_copy))
+        return start_in_each(communicator, ours, given);
+    return start_in(communicator, lane, attachment, ours, given) ? 1 : 0;
+}
 
-    struct cell *cell = &record_cells[slot][index];
-    PUBLISH(cell->profiler, profiler);
-    PUBLISH(cell->term, FOLLOW(attachment->term));
-    PUBLISH(cell->wanted, wanted);
-    void *handle = NULL;
-    profiler->table.start(attachment->context, &handle, &copy);
-    PUBLISH(cell->handle, handle);
-    masks_wanted(profiler, communicator);
-    return true;
+/*
+ * With PXN, this process's proxy works for others, under their contexts. If such a process has our
+ * pid, as in another container, a profiler would follow its parent, and so is not given the event.
+ */
+__attribute__((cold, noinline)) static int start_foreign(uint64_t token, void **handle,
+                                                         struct description *given)
+{
+    if (!token || !(given->type & PROXY_WORK) ||
+        (given->type == EVENT_PROXY_OP && given->proxy_op.pid == FOLLOW(communicators_pid)))
+        return 0;
+    return event_start((void *)(uintptr_t)communicators_find_twin(token), handle, given);
 }
 
 int event_start(void *context, void **handle, struct description *given)
 {
     *handle = UNRECORDED;
     uint64_t token = (uintptr_t)context;
-    bool is_foreign = FOLLOW(communicator_at(token)->token) != token;
-    if (!PLUGREG_LIKELY_(!is_foreign))
-        token = given->type & PROXY_WORK ? communicators_find_twin(token) : 0;
-    if (!token)
-        return 0;
-
     struct communicator *communicator = communicator_at(token);
-    enum ring ring = ring_of(given);
-    struct record record = record_try(communicator, ring, token);
-    if (!PLUGREG_LIKELY_(record.index < RECORDS) &&
-        (record = record_search(communicator, ring, token)).index == RECORDS)
+    if (!PLUGREG_LIKELY_(FOLLOW(communicator->token) == token))
+        return start_foreign(token, handle, given);
+    uint64_t *states = FOLLOW(communicator->states);
+    if (!PLUGREG_LIKELY_(token) || !PLUGREG_LIKELY_(states))
         return 0;
 
-    uint64_t state = record.state & ~STATE_STARTING;
-    if (PLUGREG_LIKELY_(CLAIM_READ(communicator->token) == token)) {
-        /*
-         * With PXN a profiler gets the parent as it came, and knows by the pid not to follow it. If
-         * two containers have the same pid, it would follow it, and so is not given the event.
-         */
-        bool is_op = given->type == EVENT_PROXY_OP;
-        bool has_foreign_parent = is_op && given->proxy_op.pid != communicator->pid;
-        unsigned slots =
-            is_op && is_foreign && !has_foreign_parent ? 0 : FOLLOW(communicator->slots_served);
-        for (; slots; slots &= slots - 1) {
-            unsigned slot = lowest_of(slots);
-            struct attachment *attachment = CLAIM_READ(communicator->lanes[slot].attachment);
-            if (attachment &&
-                start_in(attachment, slot, record.index, communicator, given, has_foreign_parent))
-                state |= STATE_OPEN | (uint64_t)1 << (STATE_SLOTS_SHIFT + slot);
-        }
+    struct record record = record_try(communicator, states, ring_of(given));
+    if (!PLUGREG_LIKELY_(record.state)) {
+        record = record_search(communicator, states, ring_of(given));
+        if (!record.state)
+            return 0;
     }
-    PUBLISH(record_states[record.index],
-            given->type == EVENT_PROXY_CTRL ? state | STATE_ALONE : state);
-    if (state & STATE_OPEN)
-        *handle = (void *)(uintptr_t)handle_of(record.index, state);
+    uint64_t ours = handle_of(record.state, token, record.index);
+    uint64_t state =
+        record.state - STATE_STARTING + (given->type == EVENT_PROXY_CTRL ? STATE_ALONE : 0);
+    uint64_t slots = PLUGREG_LIKELY_(CLAIM_READ(communicator->token) == token)
+                         ? start_in_all(communicator, ours, given)
+                         : 0;
+    PUBLISH(states[record.index], slots ? state | STATE_OPEN | slots : state);
+    if (slots)
+        *handle = (void *)(uintptr_t)ours;
     return 0;
 }
 
-/* Counts this thread among the callers of an open event, and takes the bits `closing` away. */
-PLUGREG_INLINE bool enter(const void *handle, uint64_t closing, struct record *record)
+/*
+ * Counts this thread among the callers of an open event, and takes the bits `closing` away. Returns
+ * the word of its state, which now holds *state; or NULL if there is no such event.
+ */
+PLUGREG_INLINE uint64_t *enter(uint64_t ours, uint64_t closing, uint64_t *state)
 {
-    record->index = index_of((uintptr_t)handle);
-    if (record->index >= RECORDS)
-        return false;
-    uint64_t seen = FOLLOW(record_states[record->index]);
+    uint64_t *states = FOLLOW(communicator_of(ours)->states);
+    if (!states)
+        return NULL;
+    uint64_t *word = &states[index_of(ours)], seen = FOLLOW(*word);
     do {
-        if (!is_same_lap(seen, (uintptr_t)handle) || !(seen & STATE_OPEN))
-            return false;
-        record->state = (seen & ~closing) + STATE_CALLER;
-    } while (!CLAIM(record_states[record->index], seen, record->state));
-    return true;
+        if (seen / LAP != ours / LAP || !(seen & STATE_OPEN))
+            return NULL;
+        *state = seen - closing + STATE_CALLER;
+    } while (!PLUGREG_LIKELY_(CLAIM(*word, seen, *state)));
+    return word;
 }
 
-int event_record(void *handle, int state, void *details)
+/* The cell of the lowest of those slots. */
+static inline const struct cell *cell_of(uint64_t ours, uint64_t slots)
 {
-    struct record record;
-    if (!enter(handle, 0, &record))
+    return &communicator_of(ours)->lanes[__builtin_ctzll(slots)].cells[index_of(ours)];
+}
+
+int event_record(void *handle, int new_state, void *details)
+{
+    uint64_t ours = (uintptr_t)handle, state, *word = enter(ours, 0, &state);
+    if (!word)
         return 0;
-    for (unsigned slots = slots_in(record.state); slots; slots &= slots - 1) {
-        const struct cell *cell = &record_cells[lowest_of(slots)][record.index];
-        if (cell->handle)
-            cell->profiler->table.record(cell->handle, state, details);
-        masks_wanted(cell->profiler, communicator_in(record.state));
+    for (uint64_t slots = state & STATE_SLOTS; slots; slots &= slots - 1) {
+        const struct cell *cell = cell_of(ours, slots);
+        if (cell->theirs)
+            cell->profiler->table.record(cell->theirs, new_state, details);
     }
-    CLAIM_SUBTRACT(record_states[record.index], STATE_CALLER);
+    CLAIM_SUBTRACT(*word, STATE_CALLER);
     return 0;
+}
+
+/* A mask that the profiler wrote in any call for the event reaches NCCL here. */
+PLUGREG_INLINE void stop_in(uint64_t ours, uint64_t slots)
+{
+    const struct cell *cell = cell_of(ours, slots);
+    struct profiler *profiler = cell->profiler;
+    if (PLUGREG_LIKELY_(cell->theirs))
+        profiler->table.stop(cell->theirs);
+    masks_wanted(profiler, communicator_of(ours));
+}
+
+__attribute__((noinline)) static void stop_in_each(uint64_t ours, uint64_t slots)
+{
+    for (; slots; slots &= slots - 1)
+        stop_in(ours, slots);
 }
 
 int event_stop(void *handle)
 {
-    struct record record;
-    if (!enter(handle, STATE_OPEN, &record))
+    uint64_t ours = (uintptr_t)handle, state, *word = enter(ours, STATE_OPEN, &state);
+    if (!word)
         return 0;
-    for (unsigned slots = slots_in(record.state); slots; slots &= slots - 1) {
-        const struct cell *cell = &record_cells[lowest_of(slots)][record.index];
-        if (cell->handle)
-            cell->profiler->table.stop(cell->handle);
-        masks_wanted(cell->profiler, communicator_in(record.state));
-    }
-    /* Nobody can join the only caller of a closed event, so a plain store will do. */
-    if (PLUGREG_LIKELY_((record.state & STATE_CALLERS) == STATE_CALLER))
-        PUBLISH(record_states[record.index], record.state - STATE_CALLER);
+    if (PLUGREG_LIKELY_((state & STATE_SLOTS) == 1))
+        stop_in(ours, 1);
     else
-        CLAIM_SUBTRACT(record_states[record.index], STATE_CALLER);
+        stop_in_each(ours, state & STATE_SLOTS);
+    /* Nobody can join the only caller of a closed event, so a plain store will do. */
+    if (PLUGREG_LIKELY_((state & STATE_CALLERS) == STATE_CALLER))
+        PUBLISH(*word, state - STATE_CALLER);
+    else
+        CLAIM_SUBTRACT(*word, STATE_CALLER);
     return 0;
 }

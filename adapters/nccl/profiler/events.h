@@ -5,7 +5,7 @@
 #include "adapters/nccl/profiler/abi.h"
 
 int event_start(void *context, void **handle, struct description *given);
-int event_record(void *handle, int state, void *details);
+int event_record(void *handle, int new_state, void *details);
 int event_stop(void *handle);
 
 #endif

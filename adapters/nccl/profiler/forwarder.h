@@ -60,17 +60,22 @@ struct attachment {
     void *context;
     uint32_t term;        /* a new one each time that it begins to serve; never 0 */
     unsigned group_wants; /* what it wanted at its latest API event, until the group that follows */
+    bool needs_copy;      /* of each description, since it reads more than NCCL gives */
     bool has_refused;
+    bool is_needed; /* by an open event, when that was last looked for */
     struct attachment *next;
 };
 
-/* Events whose records are of use for about as long share a ring, so that no other ousts them. */
+/*
+ * Events that come on the same thread, and whose records are of use for about as long, share a
+ * ring. So threads share no cache line, and a flood of one kind ousts no parent of another.
+ */
 enum ring {
     RING_CALLS,    /* parents until their group is launched */
     RING_CAPTURED, /* parents at each replay of a CUDA graph */
     RING_TASKS,    /* parents until the proxy and the kernel have got to them */
-    RING_PROXY,    /* some transports never stop theirs */
-    RING_BRIEF,    /* parents only while they are open */
+    RING_OPS,      /* some transports never stop theirs */
+    RING_PROGRESS, /* parents only while they are open */
     RINGS,
 };
 
@@ -91,15 +96,17 @@ struct introduction {
 struct communicator {
     uint64_t token;           /* 0 once NCCL has finalized it */
     struct introduction nccl; /* with a copy of the name */
-    pid_t pid;
-    unsigned slots_served; /* a bit for each lane that is in use */
-    struct {
+    unsigned slots_served;    /* a bit for each lane that is in use */
+    uint64_t *states;         /* see records.h; NULL until a profiler is attached */
+    struct lane {
         struct attachment *attachment;
+        struct cell *cells;
         uint32_t term; /* the attachment's, for a thread that has no claim on it; or 0 */
     } lanes[SLOTS];
     struct {
-        _Alignas(64) uint64_t next;
-    } cursors[RINGS];
+        _Alignas(64) unsigned next;
+        bool is_full;
+    } rings[RINGS];
 
     bool is_taken;
     bool is_inherited; /* it belongs to the process that this one was forked from */
@@ -120,6 +127,7 @@ void forwarder_report(const char *what, enum plugreg_status status, char *why);
 /* communicators.c */
 
 extern struct communicator communicators[COMMUNICATORS_MAX];
+extern pid_t communicators_pid; /* this process's */
 
 /* In the gate: the first from there on that is taken, and this process's own. */
 struct communicator *communicators_next(struct communicator *from);
@@ -137,7 +145,9 @@ void communicator_remove(struct communicator *communicator);
 /* Where the communicator of that token is, if it is anywhere. */
 static inline struct communicator *communicator_at(uint64_t token)
 {
-    return &communicators[token % COMMUNICATORS_MAX];
+    struct communicator *communicator = &communicators[token % COMMUNICATORS_MAX];
+    __asm__("" : "+r"(communicator)); /* or gcc works the address out again for each member */
+    return communicator;
 }
 
 /* The token of this process's rank in the communicator of another process's token, or 0. */

@@ -1,10 +1,10 @@
 #include "adapters/nccl/profiler/records.h"
 
+#include <sys/mman.h>
 #include <time.h>
 
-_Alignas(64) uint64_t record_states[RECORDS];
-_Alignas(64) struct cell record_cells[SLOTS][RECORDS];
-struct ring_head ring_heads[RINGS];
+/* A ring that was found full is only glanced at, so that the job does not pay a lap an event. */
+#define GLANCE 16
 
 static bool losses[LOSSES];
 
@@ -29,66 +29,64 @@ void records_report_losses(void)
         }
 }
 
-/* A ring that was found full is only glanced at, so that the job does not pay a lap an event. */
-struct record record_search(struct communicator *communicator, enum ring ring, uint64_t token)
+struct record record_search(struct communicator *communicator, uint64_t *states, enum ring ring)
 {
-    struct record record = {RECORDS, 0};
-    unsigned tries = FOLLOW(ring_heads[ring].is_full) ? RING_BLOCK : RING_SIZE;
-    while (tries-- && record.index == RECORDS)
-        record = record_try(communicator, ring, token);
-    PUBLISH(ring_heads[ring].is_full, record.index == RECORDS);
-    if (record.index == RECORDS)
+    struct record record = {0, 0};
+    unsigned tries = FOLLOW(communicator->rings[ring].is_full) ? GLANCE : RING_SIZE;
+    while (tries-- && !record.state)
+        record = record_try(communicator, states, ring);
+    PUBLISH(communicator->rings[ring].is_full, !record.state);
+    if (!record.state)
         records_note_loss(LOSS_NO_ROOM);
     return record;
 }
 
-/* The first record from `index` on that is busy. It leaves the pages that no event has touched. */
-static struct record next_busy(size_t index)
+/* A page takes memory only once an event has been written to it. */
+static void *map(size_t size)
 {
-    while (index < RECORDS) {
-        size_t ring = index / RING_SIZE, first = ring * RING_SIZE;
-        uint64_t taken = CLAIM_READ(ring_heads[ring].taken);
-        for (size_t end = first + (taken < RING_SIZE ? taken : RING_SIZE); index < end; index++) {
-            uint64_t state = CLAIM_READ(record_states[index]);
-            if (state & STATE_BUSY)
-                return (struct record){index, state};
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool records_provide(struct communicator *communicator, unsigned slot)
+{
+    if (!communicator->states)
+        PUBLISH(communicator->states, map(sizeof(uint64_t[RECORDS])));
+    if (!communicator->lanes[slot].cells)
+        PUBLISH(communicator->lanes[slot].cells, map(sizeof(struct cell[RECORDS])));
+    return communicator->states && communicator->lanes[slot].cells;
+}
+
+void records_abandon(struct communicator *communicator)
+{
+    uint64_t *states = communicator->states;
+    for (size_t index = 0; states && index < RINGS * RING_SIZE; index++)
+        for (uint64_t state; (state = CLAIM_READ(states[index])) & STATE_BUSY;) {
+            if (state & (STATE_STARTING | STATE_CALLERS))
+                nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+            else
+                CLAIM(states[index], state, state & ~STATE_OPEN);
         }
-        index = first + RING_SIZE;
-    }
-    return (struct record){RECORDS, 0};
+    for (size_t ring = 0; ring < RINGS; ring++)
+        PUBLISH(communicator->rings[ring].is_full, false);
 }
 
-void records_abandon(const struct communicator *communicator)
+/* A cell that is used again under our eyes shows another profiler, and was done with by then. */
+enum need records_need(const struct communicator *communicator, const struct profiler *profiler)
 {
-    for (struct record each = next_busy(0); each.index < RECORDS; each = next_busy(each.index)) {
-        if (communicator_in(each.state) != communicator)
-            each.index++;
-        else if (each.state & (STATE_STARTING | STATE_CALLERS))
-            nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-        else
-            CLAIM(record_states[each.index], each.state, each.state & ~STATE_OPEN);
-    }
-}
-
-/* A record that is taken again under our eyes shows another profiler, and was over by then. */
-static bool may_belong_to(struct record record, const struct profiler *profiler)
-{
-    if (communicator_in(record.state)->is_inherited)
-        return false;
-    return record.state & STATE_STARTING ||
-           (slots_in(record.state) >> profiler->slot & 1 &&
-            FOLLOW(record_cells[profiler->slot][record.index].profiler) == profiler);
-}
-
-bool records_find_open(const struct profiler *profiler, bool is_needed[COMMUNICATORS_MAX])
-{
-    for (struct record each = next_busy(0); each.index < RECORDS;
-         each = next_busy(each.index + 1)) {
-        if (!may_belong_to(each, profiler))
+    const struct cell *cells = communicator->lanes[profiler->slot].cells;
+    enum need need = NEEDS_NOTHING;
+    for (size_t index = 0; index < RINGS * RING_SIZE; index++) {
+        uint64_t state = CLAIM_READ(communicator->states[index]);
+        if (!(state & STATE_BUSY))
             continue;
-        if (!(each.state & STATE_ALONE))
-            return false;
-        is_needed[communicator_in(each.state) - communicators] = true;
+        if (state & STATE_STARTING)
+            return NEEDS_ALL_CONTEXTS;
+        if (!(state >> profiler->slot & 1) || FOLLOW(cells[index].profiler) != profiler)
+            continue;
+        if (!(state & STATE_ALONE))
+            return NEEDS_ALL_CONTEXTS;
+        need = NEEDS_THIS_CONTEXT;
     }
-    return true;
+    return need;
 }

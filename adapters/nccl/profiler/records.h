@@ -2,9 +2,10 @@
  * What the forwarder keeps of each event: the handle that each profiler gave it.
  *
  * NCCL names a parent long after it has stopped it, stops some events again, and never stops
- * others. So nothing tells when a record may be freed. Records lie in rings instead, where a
- * stopped one lasts until the ring has come round. NCCL's handle is a record's index with the lap
- * in which it was taken, so a stale handle matches nothing, and none is ever followed as a pointer.
+ * others. So nothing tells when a record may be freed. Records lie in a communicator's rings
+ * instead, where a stopped one lasts until its ring has come round. NCCL's handle says where a
+ * record is and in which lap it was taken, so a stale one matches nothing, and none is followed as
+ * a pointer. The rings stay with their place in the table of communicators, and are never freed.
  *
  * A record is also a claim, in the sense of atomics/claim.h, on its communicator and on the
  * attachments that the event goes to. That costs the event nothing further; whoever wants to
@@ -17,42 +18,69 @@
 
 #pragma GCC visibility push(hidden)
 
-#define RING_SIZE 32768U
-#define RECORDS ((size_t)RINGS * RING_SIZE)
-/* A communicator takes this many places at once, so that threads seldom write to one cache line. */
-#define RING_BLOCK 32U
+#define RING_SIZE 16384U
+/* A power of two, so that any handle gives a valid index. Pages past the rings stay untouched. */
+#define RECORDS (8 * RING_SIZE)
+_Static_assert(RECORDS >= RINGS * RING_SIZE, "the rings fit");
 
 /* A record's state is one word, whose high half is the lap. With no BUSY bit it may be taken. */
-#define STATE_STARTING ((uint64_t)1 << 0) /* its cells are being filled */
-#define STATE_OPEN ((uint64_t)1 << 1)
-#define STATE_CALLER ((uint64_t)1 << 2) /* counts the threads that pass on a state or the stop */
-#define STATE_CALLERS (511 * STATE_CALLER)
+#define STATE_SLOTS (((uint64_t)1 << SLOTS) - 1) /* a bit for each cell that is filled */
+#define STATE_STARTING ((uint64_t)1 << SLOTS)    /* its cells are being filled */
+#define STATE_OPEN (STATE_STARTING << 1)
+#define STATE_CALLER (STATE_STARTING << 2) /* counts the threads that pass on a state or a stop */
+#define STATE_ALONE ((uint64_t)1 << 31)    /* it is no parent and no child */
+#define STATE_CALLERS (STATE_ALONE - STATE_CALLER)
 #define STATE_BUSY (STATE_STARTING | STATE_OPEN | STATE_CALLERS)
-#define STATE_ALONE ((uint64_t)1 << 11) /* it is no parent and no child */
-#define STATE_SLOTS_SHIFT 12            /* a bit for each cell that is filled */
-#define STATE_COMMUNICATOR_SHIFT 20
+#define LAP ((uint64_t)1 << 32)
 
-_Static_assert(1 << (STATE_COMMUNICATOR_SHIFT - STATE_SLOTS_SHIFT) == 1 << SLOTS &&
-                   1 << (32 - STATE_COMMUNICATOR_SHIFT) == COMMUNICATORS_MAX,
-               "the low half of a state is full");
-
-/* One profiler's part of a record. A thread that looks for a parent may read it as it changes. */
+/*
+ * One profiler's part of a record. A thread that looks for a parent may read it as it is used
+ * again. So `ours` is written first, and read last.
+ */
 struct cell {
+    uint64_t ours; /* the handle that NCCL got */
+    void *theirs;
     struct profiler *profiler;
-    void *handle;
     uint32_t term;   /* of the attachment */
     unsigned wanted; /* what the profiler wanted then, which holds for the event's children */
 };
 
-/* Apart, so that only the cells of slots that are in use take memory. */
-extern uint64_t record_states[RECORDS];
-extern struct cell record_cells[SLOTS][RECORDS];
+/* A handle has the lap in its high half too, then the communicator's place, then the index. */
+static inline uint64_t handle_of(uint64_t state, uint64_t token, size_t index)
+{
+    return state / LAP * LAP + token % COMMUNICATORS_MAX * RECORDS + index;
+}
 
-struct ring_head {
-    _Alignas(64) uint64_t taken; /* places that were handed out, in all laps */
-    bool is_full;
+static inline size_t index_of(uint64_t handle)
+{
+    return handle % RECORDS;
+}
+
+static inline struct communicator *communicator_of(uint64_t handle)
+{
+    return communicator_at(handle / RECORDS);
+}
+
+struct record {
+    size_t index;
+    uint64_t state; /* as it was last seen or written; 0 if there is no record */
 };
-extern struct ring_head ring_heads[RINGS];
+
+/* Tries to take the ring's next record. Threads may race for the cursor: the claim decides. */
+PLUGREG_INLINE struct record record_try(struct communicator *communicator, uint64_t *states,
+                                        enum ring ring)
+{
+    unsigned next = FOLLOW(communicator->rings[ring].next);
+    PUBLISH(communicator->rings[ring].next, next + 1);
+    size_t index = ring * RING_SIZE + next % RING_SIZE;
+    uint64_t seen = FOLLOW(states[index]), state = seen / LAP * LAP + LAP + STATE_STARTING;
+    bool is_taken = !(seen & STATE_BUSY) && CLAIM(states[index], seen, state);
+    return (struct record){index, is_taken ? state : 0};
+}
+
+/* After a try has failed: goes round the ring. */
+__attribute__((cold)) struct record record_search(struct communicator *communicator,
+                                                  uint64_t *states, enum ring ring);
 
 enum loss {
     LOSS_NO_ROOM,
@@ -61,75 +89,26 @@ enum loss {
 };
 
 /* NCCL's threads do not log. They note a loss, and the keeper reports the first of each kind. */
-__attribute__((cold)) void records_note_loss(enum loss loss);
+void records_note_loss(enum loss loss);
+
+/* The rest is for the gate. */
+
 void records_report_losses(void);
 
-/* A handle has the lap in its high half too. Its low half has a mark, and the index. */
-#define HANDLE_MARK 0xe7e00000U
-
-static inline uint64_t handle_of(size_t index, uint64_t state)
-{
-    return state >> 32 << 32 | HANDLE_MARK | index;
-}
-
-/* RECORDS or more if it is no handle of ours. */
-static inline size_t index_of(uint64_t handle)
-{
-    return (uint32_t)handle - HANDLE_MARK;
-}
-
-static inline bool is_same_lap(uint64_t one, uint64_t other)
-{
-    return (one ^ other) >> 32 == 0;
-}
-
-static inline unsigned slots_in(uint64_t state)
-{
-    return (state >> STATE_SLOTS_SHIFT) % (1U << SLOTS);
-}
-
-static inline struct communicator *communicator_in(uint64_t state)
-{
-    return &communicators[(uint32_t)state >> STATE_COMMUNICATOR_SHIFT];
-}
-
-struct record {
-    size_t index;   /* RECORDS if there is none */
-    uint64_t state; /* as it was last seen or written */
-};
-
-/*
- * Tries the communicator's next place. Threads may race for the cursor, since the claim decides. A
- * block that the ring has left far behind is given up: a record there would not last.
- */
-PLUGREG_INLINE struct record record_try(struct communicator *communicator, enum ring ring,
-                                        uint64_t token)
-{
-    uint64_t place = FOLLOW(communicator->cursors[ring].next);
-    if (place % RING_BLOCK == 0 || CLAIM_READ(ring_heads[ring].taken) - place > RING_SIZE / 4)
-        place = CLAIM_ADD(ring_heads[ring].taken, RING_BLOCK);
-    PUBLISH(communicator->cursors[ring].next, place + 1);
-
-    size_t index = (size_t)ring * RING_SIZE + place % RING_SIZE;
-    uint64_t seen = FOLLOW(record_states[index]);
-    uint64_t state = ((seen >> 32) + 1) << 32 |
-                     token % COMMUNICATORS_MAX << STATE_COMMUNICATOR_SHIFT | STATE_STARTING;
-    bool is_taken = !(seen & STATE_BUSY) && CLAIM(record_states[index], seen, state);
-    return (struct record){is_taken ? index : RECORDS, state};
-}
-
-/* After a try has failed: goes round the ring. */
-__attribute__((cold)) struct record record_search(struct communicator *communicator, enum ring ring,
-                                                  uint64_t token);
+/* Maps what a profiler in that slot needs. False if memory ran out. */
+bool records_provide(struct communicator *communicator, unsigned slot);
 
 /* For a communicator whose token is withdrawn: waits for its calls, and closes its open records. */
-void records_abandon(const struct communicator *communicator);
+void records_abandon(struct communicator *communicator);
 
-/*
- * For a profiler that is withdrawn from all lanes: marks each communicator whose context it still
- * needs. False if that may be all, since the events of a group point across communicators.
- */
-bool records_find_open(const struct profiler *profiler, bool is_needed[COMMUNICATORS_MAX]);
+enum need {
+    NEEDS_NOTHING,
+    NEEDS_THIS_CONTEXT,
+    NEEDS_ALL_CONTEXTS, /* since the events of a group have parents in other communicators */
+};
+
+/* What the communicator's open events still need of a profiler that is withdrawn from its lanes. */
+enum need records_need(const struct communicator *communicator, const struct profiler *profiler);
 
 #pragma GCC visibility pop
 

@@ -9,7 +9,7 @@
 #define c spy('c')
 
 /* More events than a ring has records. */
-#define A_LAP 40000
+#define A_LAP 17000
 
 #define OF_COLL (EVENT_GROUP_API | EVENT_COLL_API | EVENT_GROUP | EVENT_COLL)
 
@@ -155,7 +155,7 @@ static void a_stopped_parent_outlasts_events_of_other_kinds(void)
     stop(captured);
     void *sleep = start(communicator, EVENT_PROXY_CTRL, NULL);
     struct operation first = enqueue(communicator);
-    for (int i = 0; i < 20000; i++)
+    for (int i = 0; i < 16000; i++)
         all_reduce(communicator);
     long starts = a->starts;
     progress(first);
@@ -176,31 +176,20 @@ static void a_stopped_parent_outlasts_events_of_other_kinds(void)
     assert_contains(log_take(), "too long after their parents");
 }
 
-static void a_communicator_that_was_idle_gets_records_that_last(void)
-{
-    void *idle = attach_a(EVENT_PROXY_OP), *busy = communicator_create(2);
-    all_reduce(idle);
-    for (int i = 0; i < 32700; i++)
-        enqueue(busy);
-    struct operation late = enqueue(idle);
-    for (int i = 0; i < 1000; i++)
-        enqueue(busy);
-    progress(late);
-    assert_true(a->last.type == EVENT_PROXY_OP && a->last_communicator == 1);
-}
-
 static void events_that_never_stop_crowd_out_only_their_own_kind(void)
 {
     void *one = attach_a(EVENT_PROXY_OP), *two = communicator_create(2);
     for (int i = 0; i < A_LAP; i++)
         start(one, EVENT_PROXY_OP, NULL);
-    assert_int_equal(a->starts, 32768);
-    all_reduce(two);
+    assert_int_equal(a->starts, 16384);
+    all_reduce(one);
     assert_int_equal(a->stops, 4);
-    communicator_destroy(one);
-    assert_contains(log_take(), "too many of their kind open");
     all_reduce(two);
     assert_int_equal(a->stops, 4 + 5);
+    communicator_destroy(one);
+    assert_contains(log_take(), "too many of their kind open");
+    all_reduce(communicator_create(3));
+    assert_int_equal(a->stops, 4 + 5 + 5);
 }
 
 static uint64_t *shared_tokens;
@@ -384,7 +373,6 @@ int main(int count, char **arguments)
         SCENARIO(an_event_without_a_handle_is_a_null_parent),
         SCENARIO(stale_and_wild_handles_reach_nobody),
         SCENARIO(a_stopped_parent_outlasts_events_of_other_kinds),
-        SCENARIO(a_communicator_that_was_idle_gets_records_that_last),
         SCENARIO(events_that_never_stop_crowd_out_only_their_own_kind),
         SCENARIO(pxn_work_goes_to_this_rank_with_its_parent_untouched),
         SCENARIO(a_mask_that_is_written_later_reaches_nccl),

@@ -8,6 +8,12 @@
 
 #define a spy('a')
 
+#ifdef UNDER_TSAN
+#define ROUNDS 30
+#else
+#define ROUNDS 300
+#endif
+
 static atomic_bool is_over;
 
 /* What one thread hands to whichever comes next, as NCCL's threads do to its proxy. */
@@ -58,7 +64,7 @@ static void no_call_goes_astray_under_constant_swapping(void)
     spy('k')->asks = EVENT_PROXY_OP | EVENT_PROXY_CTRL;
     lasting = communicator_create(1);
     struct threads *threads = threads_start(4, make_traffic, NULL);
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         const char *file = files[round % 5];
         if (!file) {
             plugreg_slot_unload(slot(1 + round % 3));
@@ -93,7 +99,7 @@ static void a_swap_under_traffic_finalizes_with_nothing_open(void)
 {
     a->asks = ALL_BUT_KERNELS;
     struct threads *threads = threads_start(2, keep_reducing, communicator_create(1));
-    for (int round = 1; round <= 30; round++) {
+    for (int round = 1; round <= ROUNDS / 10; round++) {
         long records = a->records;
         assert_ok(swap(1, SPY("a")));
         assert_eventually(a->records > records);
@@ -160,13 +166,13 @@ static void events_take_no_lock_and_no_memory(void)
     assert_true(locks > 0 && allocations > 0);
 
     locks = allocations = 0;
-    for (int i = 0; i < 40000; i++)
+    for (int i = 0; i < 20000; i++)
         all_reduce(communicator);
     long faults = count_page_faults();
     for (int i = 0; i < 200000; i++)
         all_reduce(communicator);
     assert_true(locks == 0 && allocations == 0);
-    assert_int_equal(a->stops, 9 * 240000);
+    assert_int_equal(a->stops, 9 * 220000);
     /* A byte for each event would be 440 pages. The kernel makes a few faults of its own. */
     assert_in_range(count_page_faults() - faults, 0, 100);
 #else

@@ -1,5 +1,6 @@
 /* Attaching, replacing and detaching profilers, and the ends of communicators and processes. */
 #include "tests/nccl/profiler/stand_in.h"
+#include "tests/support/shortage.h"
 
 #include <semaphore.h>
 #include <unistd.h>
@@ -135,6 +136,22 @@ static void a_later_refusal_costs_only_that_communicator(void)
     communicator_destroy(two);
     assert_true(a->starts == 1 && a->finalizes == 0);
     assert_string_equal(log_take(), "");
+}
+
+static void a_swap_without_memory_for_its_records_fails(void)
+{
+#if defined(UNDER_ASAN) || defined(UNDER_TSAN)
+    scenario_skip("the sanitizer needs address space of its own");
+#endif
+    for (uint64_t id = 1; id <= 400; id++)
+        communicator_create(id);
+    if (!run_short_of_address_space())
+        scenario_skip("the limit on address space has no effect");
+    assert_fails(swap(1, SPY("a")), PLUGREG_NO_MEMORY, "out of memory");
+    assert_true(a->inits < 400 && a->finalizes == a->inits);
+    end_shortage();
+    assert_ok(swap(1, SPY("a")));
+    assert_int_equal(a->inits, a->finalizes + 400);
 }
 
 static void refuses_what_it_cannot_call(void)
@@ -388,6 +405,7 @@ int main(int count, char **arguments)
         SCENARIO(an_event_that_never_stops_ends_with_its_communicator),
         SCENARIO(a_refusal_leaves_the_old_profiler_serving),
         SCENARIO(a_later_refusal_costs_only_that_communicator),
+        SCENARIO(a_swap_without_memory_for_its_records_fails),
         SCENARIO(refuses_what_it_cannot_call),
         SCENARIO(communicators_come_and_go_between_prepare_and_commit),
         SCENARIO(a_pin_does_not_put_off_finalize_and_a_rollback_attaches_again),
