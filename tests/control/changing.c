@@ -16,6 +16,7 @@ static void swap_replaces_a_plugin_and_none_finalises_it(void **state)
     assert_int_equal(ask(job, "0 value"), 201);
     assert_int_equal(ask(other, "0 value"), 101);
     assert_contains(plugreg(0, "swap %d codec none", job->pid), "codec is empty");
+    tell(job, "0 ensure");
     assert_int_equal(ask(job, "0 value"), 0);
     assert_int_equal(ask(job, "0 started"), 0);
 }
@@ -140,16 +141,6 @@ static void a_stopped_process_is_an_error(void **state)
     assert_int_equal(kill(stopped->pid, SIGCONT), 0);
     plugreg(0, "ps");
     assert_int_equal(ask(stopped, "0 value"), 101);
-}
-
-/* Returns once `slow` is in its hook, and `quick` has prepared. */
-static struct child *start_slow_swap(struct child *slow, struct child *quick)
-{
-    tell(slow, "0 stall");
-    struct child *command = command_start("swap all codec " TWO);
-    assert_eventually(ask(slow, "0 stalled"));
-    assert_eventually(shows(quick, "prepared  codec: " TWO));
-    return command;
 }
 
 static void a_slow_init_holds_up_no_other_request(void **state)
