@@ -47,6 +47,9 @@ mv "$prefix" "$work/moved"
 export PKG_CONFIG_PATH
 PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name plugreg.pc)")
 pkg-config --exists plugreg-nccl plugreg-mpi
+python3 -c 'import ctypes, sys; sys.exit(not ctypes.CDLL(sys.argv[1]).plugreg_nccl_profiler_registry())' \
+    "$(pkg-config --variable=libdir plugreg)/libnccl-profiler-plugreg.so"
+echo "install: the profiler forwarder starts from a prefix that was moved"
 read -ra flags < <(pkg-config --cflags --libs plugreg)
 flags+=("-Wl,-rpath,$(pkg-config --variable=libdir plugreg)")
 read -ra static_flags < <(pkg-config --static --cflags --libs plugreg-nccl plugreg-mpi)

@@ -16,7 +16,7 @@ set_target_properties(nccl-profiler-plugreg PROPERTIES
     INSTALL_RPATH "$ORIGIN"
     BUILD_WITH_INSTALL_RPATH ON)
 # nodelete: NCCL closes it after its last communicator, and the slots must outlast that.
-# old dtags: with a RUNPATH of ours, a profiler would not be looked for in libnccl's RPATH.
+# new-dtags: an RPATH of ours would be searched for the dependencies of profilers.
 target_link_options(nccl-profiler-plugreg PRIVATE
-    LINKER:-z,nodelete LINKER:-z,now LINKER:--disable-new-dtags)
+    LINKER:-z,nodelete LINKER:-z,now LINKER:--enable-new-dtags)
 install(TARGETS nccl-profiler-plugreg LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -69,4 +69,4 @@ BENCH("nccl_enqueue/idle_profiler", .setup = idle_profiler)
 
 BENCH_AT_MOST("nccl_enqueue/empty_forwarder loaded_ns", "nccl_enqueue/empty_forwarder none_ns",
               1.01);
-BENCH_BESIDE("nccl_enqueue/idle_profiler none_ns", "nccl_enqueue/idle_profiler loaded_ns");
+BENCH_AT_MOST("nccl_enqueue/idle_profiler loaded_ns", "nccl_enqueue/idle_profiler none_ns", 0);

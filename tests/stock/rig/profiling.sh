@@ -108,7 +108,7 @@ attaches_replaces_and_detaches() {
     operate swap all nccl.profiler "$profilers/libnccl-profiler-seven.so"
     await has 2 'collectives finalize . 771 [0-9]{3,} 0$' calls
     let_run
-    operate swap all nccl.profiler collectives
+    operate rollback all nccl.profiler
     has 4 'collectives init' calls
     let_run
     operate swap all nccl.profiler none
