@@ -94,6 +94,10 @@ struct introduction {
  * communicators share a proxy thread, and with PXN it hands us those of other processes.
  */
 struct communicator {
+    struct {
+        _Alignas(64) unsigned next;
+        bool is_full;
+    } rings[RINGS];
     uint64_t token;           /* 0 once NCCL has finalized it */
     struct introduction nccl; /* with a copy of the name */
     unsigned slots_served;    /* a bit for each lane that is in use */
@@ -103,10 +107,6 @@ struct communicator {
         struct cell *cells;
         uint32_t term; /* the attachment's, for a thread that has no claim on it; or 0 */
     } lanes[SLOTS];
-    struct {
-        _Alignas(64) unsigned next;
-        bool is_full;
-    } rings[RINGS];
 
     bool is_taken;
     bool is_inherited; /* it belongs to the process that this one was forked from */
