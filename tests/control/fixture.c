@@ -51,11 +51,10 @@ int fixture_tear_down(void **state)
 {
     (void)state;
     int failures = 0;
-    for (; child_count; child_count--) {
-        struct child *child = &children[child_count - 1];
+    for (struct child *child = children; child < children + child_count; child++)
         if (child->pid && !kill(child->pid, SIGCONT))
             failures += child_finish(child).status != 0;
-    }
+    child_count = 0;
     json_decref(documents);
     return failures;
 }

@@ -152,7 +152,9 @@ static void a_forked_child_leaves_its_parents_socket_and_clients_alone(void **st
 #ifdef UNDER_TSAN
     skip(); /* which lets no child of a threaded process start a thread */
 #endif
-    struct child *slow = job_start(), *job = job_start();
+    /* To a leak checker, the child has lost what its parent's other threads had in hand. */
+    struct child *slow = job_start(),
+                 *job = job_start_with("env ASAN_OPTIONS=detect_leaks=0", TRANSPORT);
     struct child *command = start_slow_swap(slow, job);
     int child = ask(job, "0 fork");
     assert_int_equal(run_command("ls -l /proc/%d/fd | grep socket:", child).status, 1);
@@ -186,6 +188,9 @@ static void the_socket_of_a_dead_or_replaced_program_is_removed(void **state)
 static void a_daemon_that_closes_all_descriptors_keeps_its_files_and_its_socket(void **state)
 {
     (void)state;
+#ifdef UNDER_TSAN
+    skip(); /* to which closing another thread's descriptor is a race */
+#endif
     struct child *job = job_start();
     plugreg(0, "swap all codec " TWO);
     assert_int_equal(ask(job, "0 started"), 1);
