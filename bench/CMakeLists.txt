@@ -73,4 +73,5 @@ if(PLUGREG_NCCL)
     plugreg_bench(nccl SOURCES suites/nccl.c
         LIBRARIES plugreg-nccl NEEDS bench_nccl_net bench_nccl-net-fresh)
     set_target_properties(bench-nccl PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/bench/plugins)
+    add_subdirectory(suites/profiler)
 endif()

@@ -72,6 +72,8 @@ struct bench_case {
 #define BENCH_AT_MOST(ours, peer, ...) \
     BENCH_COMPARE_(__COUNTER__, "at_most", ours, peer, __VA_ARGS__)
 #define BENCH_FASTER(ours, peer, ...) BENCH_COMPARE_(__COUNTER__, "faster", ours, peer, __VA_ARGS__)
+#define BENCH_ADDS_AT_MOST(ours, peer, ...) \
+    BENCH_COMPARE_(__COUNTER__, "adds", ours, peer, __VA_ARGS__)
 #define BENCH_BESIDE(ours, peer) BENCH_COMPARE_(__COUNTER__, "faster", ours, peer, 0)
 #define BENCH_UNDER(ours, ...) BENCH_COMPARE_(__COUNTER__, "at_most", ours, "", __VA_ARGS__)
 

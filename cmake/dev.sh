@@ -186,10 +186,9 @@ run_tests() {
     ctest --test-dir "$folder" --output-on-failure --no-tests=error -j "$(nproc)" "$@"
 }
 
-# test_sanitized tsan-gcc|tsan-clang|asan 'TARGET...' [CTEST ARGS]: any report fails its test.
-test_sanitized() {
+# build_sanitized tsan-gcc|tsan-clang|asan 'TARGET...'
+build_sanitized() {
     local kind=$1 names=$2 c=gcc cxx=g++ flags=-fsanitize=thread
-    shift 2
     case $kind in
     tsan-gcc) ;;
     tsan-clang) c=clang cxx=clang++ ;;
@@ -202,6 +201,13 @@ test_sanitized() {
     echo "dev: testing with $c $flags"
     CC=$c CXX=$cxx build "$kind" "$names" -DPLUGREG_WERROR=ON \
         -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags"
+}
+
+# test_sanitized tsan-gcc|tsan-clang|asan 'TARGET...' [CTEST ARGS]: any report fails its test.
+test_sanitized() {
+    local kind=$1
+    build_sanitized "$kind" "$2"
+    shift 2
     TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=20 \
         ASAN_OPTIONS=detect_leaks=1:detect_stack_use_after_return=1 \
         LSAN_OPTIONS='' UBSAN_OPTIONS=print_stacktrace=1 run_tests "$kind" "$@"

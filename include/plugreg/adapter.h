@@ -81,6 +81,17 @@ PLUGREG_API enum plugreg_status plugreg_commons_run(
     enum plugreg_status (*work)(struct plugreg_commons *commons, const void *user, char **why),
     const void *user, char **why);
 
+struct plugreg_exit_hook {
+    void (*run)(void);
+    struct plugreg_exit_hook *next;
+};
+
+/*
+ * Unlike atexit's, this hook runs before the exit handlers of plugins that are loaded later. It may
+ * not run if none is ever loaded. Add it once, from a library that is never unmapped.
+ */
+PLUGREG_API void plugreg_at_exit(struct plugreg_exit_hook *hook);
+
 /* The libraries that an adapter's hooks are in. */
 
 #define PLUGREG_HOSTS_MAX 4

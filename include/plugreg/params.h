@@ -417,6 +417,8 @@ struct plugreg_assignment {
 /*
  * Sets the parameter in every attached set that has it, and in those that are attached later.
  * Fails with PLUGREG_NOT_FOUND, PLUGREG_BAD_VALUE, or PLUGREG_FIXED if it is fixed and was read.
+ * The variable of a live slot may be set even if no set declares it. The slot then swaps to the
+ * plugin that it names; if that cannot be loaded, the update fails as the load does.
  */
 PLUGREG_API enum plugreg_status plugreg_param_update(struct plugreg *registry, const char *name,
                                                      const char *text, char **why);
@@ -455,14 +457,19 @@ plugreg_params_preview(const struct plugreg_update *update);
 /*
  * Publishes and frees a prepared update. It cannot fail unless parameters were first read, changed
  * or attached since the prepare. Then it is checked again, and fails only where the same prepare
- * would now: for instance, if a fixed parameter in it has been read meanwhile.
+ * would now: for instance, if a fixed parameter in it has been read meanwhile. If it sets
+ * a live slot's variable, it may also fail as plugreg_slot_commit does; the values then stay.
  */
 PLUGREG_API enum plugreg_status plugreg_params_commit(struct plugreg_update *update, char **why);
 
 /* NULL is ignored. */
 PLUGREG_API void plugreg_params_discard(struct plugreg_update *update);
 
-/* Reads the files of all attached sets again, and the environment of those that are not frozen. */
+/*
+ * Reads the files of all attached sets again, and the environment of those that are not frozen.
+ * Then each live slot whose variable has changed swaps. One that cannot keeps its plugin and logs
+ * an error, which is no failure of the reload.
+ */
 PLUGREG_API enum plugreg_status plugreg_params_reload(struct plugreg *registry, char **why);
 
 /*

@@ -2,6 +2,7 @@
 #include "registry/params/callees.h"
 #include "registry/params/members.h"
 #include "registry/params/scope.h"
+#include "registry/process/observer.h"
 
 #include <stdlib.h>
 
@@ -263,6 +264,10 @@ void change_run(struct change *change, const struct planner *planner)
         try_until_done(change, planner);
     if (has_entered)
         gate_leave(&visit);
+    /* The log does not have what only the caller is told. */
+    if (change->report.status && planner->registry && planner->notes_refusal)
+        observer_note(planner->registry, true, NULL, "the parameters stay as they were: %s",
+                      message_or_text(change->report.text, change->report.status));
     callees_release(&callees);
     change->callees = NULL;
 }

@@ -65,6 +65,7 @@ struct planner {
     const struct plugreg_library *library;
     const struct plugreg_assignment *assignments; /* NULL for any name */
     size_t count;
+    bool notes_refusal; /* to the observer, as an operator wants to hear of it */
 
     void (*plan)(struct change *change, void *user);
     /* The last chance to fail, by a report; or, by returning false, to publish nothing. */

@@ -54,6 +54,7 @@ void plugreg_params_visit_owned(const struct plugreg *registry, const struct plu
 /* The highest setting found so far; its text is NULL if there is none. */
 struct search {
     const char *name;
+    const struct plugreg_assignment *update; /* stands in for the registry's, unless it is NULL */
     struct plugreg_setting best;
     char where[WHERE_MAX];
     struct callees callees;
@@ -110,7 +111,8 @@ static void search_sets(const struct plugreg *registry, struct search *search)
     }
     if (!is_covered)
         consider_process_environment(search);
-    consider(search, PLUGREG_LAYER_UPDATE, remembered_update(registry, search->name));
+    consider(search, PLUGREG_LAYER_UPDATE,
+             search->update ? search->update->text : remembered_update(registry, search->name));
 }
 
 /* False if memory ran out. */
@@ -165,14 +167,11 @@ static enum plugreg_status check_files(const struct plugreg *registry, struct se
     return PLUGREG_OK;
 }
 
-enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *name,
-                                          struct plugreg_setting **setting, char **why)
+static enum plugreg_status read_variable(struct plugreg *registry, const char *name,
+                                         const struct plugreg_assignment *update,
+                                         struct plugreg_setting **setting, char **why)
 {
-    if (setting)
-        *setting = NULL;
-    if (!name || !setting)
-        return fail_null(why, __func__);
-    struct search search = {.name = name, .callees.registry = registry};
+    struct search search = {.name = name, .update = update, .callees.registry = registry};
     const struct plugreg_setting *best = &search.best;
     struct plugreg_guard guard = plugreg_read_begin();
     enum plugreg_status status = registry ? check_files(registry, &search, why) : PLUGREG_OK;
@@ -188,6 +187,22 @@ enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *
     plugreg_read_end(guard);
     callees_release(&search.callees);
     return status;
+}
+
+enum plugreg_status plugreg_variable_read(struct plugreg *registry, const char *name,
+                                          struct plugreg_setting **setting, char **why)
+{
+    if (setting)
+        *setting = NULL;
+    return name && setting ? read_variable(registry, name, NULL, setting, why)
+                           : fail_null(why, __func__);
+}
+
+enum plugreg_status variable_preview(struct plugreg *registry, struct plugreg_assignment update,
+                                     struct plugreg_setting **setting, char **why)
+{
+    *setting = NULL;
+    return read_variable(registry, update.name, &update, setting, why);
 }
 
 enum plugreg_status plugreg_variable_text(struct plugreg *registry, const char *name, char **text,

@@ -98,6 +98,9 @@ bool followers_declare(const struct plugreg *registry, const char *name);
 
 /* lookup.c */
 void set_visit(const struct set *set, plugreg_param_visitor *visit, void *user);
+/* What plugreg_variable_read would give for a name that no set declares, after that update. */
+enum plugreg_status variable_preview(struct plugreg *registry, struct plugreg_assignment update,
+                                     struct plugreg_setting **setting, char **why);
 
 /* reload.c. Plans the reloads that a set has missed while it was not in the registry. */
 void plan_missed_reloads(struct change *change, const struct plugreg *registry, struct set *set);
@@ -107,5 +110,7 @@ void plan_missed_reloads(struct change *change, const struct plugreg *registry, 
  */
 enum plugreg_status reload_for_watch(struct plugreg *registry, bool only_complete, uint64_t *read,
                                      char **why);
+/* After a reload that was published: lets the live slots follow their variables. */
+enum plugreg_status reload_slots(struct plugreg *registry, bool by_watch);
 
 #endif

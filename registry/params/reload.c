@@ -1,5 +1,6 @@
 /* Reads the settings files, and perhaps the environment, again. */
 #include "registry/params/members.h"
+#include "registry/plugins/variable_users.h"
 
 struct reload {
     struct plugreg *registry;
@@ -154,12 +155,22 @@ static void note_locked(void *user)
 static enum plugreg_status run(struct reload *reload, char **why)
 {
     struct planner planner = {.registry = reload->registry,
+                              .notes_refusal = !reload->by_watch,
                               .plan = plan,
                               .publish_locked = note_locked,
                               .published = published,
                               .user = reload};
+    const struct variable_users *users = FOLLOW(reload->registry->variable_users);
+    if (users)
+        users->before_reload(reload->registry);
     enum plugreg_status status = grace_wait_for_room(why);
     return status ? status : change_make(&planner, why);
+}
+
+enum plugreg_status reload_slots(struct plugreg *registry, bool by_watch)
+{
+    const struct variable_users *users = FOLLOW(registry->variable_users);
+    return users ? users->after_reload(registry, by_watch) : PLUGREG_OK;
 }
 
 enum plugreg_status reload_for_watch(struct plugreg *registry, bool only_complete, uint64_t *read,
@@ -176,7 +187,9 @@ enum plugreg_status plugreg_params_reload(struct plugreg *registry, char **why)
     if (!registry)
         return fail_null(why, __func__);
     enum plugreg_status status = run(&(struct reload){.registry = registry}, why);
-    if (!status)
+    if (!status) {
         watches_extend(registry);
+        reload_slots(registry, false); /* a failure is logged, and the values stay */
+    }
     return status;
 }

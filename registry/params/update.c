@@ -1,5 +1,8 @@
 /* Updates at run time, in one step or two. */
 #include "registry/params/members.h"
+#include "registry/plugins/variable_users.h"
+
+#include <stdlib.h>
 
 #define DESTROYED "the registry has been destroyed"
 
@@ -22,7 +25,14 @@ struct plugreg_update {
     struct change change;
     struct remembered *remembered, **last_remembered;
     size_t remembered_count;
+    struct planned_swap *swaps; /* of the slots whose variables it sets */
 };
+
+static bool is_slots_variable(const struct plugreg *registry, const char *name)
+{
+    const struct variable_users *users = FOLLOW(registry->variable_users);
+    return users && users->include(registry, name);
+}
 
 static struct remembered *remembered_find(const struct plugreg *registry, const char *name)
 {
@@ -118,7 +128,8 @@ static void plan_assignment(struct plugreg_update *update, struct plugreg_assign
     const struct plugreg *registry = update->registry;
     struct entry *newest = entry_find(registry, assignment.name);
     if (!newest && ((!assignment.text && remembered_update(registry, assignment.name)) ||
-                    followers_declare(registry, assignment.name)))
+                    followers_declare(registry, assignment.name) ||
+                    is_slots_variable(registry, assignment.name)))
         plan_to_remember(update, assignment.name, assignment.text);
     else if (!newest)
         report_unknown_name(&update->change.report, assignment.name,
@@ -193,6 +204,7 @@ static void run(struct plugreg_update *update)
                &(struct planner){.registry = update->registry,
                                  .assignments = update->count ? update->assignments : &none,
                                  .count = update->count,
+                                 .notes_refusal = true,
                                  .plan = plan,
                                  .reserve_locked = reserve_locked,
                                  .publish_locked = remember_locked,
@@ -237,6 +249,8 @@ static enum plugreg_status update_make(struct plugreg *registry,
 static enum plugreg_status update_free(struct plugreg_update *update, char **why)
 {
     enum plugreg_status status = change_finish(&update->change, why);
+    if (update->swaps)
+        FOLLOW(update->registry->variable_users)->discard(update->swaps);
     writer_lock();
     registry_release_locked(update->registry);
     writer_unlock();
@@ -249,6 +263,41 @@ const struct plugreg_preview *plugreg_params_preview(const struct plugreg_update
     return update->previews;
 }
 
+/* The last assignment to a name counts, so that comes first. */
+static enum plugreg_status prepare_swaps(struct plugreg_update *update, char **why)
+{
+    struct plugreg *registry = update->registry;
+    enum plugreg_status status = PLUGREG_OK;
+    for (size_t i = update->count; !status && i--;) {
+        struct plugreg_assignment given = update->assignments[i];
+        if (!is_slots_variable(registry, given.name))
+            continue;
+        struct plugreg_setting *undeclared = NULL;
+        if (!update->previews[i].name)
+            status = variable_preview(registry, given, &undeclared, why);
+        const char *text = undeclared ? undeclared->text : update->previews[i].text;
+        if (!status)
+            status = FOLLOW(registry->variable_users)
+                         ->prepare(registry, given.name, text, &update->swaps, why);
+        free(undeclared);
+    }
+    return status;
+}
+
+/* Frees the update if it fails. */
+static enum plugreg_status update_prepare(struct plugreg_update *update, char **why)
+{
+    update->is_preparing = true;
+    run(update);
+    update->is_preparing = false;
+    if (update->change.report.status)
+        return update_free(update, why);
+    enum plugreg_status status = prepare_swaps(update, why);
+    if (status)
+        update_free(update, NULL);
+    return status;
+}
+
 enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
                                            const struct plugreg_assignment *assignments,
                                            size_t count, struct plugreg_update **result, char **why)
@@ -258,15 +307,9 @@ enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
     *result = NULL;
     struct plugreg_update *update;
     enum plugreg_status status = update_make(registry, assignments, count, &update, why);
-    if (status)
-        return status;
-    update->is_preparing = true;
-    run(update);
-    update->is_preparing = false;
-    if (update->change.report.status)
-        return update_free(update, why);
-    *result = update;
-    return PLUGREG_OK;
+    if (!status && !(status = update_prepare(update, why)))
+        *result = update;
+    return status;
 }
 
 enum plugreg_status plugreg_params_commit(struct plugreg_update *update, char **why)
@@ -274,7 +317,13 @@ enum plugreg_status plugreg_params_commit(struct plugreg_update *update, char **
     if (!update)
         return fail_null(why, __func__);
     run(update);
-    return update_free(update, why);
+    if (update->change.report.status || !update->swaps)
+        return update_free(update, why);
+    enum plugreg_status status =
+        FOLLOW(update->registry->variable_users)->commit(update->swaps, why);
+    update->swaps = NULL;
+    update_free(update, NULL);
+    return status;
 }
 
 void plugreg_params_discard(struct plugreg_update *update)
@@ -289,6 +338,11 @@ enum plugreg_status plugreg_params_update(struct plugreg *registry,
 {
     struct plugreg_update *update;
     enum plugreg_status status = update_make(registry, assignments, count, &update, why);
+    bool swaps = false;
+    for (size_t i = 0; !status && !swaps && i < count; i++)
+        swaps = is_slots_variable(registry, assignments[i].name);
+    if (swaps)
+        status = update_prepare(update, why);
     return status ? status : plugreg_params_commit(update, why);
 }
 

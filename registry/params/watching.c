@@ -50,7 +50,7 @@ static enum plugreg_status reload(struct plugreg *registry, bool only_complete)
                     "the settings files were not reloaded, and every value stays: %s",
                     message_or_text(why, status));
     free(why);
-    return status;
+    return status ? status : reload_slots(registry, true);
 }
 
 /* Half of a settings file looks like a whole one, so a writer's close is waited for. */

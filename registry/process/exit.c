@@ -3,6 +3,8 @@
 #include "registry/process/process.h"
 #include "registry/process/writer_lock.h"
 
+#include <plugreg/adapter.h>
+
 #define EXIT_WAIT_MS 1000
 
 /* The Itanium C++ ABI's calls. Unlike atexit, they can take a hook off the list again. */
@@ -47,10 +49,26 @@ bool process_exiting_locked(void)
     return exiting;
 }
 
+static struct plugreg_exit_hook *adapters_hooks;
+
+void plugreg_at_exit(struct plugreg_exit_hook *hook)
+{
+    writer_lock();
+    hook->next = adapters_hooks;
+    adapters_hooks = hook;
+    writer_unlock();
+}
+
 static void stop_at_exit(void *unused)
 {
     (void)unused;
     writer_lock();
+    for (const struct plugreg_exit_hook *hook; (hook = adapters_hooks);) {
+        adapters_hooks = hook->next;
+        writer_unlock();
+        hook->run();
+        writer_lock();
+    }
     int64_t deadline = clock_after_ms(exiting ? 0 : EXIT_WAIT_MS);
     exiting = true;
     while (all_work > own_work && writer_wait_locked(deadline))

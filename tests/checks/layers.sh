@@ -6,7 +6,7 @@ cd "${root:?}" || exit
 layers=(include atomics registry/{base,process,loading,watch,plugins,params,slots,vendors} registry control)
 
 # The adapters and the command call the core through include/, and may also use what is all inline.
-inline_headers='^(atomics/(publish|list|stack|sequence)|registry/base/(array|clock|failure|pack))\.h$'
+inline_headers='^(atomics/(claim|publish|list|stack|sequence)|registry/base/(array|clock|failure|pack))\.h$'
 # The command is the other end of the control socket, and is built with these three as well.
 socket_headers='^(control/(address|wire)|registry/base/private_folder)\.h$'
 
