@@ -8,6 +8,7 @@ add_library(plugreg-mpi SHARED
     installed.c
     launcher.c
     session.c
+    ranks/agreement.c
     ranks/collectives.c
     ranks/compare.c
     ranks/delivery.c

@@ -43,6 +43,12 @@ PLUGREG_API char *plugreg_text_next(char **rest, char separator);
 PLUGREG_API enum plugreg_status plugreg_variable_text(struct plugreg *registry, const char *name,
                                                       char **text, char **why);
 
+/*
+ * Two equal stamps mean the same registry, with the same plugins serving and the same values, also
+ * of parameters that would read the environment now. 0 if that cannot be told.
+ */
+PLUGREG_API uint64_t plugreg_stamp(const struct plugreg *registry);
+
 /* The writer lock and the gate. */
 
 /*

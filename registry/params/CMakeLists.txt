@@ -28,6 +28,7 @@ target_sources(plugreg_core PRIVATE
     similar.c
     skipped.c
     sources.c
+    stamp.c
     typos.c
     update.c
     values.c

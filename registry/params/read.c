@@ -14,6 +14,7 @@ void param_publish_locked(struct param *param, struct resolution *resolution, bo
             word_store(&param->handle->word_, resolution);
         PUBLISH(param->read, true);
     }
+    param->set->value_changes += old != resolution;
     if (old && old != resolution)
         pool_retire_locked(old->pool);
 }

@@ -75,7 +75,8 @@ struct set {
 
     /* Under the lock alone. */
     struct membership *memberships;
-    bool unloading; /* its library's destructors have run: `handle` may dangle */
+    uint64_t value_changes; /* unlike `version`, it stays if a plan finds nothing new */
+    bool unloading;         /* its library's destructors have run: `handle` may dangle */
     bool unmapped;
     struct set *next; /* among those that are unloading */
 };

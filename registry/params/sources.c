@@ -223,6 +223,7 @@ enum plugreg_status plugreg_params_set_sources(struct plugreg_params *handle,
     writer_lock();
     struct sources *old = set->sources;
     PUBLISH(set->sources, sources);
+    set->value_changes++;
     if (old)
         pool_retire_locked(old->pool);
     set_outdate_locked(set);

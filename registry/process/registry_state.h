@@ -42,6 +42,7 @@ struct plugreg {
     struct cds_list_head in_observer; /* until its destroy begins */
 
     struct plugreg_slot *first_slot, *last_slot; /* oldest first */
+    uint64_t slot_changes;
     struct plugreg_vendors *vendor_lists;
 
     /* NULL until a slot follows its variable. Both are also read without the lock. */

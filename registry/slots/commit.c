@@ -15,6 +15,7 @@ static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plu
     PUBLISH(slot->head.table, plugin ? plugin->head.table : NULL);
     PUBLISH(slot->head.plugin, plugin);
     PUBLISH(slot->settled, false);
+    slot->owner.registry->slot_changes++;
     if (old) {
         old->served_last = !plugin;
         params_leave_locked(slot->owner.registry, old->instance.library, !old->has_left);

@@ -18,6 +18,24 @@ static void agreeing_ranks_send_sixteen_bytes_once_and_load_no_mpi(void **state)
     job_end(job);
 }
 
+static void a_remembered_agreement_sees_each_later_difference(void **state)
+{
+    (void)state;
+    static const char *const per_host[] = {"NET_CHANNELS", NULL};
+    struct job *job = job_start(2, 2);
+    for (int i = 0; i < 3; i++)
+        job_verdict(job, job_agree, PLUGREG_OK);
+    job_set(job, 1, "NET_CHANNELS", "8");
+    for (int i = 0; i < 3; i++)
+        assert_contains(job_verdict(job, job_agree, PLUGREG_DISAGREE), "\"8\" on rank 1");
+    job->members[0].per_host = job->members[1].per_host = per_host;
+    for (int i = 0; i < 3; i++)
+        job_verdict(job, job_agree, PLUGREG_OK);
+    plugreg_slot_unload(job->members[0].slot);
+    assert_contains(job_verdict(job, job_agree, PLUGREG_DISAGREE), "plugin net is");
+    job_end(job);
+}
+
 static void names_each_parameter_its_values_and_their_ranks(void **state)
 {
     (void)state;
@@ -217,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agreeing_ranks_send_sixteen_bytes_once_and_load_no_mpi),
+        cmocka_unit_test(a_remembered_agreement_sees_each_later_difference),
         cmocka_unit_test(names_each_parameter_its_values_and_their_ranks),
         cmocka_unit_test(names_other_builds_and_what_is_absent),
         cmocka_unit_test(leaves_out_the_names_that_a_host_lists),

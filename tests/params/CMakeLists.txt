@@ -19,7 +19,7 @@ plugreg_test(libraries SOURCES libraries.c sample.c NEEDS params_v1 params_v2)
 
 plugreg_test_plugin(params_listening SOURCES plugins/listening.c LIBRARIES plugreg)
 plugreg_test_plugin(params_provider SOURCES plugins/provider.c LIBRARIES plugreg)
-foreach(name following foreign_scopes hosts listeners plans prepared shortage)
+foreach(name following foreign_scopes hosts listeners plans prepared shortage stamp)
     plugreg_test(${name} SOURCES ${name}.c sample.c scenarios.c
         NEEDS params_v1 params_v2 params_listening params_provider TIMEOUT 600)
     set_target_properties(params.${name} PROPERTIES ENABLE_EXPORTS ON)

@@ -1,4 +1,4 @@
-/* Agreement, and the changes that all ranks make or none does. */
+/* The changes that all ranks make or none does. */
 #include "adapters/mpi/ranks/delivery.h"
 #include "adapters/mpi/ranks/verdict.h"
 
@@ -6,20 +6,6 @@
 
 #include <stdlib.h>
 #include <unistd.h>
-
-enum plugreg_status plugreg_group_agree(struct plugreg_group *group, struct plugreg *registry,
-                                        const char *const *per_host, struct plugreg_report **report,
-                                        char **why)
-{
-    struct facts facts = {0};
-    if (report)
-        *report = NULL;
-    if (registry)
-        facts_add_registry(&facts, registry, per_host);
-    else
-        facts.status = plugreg_fail(&facts.why, PLUGREG_INVALID, "the registry is NULL");
-    return verdict_reach(group, MOTION_AGREE, &facts, report, why);
-}
 
 /* The vote after a commit is also a barrier: no rank goes on while another has the old state. */
 

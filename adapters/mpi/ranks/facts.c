@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t hash_text(const char *text, uint64_t seed)
+uint64_t facts_hash_text(const char *text, uint64_t seed)
 {
     return XXH3_64bits_withSeed(text, text ? strlen(text) + 1 : 0, seed);
 }
@@ -35,9 +35,9 @@ void facts_add(struct facts *facts, const char *kind, const char *owner, const c
         return;
     }
     stpcpy(stpcpy(stpcpy(title, kind), " "), name);
-    uint64_t key = hash_text(title, hash_text(owner, 0));
+    uint64_t key = facts_hash_text(title, facts_hash_text(owner, 0));
     facts->each[facts->count] =
-        (struct fact){key, hash_text(value, key), facts->count, title,
+        (struct fact){key, facts_hash_text(value, key), facts->count, title,
                       value ? memcpy(title + title_size, value, value_size) : NULL};
     facts->count++;
 }
@@ -118,6 +118,9 @@ static int by_key(const void *left, const void *right)
 
 void facts_seal(struct facts *facts)
 {
+    if (facts->is_sealed)
+        return;
+    facts->is_sealed = true;
     if (facts->count)
         qsort(facts->each, facts->count, sizeof *facts->each, by_key);
     size_t kept = 0;

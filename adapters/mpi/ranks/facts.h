@@ -18,7 +18,11 @@ struct facts {
     size_t count;
     enum plugreg_status status;
     char *why;
+    bool is_sealed;
 };
+
+/* `text` may be NULL. */
+uint64_t facts_hash_text(const char *text, uint64_t seed);
 
 /* `owner` tells apart facts of one name, such as those of two sets. */
 void facts_add(struct facts *facts, const char *kind, const char *owner, const char *name,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Change it with anything that ranks send or hash. It also tells another byte order. */
-#define PROTOCOL 0x706c0001u
+#define PROTOCOL 0x706c0002u
 #define NO_DETAILS "this rank has no memory for the details"
 
 static const struct {
@@ -81,19 +81,19 @@ static enum plugreg_status disagree(struct plugreg_group *group, const char *ope
     return status;
 }
 
-static enum plugreg_status decide(struct plugreg_group *group, enum motion motion,
-                                  const struct facts *facts, const char *message,
-                                  struct plugreg_report **report, char **why)
+/* *is_same counts only after PLUGREG_OK. */
+static enum plugreg_status poll_ranks(struct plugreg_group *group, enum motion motion,
+                                      enum plugreg_status own, const char *message,
+                                      uint64_t fingerprint, bool *is_same, char **why)
 {
     if (!group)
         return plugreg_fail(why, PLUGREG_INVALID, "%s needs a group", motions[motion].call);
-    struct ballot mine = {PROTOCOL, (uint16_t)motion, (uint16_t)facts->status,
-                          facts_fingerprint(facts, 0, facts->count)};
+    struct ballot mine = {PROTOCOL, (uint16_t)motion, (uint16_t)own, fingerprint};
     enum plugreg_status status = group_gather(group, &mine, sizeof mine, why);
     if (status)
         return status;
     struct result result = count_ballots(group, mine);
-    const char *outcome = motions[motion].outcome;
+    *is_same = !result.different;
     if (result.first_foreign < group->ranks)
         return plugreg_fail(why, PLUGREG_COMMUNICATION,
                             "what came from rank %zu is not a vote of plugreg " PLUGREG_VERSION
@@ -102,22 +102,33 @@ static enum plugreg_status decide(struct plugreg_group *group, enum motion motio
     if (result.out_of_step)
         return fail_together(group, PLUGREG_INVALID,
                              "the ranks are in different calls: ", motions[motion].call, why);
-    if (!facts->status)
+    if (!own)
         message = NULL;
     else if (!message)
-        message = plugreg_status_text(facts->status);
+        message = plugreg_status_text(own);
     if (result.first_failure)
         return fail_together(group,
                              motion == MOTION_COMMITTED ? PLUGREG_DIVERGED : result.first_failure,
-                             outcome, message, why);
-    return result.different ? disagree(group, outcome, facts, report, why) : PLUGREG_OK;
+                             motions[motion].outcome, message, why);
+    return PLUGREG_OK;
+}
+
+enum plugreg_status verdict_poll(struct plugreg_group *group, enum motion motion,
+                                 const struct facts *facts, uint64_t fingerprint, bool *is_same,
+                                 char **why)
+{
+    return poll_ranks(group, motion, facts->status, facts->why, fingerprint, is_same, why);
 }
 
 enum plugreg_status verdict_reach(struct plugreg_group *group, enum motion motion,
                                   struct facts *facts, struct plugreg_report **report, char **why)
 {
     facts_seal(facts);
-    enum plugreg_status status = decide(group, motion, facts, facts->why, report, why);
+    bool is_same = false;
+    enum plugreg_status status = verdict_poll(
+        group, motion, facts, facts_fingerprint(facts, 0, facts->count), &is_same, why);
+    if (!status && !is_same)
+        status = disagree(group, motions[motion].outcome, facts, report, why);
     facts_free(facts);
     return status;
 }
@@ -125,5 +136,5 @@ enum plugreg_status verdict_reach(struct plugreg_group *group, enum motion motio
 enum plugreg_status plugreg_group_vote(struct plugreg_group *group, enum plugreg_status status,
                                        const char *message, char **why)
 {
-    return decide(group, MOTION_VOTE, &(struct facts){.status = status}, message, NULL, why);
+    return poll_ranks(group, MOTION_VOTE, status, message, 0, &(bool){false}, why);
 }

@@ -21,4 +21,9 @@ enum motion {
 enum plugreg_status verdict_reach(struct plugreg_group *group, enum motion motion,
                                   struct facts *facts, struct plugreg_report **report, char **why);
 
+/* Its first step: fails as that does, but only tells whether the fingerprints are the same. */
+enum plugreg_status verdict_poll(struct plugreg_group *group, enum motion motion,
+                                 const struct facts *facts, uint64_t fingerprint, bool *is_same,
+                                 char **why);
+
 #endif

@@ -9,7 +9,8 @@
 
 #include <dlfcn.h>
 
-#define ROUNDS 200
+#define WARM_UP_ROUNDS 100
+#define ROUNDS 2000
 #define SWAPS 50
 
 static void load_bare(const char *name)
@@ -34,7 +35,7 @@ static enum plugreg_status count_and_gather(void *mpi, const void *mine, void *a
     return plugreg_mpi_allgather(mpi, mine, all, size, why);
 }
 
-static void time_ranks(bool only_allgather, const char *path)
+static void time_ranks(const char *mode, const char *path)
 {
     struct plugreg_mpi *mpi;
     struct plugreg *registry;
@@ -50,10 +51,18 @@ static void time_ranks(bool only_allgather, const char *path)
     REQUIRE_OK(plugreg_mpi_barrier(mpi, &last_why));
 
     char mine[16] = "", all[2 * sizeof mine];
-    int64_t start = clock_now();
-    for (int i = 0; i < ROUNDS; i++)
+    bool only_allgather = !strcmp(mode, "allgather"), changes = !strcmp(mode, "change");
+    int64_t start = 0;
+    for (int i = -WARM_UP_ROUNDS; i < ROUNDS; i++) {
+        if (!i) {
+            bytes_sent = 0;
+            start = clock_now();
+        }
+        if (changes)
+            setenv("RANKS_P0000", i % 2 ? "2" : "3", 1);
         REQUIRE_OK(only_allgather ? count_and_gather(mpi, mine, all, sizeof mine, &last_why)
                                   : plugreg_group_agree(group, registry, NULL, NULL, &last_why));
+    }
     if (plugreg_mpi_rank(mpi) == 0)
         printf("%f %zu\n", (double)(clock_now() - start) / ROUNDS, bytes_sent / ROUNDS);
     REQUIRE_OK(plugreg_mpi_finalize(mpi, &last_why));
@@ -96,7 +105,7 @@ int main(int argc, char **argv)
     }
     bool is_ours = !strcmp(argv[1], "load");
     if (!is_ours && strcmp(argv[1], "dlopen") != 0) {
-        time_ranks(!strcmp(argv[1], "allgather"), argv[2]);
+        time_ranks(argv[1], argv[2]);
         return 0;
     }
     double start = processor_ns();
