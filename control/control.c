@@ -165,6 +165,7 @@ static void reset_after_fork_locked(void)
 {
     listener_reset_after_fork_locked();
     connections_reset_after_fork_locked();
+    history_reset_after_fork_locked();
     stop_watching_locked();
     opens.by_host = 0;
     opens.by_variable = false;

@@ -9,7 +9,7 @@
 
 CDS_LIST_HEAD(history);
 
-static _Thread_local struct deed expected;
+static CDS_LIST_HEAD(deeds);
 
 uint64_t history_next_change_locked(void)
 {
@@ -17,9 +17,35 @@ uint64_t history_next_change_locked(void)
     return ++changes;
 }
 
-void history_expect(struct deed deed)
+void history_begin_deed(struct deed *deed)
 {
-    expected = deed;
+    deed->thread = pthread_self();
+    writer_lock();
+    cds_list_add(&deed->link, &deeds);
+    writer_unlock();
+}
+
+void history_end_deed(struct deed *deed)
+{
+    writer_lock();
+    cds_list_del(&deed->link);
+    writer_unlock();
+}
+
+void history_reset_after_fork_locked(void)
+{
+    while (!cds_list_empty(&deeds))
+        cds_list_del_init(deeds.next);
+}
+
+/* NULL on a host's thread. */
+static struct deed *own_deed_locked(void)
+{
+    struct deed *deed;
+    cds_list_for_each_entry (deed, &deeds, link)
+        if (pthread_equal(deed->thread, pthread_self()))
+            return deed;
+    return NULL;
 }
 
 static void pack_texts(struct packer *packer, void *record)
@@ -62,7 +88,7 @@ void history_drop_locked(struct earlier *earlier)
 
 static bool has_same_subject(const struct earlier *a, const struct earlier *b)
 {
-    return a->registry == b->registry && a->slot == b->slot && !strcmp(a->name, b->name);
+    return a->registry == b->registry && a->slot == b->slot && same_text(a->name, b->name);
 }
 
 static void keep_newest_locked(const struct earlier *subject, size_t count)
@@ -100,11 +126,11 @@ static const char *build_of(const struct plugreg_plugin *plugin)
                                       : plugin->texts->path;
 }
 
-static bool is_expected_locked(const struct plugreg_slot *slot)
+static bool covers_locked(const struct deed *deed, const struct plugreg_slot *slot)
 {
     const struct slot_config *config = slot_config_locked(slot);
-    return expected.registry == slot->owner.registry &&
-           (expected.slot ? expected.slot == slot : config && config_follows(config));
+    return deed->registry == slot->owner.registry &&
+           (deed->slot ? deed->slot == slot : config && config_follows(config));
 }
 
 static struct earlier *earlier_of_plugin(struct earlier given, const struct plugreg_plugin *plugin)
@@ -126,20 +152,21 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
                             .slot = slot,
                             .name = slot->text,
                             .successor = build_of(plugin)};
-    bool by_command = is_expected_locked(slot);
-    if (expected.slot == slot) /* a hook may go on to replace it again, as the host */
-        expected.registry = NULL;
+    struct deed *deed = own_deed_locked();
+    bool by_command = deed && covers_locked(deed, slot);
+    if (by_command && deed->slot) /* a hook may go on to replace it again, as the host */
+        deed->registry = NULL;
     if (!registries_include_locked(given.registry))
         return;
     if (old && !plugin)
         journal_add_locked(given.registry, false, slot->text, "emptied");
-    if (by_command ? !expected.change : old && old == plugin)
+    if (by_command ? !deed->change : old && old == plugin)
         return;
     /* Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. */
     bool may_undo = by_command || (old && plugin);
     struct earlier *earlier = may_undo ? earlier_of_plugin(given, old) : NULL;
     if (earlier)
-        history_add_locked(earlier, by_command ? expected.change : history_next_change_locked());
+        history_add_locked(earlier, by_command ? deed->change : history_next_change_locked());
     else /* after a gap, a rollback would skip a step */
         keep_newest_locked(&given, 0);
     if (may_undo && !earlier)
@@ -149,13 +176,12 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
 
 bool history_is_restoring(const struct plugreg_slot *slot)
 {
-    if (!expected.undone)
-        return false;
     bool found = false;
     const struct earlier *earlier;
     writer_lock();
+    const struct deed *deed = own_deed_locked();
     cds_list_for_each_entry (earlier, &history, link)
-        found |= earlier->change == expected.undone && earlier->slot == slot;
+        found |= deed && earlier->change == deed->undone && earlier->slot == slot;
     writer_unlock();
     return found;
 }

@@ -10,6 +10,8 @@
 #include <plugreg/params.h>
 #include <plugreg/slot.h>
 
+#include <pthread.h>
+
 #include <urcu/list.h>
 
 /* For each slot, and for each parameter. */
@@ -38,14 +40,20 @@ extern struct cds_list_head history;
 
 uint64_t history_next_change_locked(void);
 
-/* What this thread is doing for the command, so that its swaps are not taken for the host's. */
+/* What a thread is doing for the command, so that its swaps are not taken for the host's. */
 struct deed {
     const struct plugreg *registry;  /* NULL for nothing */
     const struct plugreg_slot *slot; /* NULL for an update, and so for the slots that follow it */
     uint64_t change;                 /* 0 for a rollback */
     uint64_t undone;                 /* the change, if a rollback undoes all of it */
+
+    /* A list on the threads' stacks, since the library has no thread-local storage to spare. */
+    pthread_t thread;
+    struct cds_list_head link;
 };
-void history_expect(struct deed deed);
+void history_begin_deed(struct deed *deed);
+void history_end_deed(struct deed *deed);
+void history_reset_after_fork_locked(void);
 
 /* For the observer. */
 void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin);

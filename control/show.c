@@ -4,9 +4,8 @@
 #include "control/history.h"
 #include "control/journal.h"
 #include "control/registries.h"
+#include "registry/slots/listing.h"
 #include "registry/vendors/list.h"
-
-#include <plugreg/listing.h>
 
 #include <errno.h>
 
@@ -42,7 +41,7 @@ static void show_item(const struct showing *showing, const struct plugreg_item *
     } else {
         start_in_registry(showing, "slots");
         record_text(reply, "name", item->slot);
-        record_text(reply, "state", plugreg_state_name(item->state));
+        record_text(reply, "state", listing_state_name(item->state));
         record_number(reply, "version", (unsigned)item->version);
         record_number(reply, "pins", item->pins);
     }

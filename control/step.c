@@ -222,10 +222,11 @@ static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_
 static enum plugreg_status prepare_update(const struct step *step, struct plugreg_update **update,
                                           struct message *reply, char **why)
 {
-    history_expect((struct deed){.undone = step->undoes_all ? step->undone[0]->change : 0});
+    struct deed deed = {.undone = step->undoes_all ? step->undone[0]->change : 0};
+    history_begin_deed(&deed);
     enum plugreg_status status =
         plugreg_params_prepare(step->registry, step->assignments, step->count, update, why);
-    history_expect((struct deed){0});
+    history_end_deed(&deed);
     for (size_t i = 0; !status && i < step->count; i++) {
         const struct plugreg_preview *preview = &plugreg_params_preview(*update)[i];
         start_record(step, i, reply);
@@ -331,13 +332,15 @@ enum plugreg_status step_commit(struct step *step, uint64_t change, char **why)
     enum plugreg_status status = enter_unlocking(step, &holds, why);
     struct prepared prepared = status ? (struct prepared){0} : take_locked(step);
     writer_unlock();
-    history_expect((struct deed){step->registry, step->slot, step->undone ? 0 : change, 0});
+    struct deed deed = {
+        .registry = step->registry, .slot = step->slot, .change = step->undone ? 0 : change};
+    history_begin_deed(&deed);
     if (!status)
         status = step->slot ? commit_slot(step, prepared.plugin, why)
                             : commit_update(step, prepared.update, change, why);
-    history_expect((struct deed){0});
+    history_end_deed(&deed);
     writer_lock();
-    for (size_t i = 0; !status && i < step->undone_count; i++) {
+    for (size_t i = 0; !status && step->undone && i < step->undone_count; i++) {
         struct earlier *undone = history_find_locked(step->undone[i]->serial);
         if (undone)
             history_drop_locked(undone);

@@ -16,13 +16,6 @@ enum plugreg_state {
     PLUGREG_STATE_KEPT,     /* closed but still mapped; these belong to the process, not a slot */
 };
 
-/* "serving", and so on. The strings are static. */
-static inline const char *plugreg_state_name(enum plugreg_state state)
-{
-    static const char *const names[] = {"empty", "serving", "prepared", "retired", "kept"};
-    return names[state];
-}
-
 /* No string is NULL: one that does not apply is "". */
 struct plugreg_item {
     const struct plugreg_item *next;

@@ -8,7 +8,7 @@ struct observer {
     void (*created)(struct plugreg *registry);
     void (*destroying)(struct plugreg *registry); /* before anything of it has changed */
 
-    /* These two are called only while it is watching. */
+    /* The next two are called only while it is watching. */
     void (*note_locked)(const struct plugreg *registry, bool is_failure, const char *name,
                         const char *message);
     /* The slot still has its old plugin. Either may be NULL. */

@@ -1,9 +1,10 @@
 /* A snapshot of what a registry has loaded. */
+#include "registry/slots/listing.h"
+
 #include "registry/base/pack.h"
 #include "registry/loading/library.h"
 #include "registry/slots/plugin.h"
 
-#include <plugreg/listing.h>
 #include <plugreg/text.h>
 
 #include <stdlib.h>
@@ -99,6 +100,12 @@ void plugreg_list_free(const struct plugreg_item *item)
     }
 }
 
+const char *listing_state_name(enum plugreg_state state)
+{
+    static const char *const names[] = {"empty", "serving", "prepared", "retired", "kept"};
+    return names[state];
+}
+
 static void print_field(const char *before, const char *text, FILE *stream)
 {
     if (*text) {
@@ -110,7 +117,7 @@ static void print_field(const char *before, const char *text, FILE *stream)
 void plugreg_list_print(const struct plugreg_item *item, FILE *stream)
 {
     for (; item; item = item->next) {
-        fprintf(stream, "%-8s", plugreg_state_name(item->state));
+        fprintf(stream, "%-8s", listing_state_name(item->state));
         print_field(" ", item->slot, stream);
         print_field(*item->slot ? ": " : " ", item->path, stream);
         print_field(", build ", item->build_id, stream);

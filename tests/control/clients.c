@@ -48,7 +48,8 @@ static const char *receive(int client)
         poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, -1);
     assert_int_equal(error, 0);
     for (char *end = reply.words + reply.header.size, *byte = reply.words; byte < end; byte++)
-        *byte = *byte ? *byte : (char)' ';
+        if (!*byte)
+            *byte = ' ';
     const char *text = format_text("%.*s", (int)reply.header.size, reply.words);
     message_clear(&reply);
     return text;

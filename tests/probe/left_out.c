@@ -15,7 +15,11 @@ static void what_was_left_out_names_its_adapter(void **state)
         assert_contains(outcome.err, "was left out of this build");
         assert_contains(outcome.err, format_text("its %s adapter", cases[i][1]));
     }
-    assert_contains(run_command(BARE " --help").out, "vendors  was left out");
+    assert_contains(run_command(BARE " --help").out, "vendors   was left out");
+    struct outcome launched =
+        run_command("WORLD_SIZE=2 PLUGREG_CONTROL_DIR=%s " BARE " set all A=1", scratch(""));
+    assert_int_equal(launched.status, 1);
+    assert_contains(launched.err, "its MPI adapter");
     assert_int_equal(run_command(BARE " probe libm.so.6").status, 0);
 }
 
