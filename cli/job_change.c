@@ -75,14 +75,13 @@ static enum plugreg_status collect_failures(struct operation *operation, char **
 static const char *essence_of(const json_t *change)
 {
     const char *slot = cli_text_at(change, "slot"), *undoes = cli_text_at(change, "undoes");
-    const char *build = cli_text_at(change, "build"), *path = cli_text_at(change, "path");
+    const char *build = cli_text_at(change, "identity"), *path = cli_text_at(change, "path");
     if (undoes)
         return cli_format("would undo %s%s%s", slot ? slot : cli_text_at(change, "name"),
                           slot ? ": " : "=", undoes);
-    return slot ? cli_format("would serve %s%s", build ? "build " : "",
-                             build  ? build
-                             : path ? path
-                                    : "nothing")
+    return slot ? cli_format("would serve %s", build  ? build
+                                               : path ? path
+                                                      : "nothing")
                 : "would take the values";
 }
 
@@ -285,12 +284,11 @@ static json_t *process_json(const struct operation *operation, size_t first, siz
 static const char *change_text(const json_t *change)
 {
     const char *slot = cli_text_at(change, "slot"), *path = cli_text_at(change, "path");
-    const char *build = cli_text_at(change, "build"), *value = cli_text_at(change, "value");
+    const char *build = cli_text_at(change, "identity"), *value = cli_text_at(change, "value");
     if (!slot)
         return cli_format("%s%s%s", cli_text_at(change, "name"), value ? "=" : " is unset",
                           value ? value : "");
-    return path ? cli_format("%s serves %s%s%s", slot, path, build ? ", build " : "",
-                             build ? build : "")
+    return path ? cli_format("%s serves %s%s%s", slot, path, build ? ", " : "", build ? build : "")
                 : cli_format("%s is empty", slot);
 }
 

@@ -213,7 +213,7 @@ static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_
     start_record(step, 0, reply);
     record_text(reply, "slot", step->slot->text);
     record_text(reply, "path", *plugin ? plugreg_plugin_path(*plugin) : NULL);
-    record_text(reply, "build", identity);
+    record_text(reply, "identity", identity);
     record_end(reply);
     free(identity);
     return status;

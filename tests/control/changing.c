@@ -11,8 +11,9 @@ static void swap_replaces_a_plugin_and_none_finalises_it(void **state)
 {
     (void)state;
     struct child *job = job_start(), *other = job_start();
-    assert_contains(plugreg(0, "swap %d codec " TWO, job->pid),
-                    format_text("%d: codec serves " TWO ", build ", job->pid));
+    const char *build = run_command("readelf -n " TWO " | sed -n 's/.*Build ID: //p'").out;
+    assert_string_equal(plugreg(0, "swap %d codec " TWO, job->pid),
+                        format_text("%d: codec serves " TWO ", build %s", job->pid, build));
     assert_int_equal(ask(job, "0 value"), 201);
     assert_int_equal(ask(other, "0 value"), 101);
     assert_contains(plugreg(0, "swap %d codec none", job->pid), "codec is empty");
