@@ -74,6 +74,8 @@ static void a_wrong_request_gets_its_reason(void **state)
     assert_contains(exchange(client, "set\0A\0b\0C"), "set cannot take 3 arguments");
     assert_contains(exchange(client, "set\0\0b"), "a parameter needs a name");
     assert_contains(exchange(client, "swap\0codec\0"), "the plugin's name is empty");
+    assert_contains(exchange(client, "ps\0all"), "ps cannot take 1 arguments");
+    assert_contains(exchange(client, "empty\0"), "a slot needs a name");
     send_bytes(client, "ps", 2);
     assert_contains(receive(client), "must end with a NUL");
     send_bytes(client, "", 0);
@@ -82,6 +84,8 @@ static void a_wrong_request_gets_its_reason(void **state)
     assert_contains(exchange(client, "empty\0codec"), "nstatus 0 ");
     assert_contains(exchange(client, "commit"), "no change has been confirmed");
     assert_contains(exchange(client, "rollback"), "another change is prepared already");
+    assert_contains(exchange(client, "confirm"), "nstatus 0 ");
+    assert_contains(exchange(client, "confirm"), "no change waits");
     close(client);
     assert_int_equal(ask(job, "0 value"), 101);
 }

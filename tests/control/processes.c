@@ -211,6 +211,27 @@ static void a_socket_that_a_cleaner_removes_comes_back(void **state)
     assert_true(shows(job, "codec"));
 }
 
+static void a_closed_stderr_does_not_become_the_socket(void **state)
+{
+    (void)state;
+    struct child *job = job_start_with("2>&-", TRANSPORT);
+    assert_true(shows(job, "codec"));
+    assert_null(strstr(run_command("readlink /proc/%d/fd/2", job->pid).out, "socket"));
+}
+
+static void other_files_in_the_folder_are_left_alone(void **state)
+{
+    (void)state;
+    plugreg(0, "ps");
+    const char *names[] = {
+        "notes", "7", "7.1", "7.1.txt", "9999999999.1.0", format_text("7.1.%070d", 0)};
+    for (size_t i = 0; i < COUNT(names); i++)
+        write_text(format_text("%s/%s", socket_folder(), names[i]), "");
+    job_start();
+    plugreg(0, "set all TT_DEPTH=9");
+    assert_int_equal(count_sockets(), COUNT(names) + 1);
+}
+
 static void the_folder_may_be_deep_and_ignores_a_batch_systems_variables(void **state)
 {
     (void)state;
@@ -288,6 +309,8 @@ int main(void)
         TEST(the_socket_of_a_dead_or_replaced_program_is_removed),
         TEST(a_daemon_that_closes_all_descriptors_keeps_its_files_and_its_socket),
         TEST(a_socket_that_a_cleaner_removes_comes_back),
+        TEST(a_closed_stderr_does_not_become_the_socket),
+        TEST(other_files_in_the_folder_are_left_alone),
         TEST(the_folder_may_be_deep_and_ignores_a_batch_systems_variables),
         TEST(a_folder_that_others_could_enter_is_refused_by_both),
         TEST(a_process_with_anothers_rights_does_not_answer),
