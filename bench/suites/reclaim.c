@@ -1,5 +1,7 @@
-/* What it costs to wait for pins that stay, in a process that has had many threads. */
+/* What reclaiming costs a process: polling pins that stay, and a grace period's interrupts. */
+#include "bench/harness/measure.h"
 #include "bench/suites/codec.h"
+#include "registry/base/clock.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -11,6 +13,12 @@
 
 PLUGREG_PARAMS(job, "JOB_");
 PLUGREG_PARAM_INT(job, depth, "DEPTH", 4, "", PLUGREG_LIVE);
+
+static void update(struct plugreg *registry)
+{
+    static unsigned count;
+    BENCH_OK(plugreg_param_update(registry, "JOB_DEPTH", count++ % 2 ? "4" : "8", BENCH_WHY));
+}
 
 static pthread_barrier_t all_there;
 
@@ -52,12 +60,10 @@ static void *pin_old_plugins(int64_t size)
 /* The CPU time of all threads, the updates' own included, as a share of one core. */
 BENCH("reclaim/120_pinned", .setup = pin_old_plugins)
 {
-    static unsigned count;
     double before = bench_process_cpu_ns();
     BENCH_REPEAT (run) {
         for (int i = 0; i < UPDATES; i++) {
-            BENCH_OK(plugreg_param_update(run->fixture, "JOB_DEPTH", count++ % 2 ? "4" : "8",
-                                          BENCH_WHY));
+            update(run->fixture);
             usleep(UPDATE_EVERY_US);
         }
     }
@@ -65,3 +71,52 @@ BENCH("reclaim/120_pinned", .setup = pin_old_plugins)
     bench_counter(run, "cpu_percent", 100 * (bench_process_cpu_ns() - before) / slept_ns);
 }
 BENCH_UNDER("reclaim/120_pinned cpu_percent", 1);
+
+/* A gap this long between two readings of the clock is an interruption. */
+#define GAP_NS 300
+#define PERIODS 200
+
+static struct {
+    bool is_spinning, should_stop;
+    int64_t lost;
+} spinner;
+
+static void *spin(void *unused)
+{
+    cores_pin(1);
+    __atomic_store_n(&spinner.is_spinning, true, __ATOMIC_RELEASE);
+    for (int64_t last = clock_now(); !__atomic_load_n(&spinner.should_stop, __ATOMIC_ACQUIRE);) {
+        int64_t now = clock_now();
+        spinner.lost += now - last > GAP_NS ? now - last : 0;
+        last = now;
+    }
+    return unused;
+}
+
+static void *registry_with_a_parameter(int64_t size)
+{
+    (void)size;
+    struct plugreg *registry = codec_registry();
+    BENCH_OK(plugreg_params_attach(registry, &job_params, BENCH_WHY));
+    return cores_count() > 1 ? registry : bench_skip("it needs two cores");
+}
+
+/* The time that a polling thread on another core loses to one grace period. */
+BENCH("reclaim/grace_period", .setup = registry_with_a_parameter)
+{
+    pthread_t thread;
+    spinner.is_spinning = spinner.should_stop = false;
+    spinner.lost = 0;
+    cores_pin(0);
+    BENCH_CHECK(!pthread_create(&thread, NULL, spin, NULL));
+    while (!__atomic_load_n(&spinner.is_spinning, __ATOMIC_ACQUIRE))
+        sched_yield();
+    for (int64_t i = 0; i < run->iterations * PERIODS; i++) {
+        update(run->fixture);
+        BENCH_OK(plugreg_drain(run->fixture, PLUGREG_HOOK_WAIT_MS, BENCH_WHY));
+    }
+    __atomic_store_n(&spinner.should_stop, true, __ATOMIC_RELEASE);
+    pthread_join(thread, NULL);
+    bench_counter(run, "lost_ns", (double)spinner.lost / (double)(run->iterations * PERIODS));
+}
+BENCH_UNDER("reclaim/grace_period lost_ns", 0); /* shown, with no target */
