@@ -1,8 +1,8 @@
-/* The core's constructors. */
+/* AT_LOAD makes a function one of the core's constructors. */
 #ifndef ATOMICS_AT_LOAD_H
 #define ATOMICS_AT_LOAD_H
 
-/* In this order. */
+/* The stages run in this order: read sections and pins, the writer lock, and all the rest. */
 #define STAGE_READS "00091"
 #define STAGE_LOCKS "00092"
 #define STAGE_SERVICES "00093"

@@ -19,6 +19,7 @@ struct list_link {
 /* All zero is an empty list. */
 CK_LIST_HEAD(list, list_link);
 
+/* The item that embeds `link`, or NULL. The acquire pairs with the release at its insertion. */
 static inline void *list_item(struct list_link *link, size_t offset)
 {
     if (!link)

@@ -9,7 +9,7 @@
 struct retired_memory {
     struct retired_memory *next;
     void (*release)(struct retired_memory *memory);
-    uint64_t ticket;
+    uint64_t ticket; /* of the grace period that it waits for */
     size_t size;
 };
 

@@ -1,3 +1,4 @@
+/* The slow path of read sections, grace periods, and the choice at load of the path to use. */
 #include "atomics/sections.h"
 
 #include "atomics/at_load.h"
@@ -31,7 +32,11 @@ static const char *slow_reason = "the library's constructor has not run";
 static bool counts_directly; /* sections need neither liburcu's functions nor a fence */
 static bool abandoned;
 
-/* Forks hold it shared. A first read passes through it, ahead of the forks that came later. */
+/*
+ * Keeps a thread from starting to register with liburcu during a fork. Each fork holds it for
+ * reading. A new thread takes it for writing and drops it at once; writers go first, so a stream of
+ * forks cannot starve that thread.
+ */
 #define TURNSTILE_INITIALIZER PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 static pthread_rwlock_t turnstile = TURNSTILE_INITIALIZER;
 
@@ -119,7 +124,10 @@ bool sections_synchronize(void)
     return true;
 }
 
-/* Not a variable or a fork handler, whose address a program may have taken over. */
+/*
+ * This function is chosen because a program may have its own copy of one of liburcu's variables, or
+ * its own stub for a fork handler, and those addresses lie outside liburcu.
+ */
 const void *sections_liburcu_address(void)
 {
     return __extension__(const void *) urcu_bp_register;
@@ -138,7 +146,10 @@ void sections_allow_first_reads(bool in_child)
         pthread_rwlock_unlock(&turnstile);
 }
 
-/* By this weak import, other copies of plugreg tell us from a host that installs the handlers. */
+/*
+ * Other copies of plugreg see that this import is weak, and so do not take us for a host that
+ * installs liburcu's fork handlers.
+ */
 #pragma weak urcu_bp_before_fork
 
 const void *sections_liburcu_handler(void)

@@ -13,16 +13,23 @@ bool sections_synchronize(void);
 /* An address inside the liburcu that we are bound to. */
 const void *sections_liburcu_address(void);
 
-/* For a fork. A thread's first read takes a lock of liburcu's that its fork handlers miss. */
+/*
+ * Bracket a fork. A thread's first read section takes a lock in liburcu that liburcu's fork
+ * handlers do not cover, so first sections wait meanwhile.
+ */
 void sections_hold_first_reads(void);
 void sections_allow_first_reads(bool in_child);
 
-/* liburcu's fork handlers. In a child, the unlock also forgets the other threads. */
+/* The address of liburcu's before-fork handler, by which to tell who else has installed it. */
 const void *sections_liburcu_handler(void);
+/* Call liburcu's fork handlers. In a child, the unlock also forgets the other threads. */
 void sections_lock_liburcu(void);
 void sections_unlock_liburcu(bool in_child);
 
-/* For a child forked at a moment when liburcu's locks may be held for ever. */
+/*
+ * For a child that was forked at a moment when liburcu's locks may be held for ever. Its new
+ * threads no longer register with liburcu, so it must never reclaim anything.
+ */
 void sections_abandon(void);
 
 #endif

@@ -1,7 +1,9 @@
 /*
- * A TLS descriptor takes static TLS if there is room, and never fails a load. Its function returns
- * the variable's offset from the thread pointer. If that is the same in every thread, the loader
- * has put it in the descriptor's second word; in a program, the linker has put it in the code.
+ * Finds where a thread-local variable lies, by calling its TLS descriptor by hand.
+ *
+ * A descriptor takes static TLS if there is room, and never fails a load. Its function returns the
+ * variable's offset from the thread pointer. If that is the same in every thread, the loader has
+ * put it in the descriptor's second word; in a program, the linker has put it in the code.
  *
  * The call is never inline, since glibc's function for dynamic TLS may clobber vector registers.
  */
@@ -9,7 +11,7 @@
 
 _Thread_local char *plugreg_own_shards_;
 
-/* It is const to its readers, since it is written only before they run. */
+/* This is plugreg_places_, which readers see as const: it is written only before they run. */
 PLUGREG_DATA_ struct plugreg_places_ writable_places __asm__("plugreg_places_");
 
 struct descriptor_call {
@@ -69,7 +71,10 @@ ptrdiff_t thread_words_find_shards(void)
 
 void thread_words_publish(struct plugreg_places_ places)
 {
-    /* The name may stand for an earlier, global copy of plugreg. Then its liburcu is ours too. */
+    /*
+     * The symbol may be bound to that of an earlier, global copy of plugreg, which has filled it
+     * in. That copy then uses the same liburcu as we do, so its values serve us too.
+     */
     if (!writable_places.grace)
         writable_places = places;
 }

@@ -16,13 +16,14 @@
 extern __attribute__((visibility("hidden"))) _Thread_local char *plugreg_own_shards_;
 
 /*
- * The offsets of liburcu's pointer and of that one; 0 where glibc has no static TLS to spare. Ask
- * before any other use of TLS: a library's first ordinary access makes all of its TLS dynamic.
+ * The offsets of liburcu's pointer to the thread's counter, and of plugreg_own_shards_; 0 where
+ * glibc has no static TLS to spare. Ask before any other use of TLS: a library's first ordinary
+ * access makes all of its TLS dynamic.
  */
 ptrdiff_t thread_words_find_reader(void);
 ptrdiff_t thread_words_find_shards(void);
 
-/* Lets inline code use them. */
+/* Fills in plugreg_places_, for the inline readers. */
 void thread_words_publish(struct plugreg_places_ places);
 
 #endif

@@ -83,7 +83,10 @@ enum plugreg_status plugreg_drain(struct plugreg *registry, unsigned timeout_ms,
     return status;
 }
 
-/* A destructor also runs at exit, where threads still read. Leak checkers find it on this list. */
+/*
+ * For a destroy during exit, as from a library's destructor. Other threads may still be reading, so
+ * nothing is freed. The registry goes on a list, so that leak checkers do not report it.
+ */
 static enum plugreg_status leave_standing_locked(struct plugreg *registry)
 {
     static struct retired_memory *standing;
@@ -110,16 +113,16 @@ static enum plugreg_status empty_unlocking(struct plugreg *registry, int64_t *de
                               .gate_rules = PLUGREG_GATE_GIVES_UP,
                               .deadline =
                                   clock_after_ms(cannot_wait(registry) ? 0 : PLUGREG_WAIT_MS)};
-    enum plugreg_status ended = instances_close_unlocking(&closing, status ? NULL : why);
-    if (status || ended)
+    enum plugreg_status close_status = instances_close_unlocking(&closing, status ? NULL : why);
+    if (status || close_status)
         backlog_describe_locked(&registry->backlog, why);
     else
-        ended = instances_check_finished_locked(registry, &(size_t){0}, why);
+        close_status = instances_check_finished_locked(registry, &(size_t){0}, why);
     *deadline = closing.deadline;
     watch_settle_locked(registry, *deadline);
-    if (ended == PLUGREG_TIMEOUT && cannot_wait(registry))
-        ended = PLUGREG_WOULD_DEADLOCK;
-    return status ? status : ended;
+    if (close_status == PLUGREG_TIMEOUT && cannot_wait(registry))
+        close_status = PLUGREG_WOULD_DEADLOCK;
+    return status ? status : close_status;
 }
 
 enum plugreg_status plugreg_destroy(struct plugreg *registry)
@@ -134,10 +137,10 @@ enum plugreg_status plugreg_destroy(struct plugreg *registry)
         writer_unlock();
         return status;
     }
-    struct visit closing;
+    struct visit visit;
     int64_t deadline;
     char *why = NULL;
-    gate_join_locked(&closing, &registry->backlog);
+    gate_join_locked(&visit, &registry->backlog);
     enum plugreg_status status = empty_unlocking(registry, &deadline, &why);
     writer_unlock();
     if (status)
@@ -150,16 +153,16 @@ enum plugreg_status plugreg_destroy(struct plugreg *registry)
 
     writer_lock();
     registry->gone = true;
-    gate_leave_locked(&closing);
+    gate_leave_locked(&visit);
     reclaimer_wake_locked();
-    enum plugreg_status logged = gate_pass_locked(
+    enum plugreg_status logger_status = gate_pass_locked(
         &registry->logger, PLUGREG_GATE_NESTS | PLUGREG_GATE_GIVES_UP, "a log callback", &why);
     registry_release_locked(registry);
     grace_memory_flush_locked(deadline);
     writer_unlock();
-    if (logged)
+    if (logger_status)
         plugreg_log(NULL, PLUGREG_LOG_WARNING, NULL, "a registry was destroyed while in use: %s",
-                    message_or_text(why, logged));
+                    message_or_text(why, logger_status));
     free(why);
-    return status ? status : logged;
+    return status ? status : logger_status;
 }

@@ -1,3 +1,4 @@
+/* Descriptors that remember their file's device and inode. */
 #include "registry/base/descriptor.h"
 
 #include "registry/base/cancellation.h"
@@ -15,7 +16,7 @@ static void close_number(int number)
 
 struct descriptor descriptor_adopt(int number)
 {
-    /* A host that has closed its stdout still prints to that number. */
+    /* A host that has closed its stdout may still print to it, so move away from 0, 1 and 2. */
     if (number >= 0 && number <= STDERR_FILENO) {
         int low = number;
         number = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

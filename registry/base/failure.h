@@ -1,4 +1,4 @@
-/* The failures that any call can meet. The adapters use what is inline. */
+/* The failures that any call can meet. The adapters use the inline functions too. */
 #ifndef REGISTRY_BASE_FAILURE_H
 #define REGISTRY_BASE_FAILURE_H
 
@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-/* Reads the table of statuses, for a candidate that has or has not served before. */
+/*
+ * Whether the cause of a failure may go away by itself, as the table in plugreg/status.h says.
+ * `served` is whether the candidate that failed has served before.
+ */
 bool status_may_pass(enum plugreg_status status, bool served);
 
 /* The errors that show a shortage or a failing file system beyond doubt. It ends with 0. */
@@ -15,7 +18,7 @@ extern const int shortage_errors[];
 /* What an errno from opening or reading a file means. */
 enum plugreg_status status_of_errno(int error);
 
-/* A message is NULL if memory ran out. */
+/* The message; or the status's own text, if memory ran out and there is no message. */
 static inline const char *message_or_text(const char *message, enum plugreg_status status)
 {
     return message ? message : plugreg_status_text(status);

@@ -1,3 +1,4 @@
+/* The default logger, and the names that PLUGREG_LOG takes. */
 #include "registry/base/log_line.h"
 
 #include <plugreg/adapter.h>

@@ -1,3 +1,4 @@
+/* Joins and resolves paths. */
 #include "registry/base/path.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ char *path_absolute(const char *path)
     return whole;
 }
 
-/* Not sprintf, whose first use in a process pages in as much as a small library does. */
+/* This avoids sprintf, whose first use in a process pages in as much as a small library does. */
 void path_put_descriptor(char *end, int descriptor)
 {
     for (int rest = descriptor; rest >= 10; rest /= 10)
@@ -39,7 +40,10 @@ void path_put_descriptor(char *end, int descriptor)
     while (descriptor /= 10);
 }
 
-/* /proc/self is empty once the main thread has left. Emulators know only /proc/self/exe. */
+/*
+ * /proc/self is tried first, since emulators know only /proc/self/exe. It is empty once the main
+ * thread has left, and then /proc/thread-self serves.
+ */
 static char *read_proc_link(const char *name)
 {
     char link[64], target[PATH_MAX];

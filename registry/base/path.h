@@ -15,6 +15,7 @@ char *path_of_program(void);
 /* Writes a descriptor's number and a NUL. */
 void path_put_descriptor(char *end, int descriptor);
 
+/* The length of what stands before the last slash: 1 for "/x", and 0 if there is no slash. */
 size_t path_folder_length(const char *path);
 
 #endif

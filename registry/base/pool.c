@@ -1,3 +1,4 @@
+/* A pool hands out memory from chunks of growing size. The first lies in the pool's own block. */
 #include "registry/base/pool.h"
 
 #include "atomics/name_table.h"
@@ -16,6 +17,7 @@ struct chunk {
     uint64_t bytes[];
 };
 
+/* A block from malloc that is freed with the pool. */
 struct adopted {
     struct adopted *next;
     void *block;

@@ -10,7 +10,10 @@ struct pool;
 /* NULL if memory ran out; the calls below then fail too. */
 struct pool *pool_create(void);
 
-/* Each gives NULL if memory ran out. The pool remembers that, so one test at the end is enough. */
+/*
+ * Each gives NULL if memory ran out. All later calls then fail too, so it is enough to test the
+ * last one, or pool_failed.
+ */
 void *pool_alloc(struct pool *pool, size_t size); /* zeroed */
 void *pool_alloc_aligned(struct pool *pool, size_t size, size_t alignment);
 char *pool_copy(struct pool *pool, const char *text); /* NULL stays NULL */
@@ -23,7 +26,7 @@ bool pool_reserve_names(struct pool *pool, struct name_table *table, size_t coun
 /* NULL is ignored. */
 void pool_free(struct pool *pool);
 
-/* Its size, and how to free it once no reader is in it. */
+/* The record by which the pool is retired. It has the pool's size, and the call that frees it. */
 struct retired_memory *pool_as_retired(struct pool *pool);
 
 #endif

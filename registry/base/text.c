@@ -1,3 +1,4 @@
+/* Appends to texts, prints them safely, and splits lists. */
 #include "registry/base/text.h"
 
 #include <plugreg/adapter.h>
@@ -32,16 +33,21 @@ void plugreg_text_print(const char *text, FILE *stream)
     }
 }
 
+char *text_trim(char *text)
+{
+    text += strspn(text, BLANKS);
+    for (size_t length = strlen(text); length && strchr(BLANKS, text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
 char *plugreg_text_next(char **rest, char separator)
 {
     const char separators[] = {separator, '\0'};
     char *item;
     while ((item = strsep(rest, separators))) {
-        item += strspn(item, BLANKS);
-        size_t length = strlen(item);
-        while (length && strchr(BLANKS, item[length - 1]))
-            item[--length] = '\0';
-        if (length)
+        item = text_trim(item);
+        if (*item)
             return item;
     }
     return NULL;

@@ -4,6 +4,7 @@
 
 #include <plugreg/adapter.h>
 
+#include <locale.h>
 #include <stdarg.h>
 
 #define BLANKS " \t\r\n\v\f"
@@ -17,5 +18,14 @@ bool text_append(char **text, size_t *length, const char *format, va_list argume
  * drops the sign and counts it in *signs. NULL at the end.
  */
 char *text_next_signed(char **rest, size_t *signs);
+
+/* Drops the blanks at the end of `text`, in place, and returns where it starts after its blanks. */
+char *text_trim(char *text);
+
+/* glibc answers with a static object, so this cannot fail and needs no freeing. */
+static inline locale_t c_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
 
 #endif

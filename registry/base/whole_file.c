@@ -1,3 +1,4 @@
+/* Reads a file up to its end, and not up to its size, since /proc and devices report none. */
 #include "registry/base/whole_file.h"
 #include "registry/base/array.h"
 #include "registry/base/cancellation.h"
@@ -9,7 +10,6 @@
 
 #define BLOCK 4096
 
-/* It reads to the end, since /proc and devices have no size. */
 static int read_blocks(int descriptor, size_t limit, char **text, size_t *size)
 {
     struct stat info;

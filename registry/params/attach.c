@@ -4,22 +4,23 @@
 
 #include <stdlib.h>
 
+/* One of the sets that an attachment brings. */
 struct newcomer {
     struct newcomer *next;
     struct set *set;
     struct membership *membership; /* NULL if it is attached already */
 };
 
-/* One set, or all of a library's. */
+/* One attach: of one set, or of all of a library's. */
 struct attachment {
     struct plugreg *registry;
     struct plugreg_params *set;
     const struct plugreg_library *library;
-    bool is_plugins;
+    bool by_plugin;
     enum {
         ATTACH,
-        PRESET,    /* publishes the values alone */
-        PLAN_ONLY, /* publishes nothing */
+        PRESET,    /* for a plugin's init: publishes the values, and does not attach */
+        PLAN_ONLY, /* for a prepare: publishes nothing, and keeps the plan for the commit */
     } mode;
     const struct params_commit *commit; /* for a plugin */
 
@@ -55,6 +56,7 @@ static const char *verify(struct change *change)
     return change->verdict.length > start ? change->verdict.text + start : NULL;
 }
 
+/* Gives the parameter the update that the registry remembers for it, if there is one. */
 static void plan_remembered(struct change *change, const struct attachment *attachment,
                             struct param *param)
 {
@@ -62,7 +64,10 @@ static void plan_remembered(struct change *change, const struct attachment *atta
     const char *text = NULL;
     for (size_t i = 0; !text && i < param->spelling_count; i++)
         text = remembered_update(registry, param->spellings[i].name.text);
-    /* An update that it brings along is another registry's, or else stale. */
+    /*
+     * With no update to apply, there is work only if the set brings an old one along and is in no
+     * registry. That one is stale, and is taken back. In a registry, it is that registry's.
+     */
     const struct draft *draft = change_draft(change, param->set);
     if (!text && (FOLLOW(param->set->logging) ||
                   !resolution_layer(draft_resolution(draft, param), PLUGREG_LAYER_UPDATE)))
@@ -75,7 +80,10 @@ static void plan_remembered(struct change *change, const struct attachment *atta
                     param->declared.name, text);
 }
 
-/* A value that was read before the set knew its host's files changes if it can. */
+/*
+ * Plans the host's files (host_files.c) into values that were read before the set had them. A live
+ * value changes, and a fixed one gets a warning.
+ */
 static void plan_read_values(struct change *change, const struct draft *draft,
                              const struct attachment *attachment)
 {
@@ -93,16 +101,16 @@ static void plan_read_values(struct change *change, const struct draft *draft,
     }
 }
 
-/* For a host that is attached after the sets that extend its prefix. */
+/* Gives the files of a new set, `host`, to the sets that extend its prefix and came before it. */
 static void plan_extenders(struct change *change, const struct attachment *attachment,
                            const struct set *host)
 {
     MEMBERSHIPS_EACH (membership, attachment->registry) {
-        bool is_plugins = !FOLLOW(membership->by_host);
-        struct draft *draft = set_extends(membership->set, is_plugins, host, true)
+        bool by_plugin = !FOLLOW(membership->by_host);
+        struct draft *draft = set_extends(membership->set, by_plugin, host, true)
                                   ? change_draft(change, membership->set)
                                   : NULL;
-        if (draft && plan_host_files(change, draft, attachment->registry, is_plugins, host) &&
+        if (draft && plan_host_files(change, draft, attachment->registry, by_plugin, host) &&
             change_examine(change, draft->set))
             plan_read_values(change, draft, attachment);
     }
@@ -118,8 +126,8 @@ static struct newcomer *plan_newcomer(struct change *change, const struct attach
     if (!draft)
         return NULL;
     if (is_new)
-        plan_host_files(change, draft, attachment->registry, attachment->is_plugins, NULL);
-    if (is_new && attachment->is_plugins)
+        plan_host_files(change, draft, attachment->registry, attachment->by_plugin, NULL);
+    if (is_new && attachment->by_plugin)
         plan_missed_reloads(change, attachment->registry, set);
     struct newcomer *newcomer =
         change_examine(change, set) ? change_alloc(change, sizeof *newcomer) : NULL;
@@ -128,7 +136,7 @@ static struct newcomer *plan_newcomer(struct change *change, const struct attach
     newcomer->set = set;
     if (is_new)
         plan_read_values(change, draft, attachment);
-    if (is_new && !attachment->is_plugins)
+    if (is_new && !attachment->by_plugin)
         plan_extenders(change, attachment, set);
     if (is_new && attachment->mode != PRESET)
         newcomer->membership = membership_make(change, set);
@@ -190,9 +198,9 @@ static void admit_locked(void *user)
         if (newcomer->membership)
             membership_begin_locked(registry, newcomer->membership);
         struct membership *membership = membership_find(registry, newcomer->set);
-        if (!attachment->commit)
+        if (!attachment->commit) {
             PUBLISH(membership->by_host, true);
-        if (attachment->commit) {
+        } else {
             membership->library = attachment->library;
             membership->plugins++;
         }
@@ -255,15 +263,15 @@ enum plugreg_status plugreg_params_attach_library(struct plugreg *registry,
     if (!set_next_in(library, NULL))
         return plugreg_fail(why, PLUGREG_NOT_FOUND, "%s declares no parameters with PLUGREG_PARAMS",
                             plugreg_library_describe(library).path);
-    return attach(
-        &(struct attachment){.registry = registry, .library = library, .is_plugins = true}, why);
+    return attach(&(struct attachment){.registry = registry, .library = library, .by_plugin = true},
+                  why);
 }
 
 enum plugreg_status params_preset(struct plugreg *registry, const struct plugreg_library *library,
                                   char **why)
 {
     struct attachment attachment = {
-        .registry = registry, .library = library, .is_plugins = true, .mode = PRESET};
+        .registry = registry, .library = library, .by_plugin = true, .mode = PRESET};
     return set_next_in(library, NULL) ? attach(&attachment, why) : PLUGREG_OK;
 }
 
@@ -293,7 +301,7 @@ void params_preset_if_due(struct plugreg_params *handle)
         return;
     attach(
         &(struct attachment){
-            .registry = this_load.registry, .set = handle, .is_plugins = true, .mode = PRESET},
+            .registry = this_load.registry, .set = handle, .by_plugin = true, .mode = PRESET},
         NULL);
 }
 
@@ -308,7 +316,7 @@ enum plugreg_status params_plan_join(struct plugreg *registry,
     if (!attachment)
         return fail_no_memory(why);
     *attachment = (struct attachment){
-        .registry = registry, .library = library, .is_plugins = true, .mode = PLAN_ONLY};
+        .registry = registry, .library = library, .by_plugin = true, .mode = PLAN_ONLY};
     enum plugreg_status status = attach(attachment, why);
     if (status)
         free(attachment);
@@ -330,7 +338,7 @@ enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_l
 {
     struct attachment attachment =
         planned ? *planned
-                : (struct attachment){.registry = registry, .library = library, .is_plugins = true};
+                : (struct attachment){.registry = registry, .library = library, .by_plugin = true};
     free(planned);
     attachment.mode = ATTACH;
     attachment.commit = commit;

@@ -1,3 +1,4 @@
+/* Notes the libraries that a change may call into, and holds each of them once. */
 #include "registry/params/callees.h"
 #include "registry/base/array.h"
 #include "registry/loading/library.h"
@@ -50,7 +51,7 @@ enum plugreg_status callees_hold_all(struct callees *callees, const struct plann
     size_t held = callees->count;
     struct plugreg_guard guard = plugreg_read_begin();
     bool is_whole = planner_visit_sets(planner, note_set, callees);
-    /* A set that is attached looks at the files of its hosts, and of those that extend it. */
+    /* An attach also looks at other sets' files, which may call their environment callbacks. */
     if (planner->set || planner->library)
         MEMBERSHIPS_EACH (membership, planner->registry)
             is_whole &= note(callees, host_of_sources(membership->set));

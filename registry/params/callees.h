@@ -1,7 +1,7 @@
 /*
- * The libraries whose checks, listeners and environment callbacks are about to be called. This
- * keeps them mapped, since a host may dlclose one that has attached a set to someone else's
- * registry.
+ * Callees are the libraries whose checks, listeners and environment callbacks are about to be
+ * called. This keeps them mapped, since a host may dlclose one that has attached a set to someone
+ * else's registry.
  */
 #ifndef REGISTRY_PARAMS_CALLEES_H
 #define REGISTRY_PARAMS_CALLEES_H
@@ -18,7 +18,10 @@ struct listener {
 };
 
 struct callees {
-    /* The caller keeps this registry's hosts mapped, and this library. With no registry, all. */
+    /*
+     * What needs no holding, since the caller keeps it mapped: this registry's hosts, and this
+     * library. With no registry, nothing is held.
+     */
     const struct plugreg *registry;
     const struct plugreg_library *library;
 
@@ -30,18 +33,17 @@ struct callees {
 };
 
 /*
- * Holds all that a change may call. It does so before the gates, since holding may wait for a
- * destructor that waits at one of them; and inside the registry's, for the sets that came
- * meanwhile.
+ * Holds all that a change may call. A change calls this before it enters any gate, since holding
+ * may wait for a destructor that waits at one of them. It calls it again inside the registry's
+ * gate, for the sets that came meanwhile.
  */
 enum plugreg_status callees_hold_all(struct callees *callees, const struct planner *planner,
                                      char **why);
 
-/* Before each call: false if the library is gone. It holds one that has come since. */
+/* Before each call: false if the library is gone. It holds a library that is not held yet. */
 bool callees_may_call(struct callees *callees, struct host host);
 
-/* The same before a look at the environment of a set that the caller has not named. In a section.
- */
+/* The same for a set's environment callback, before anything that may call it. In a section. */
 bool callees_may_ask(struct callees *callees, const struct set *set);
 
 void callees_release(const struct callees *callees);

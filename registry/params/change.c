@@ -6,7 +6,10 @@
 
 #include <stdlib.h>
 
-/* Beside one for each parameter, whose first read may undo a plan once. */
+/*
+ * How often a change plans again before it gives up. It gets one more plan for each parameter,
+ * since each first read may undo a plan once.
+ */
 #define PLANS_MAX 100
 
 void set_outdate_locked(struct set *set)
@@ -40,20 +43,21 @@ static void plan(struct change *change, const struct planner *planner)
 }
 
 /*
- * A set that leaves, or a scope that is destroyed, does not undo a plan: the plan's read section
- * keeps their memory. But a plan that was kept for a commit has left that section, and a set that
- * is unmapped may have been swept already.
+ * Whether the plan may still be published. A set that leaves, or a scope that is destroyed, does
+ * not undo it, since the plan's read section keeps their memory. But a plan that `was_prepared` for
+ * a later commit has left that section, and a set that is unmapped may have been swept already.
  */
-static bool still_holds_locked(const struct change *change, const struct planner *planner,
-                               bool is_kept)
+static bool plan_is_current_locked(const struct change *change, const struct planner *planner,
+                                   bool was_prepared)
 {
     const struct plugreg *registry = planner->registry;
-    if (registry && (change->registry_version != registry->params_version ||
-                     (is_kept && !planner->library && change->sets_left != registry->sets_left)))
+    if (registry &&
+        (change->registry_version != registry->params_version ||
+         (was_prepared && !planner->library && change->sets_left != registry->sets_left)))
         return false;
     FOR_EACH (draft, change->drafts) {
         if (draft->version != draft->set->version || (registry && draft->set->unmapped) ||
-            (is_kept && draft->scopes_gone != draft->set->scopes_gone))
+            (was_prepared && draft->scopes_gone != draft->set->scopes_gone))
             return false;
         FOR_EACH (edit, draft->edits)
             if (edit->was_read != edit->param->read)
@@ -115,12 +119,12 @@ static void announce(struct change *change, const struct planner *planner)
 }
 
 /* False if the plan is out of date. */
-static bool publish(struct change *change, const struct planner *planner, bool is_kept)
+static bool publish(struct change *change, const struct planner *planner, bool was_prepared)
 {
     writer_lock();
-    bool holds = still_holds_locked(change, planner, is_kept);
+    bool is_current = plan_is_current_locked(change, planner, was_prepared);
     bool is_published =
-        holds && !change->report.status &&
+        is_current && !change->report.status &&
         (!planner->reserve_locked || planner->reserve_locked(change, planner->user));
     if (is_published) {
         FOR_EACH (draft, change->drafts)
@@ -134,8 +138,8 @@ static bool publish(struct change *change, const struct planner *planner, bool i
     writer_unlock();
     if (is_published)
         announce(change, planner);
-    return (holds && !change->is_outdated) ||
-           (!is_kept && change->report.status == PLUGREG_NO_MEMORY);
+    return (is_current && !change->is_outdated) ||
+           (!was_prepared && change->report.status == PLUGREG_NO_MEMORY);
 }
 
 static bool has_a_name(const struct set *set, const struct planner *planner)
@@ -169,7 +173,7 @@ bool planner_visit_sets(const struct planner *planner, bool (*visit)(struct set 
     return true;
 }
 
-/* A failure takes the place of any plan. */
+/* Drops the plan and reports the failure instead. Always true, for try_in_gates to return. */
 static bool fail(struct change *change, enum plugreg_status status, char *reason)
 {
     change_finish(change, NULL);
@@ -178,7 +182,7 @@ static bool fail(struct change *change, enum plugreg_status status, char *reason
     return true;
 }
 
-/* The lowest address above `after` that has been seen. */
+/* The search for the set with the lowest address above `after`. */
 struct next_set {
     const struct set *after;
     struct set *best;
@@ -206,11 +210,11 @@ static struct set *next_set(const struct planner *planner, const struct set *aft
  * no memory. False if it must be tried again.
  */
 static bool try_in_gates(struct change *change, const struct planner *planner,
-                         const struct set *after, bool is_planned)
+                         const struct set *after, bool was_prepared)
 {
     struct set *set = next_set(planner, after);
     if (!set) {
-        if (is_planned && publish(change, planner, true))
+        if (was_prepared && publish(change, planner, true))
             return true;
         plan(change, planner);
         return publish(change, planner, false);
@@ -219,13 +223,13 @@ static bool try_in_gates(struct change *change, const struct planner *planner,
     char *reason = NULL;
     writer_lock();
     if (!gate_is_taken_locked(set))
-        set->news = NULL; /* which only a fork can have left */
+        set->news = NULL; /* nobody is inside, so any queue was left by a fork */
     enum plugreg_status status = gate_enter_locked(&visit, set, PLUGREG_GATE_NESTS,
                                                    "a change of the same parameters", &reason);
     writer_unlock();
     if (status)
         return fail(change, status, reason);
-    bool is_done = try_in_gates(change, planner, set, is_planned);
+    bool is_done = try_in_gates(change, planner, set, was_prepared);
     gate_leave(&visit);
     return is_done;
 }

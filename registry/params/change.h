@@ -1,10 +1,12 @@
 /*
- * A change to parameters is planned aside with no lock, since planning reads files and calls the
- * host, and is then published in one hold of the lock.
+ * A change is any write to parameters: an update, a reload, an attach, a new scope. It first makes
+ * a plan, with no lock, since planning reads files and calls the host. The plan has a draft for
+ * each set that it touches, and each draft has an edit for each parameter that gets a new
+ * resolution. The whole plan is then published in one hold of the lock, or none of it is.
  *
- * From the plan to the last listener, it is in the gate of its registry and then in those of its
- * sets. So changes come in order, and none undoes another's plan. What takes no gate, such as a
- * first read, costs a new plan only if this one relied on it.
+ * From the plan to the last listener, a change is in the gate of its registry and then in those of
+ * its sets. So changes come in order, and none undoes another's plan. Some things take no gate,
+ * such as a first read. If one of them alters what the plan relied on, the change plans again.
  */
 #ifndef REGISTRY_PARAMS_CHANGE_H
 #define REGISTRY_PARAMS_CHANGE_H
@@ -15,7 +17,7 @@ struct scope;
 
 /* What a change does to one parameter. */
 struct edit {
-    struct edit *next, *next_news;
+    struct edit *next, *next_news; /* in its draft; in the queue for the set's listeners */
     struct param *param;
     const struct resolution *before; /* NULL if it was never looked at */
     struct resolution *after;
@@ -33,19 +35,19 @@ struct draft {
     struct edit **edit_of; /* by index, and NULL where the parameter stays; NULL with no edits */
     struct snapshot *snapshot; /* NULL if it stays */
     struct new_view *views;
-    bool is_examined;
+    bool is_examined;    /* the plan has looked at all its unread parameters */
     const char *refusal; /* why a retired plugin stays as it is */
     enum {
         READ_NONE,
         READ_LIVE,
         READ_ALL, /* and freeze */
-    } reads;      /* what this is the first read of */
+    } reads;      /* the parameters for which publishing counts as the first read */
 };
 
-/* All zero is one that has no plan yet. */
+/* One change, with its plan. All zero is one that has no plan yet. */
 struct change {
-    struct pool *scratch;
-    struct owned_pool *owned;
+    struct pool *scratch;     /* holds the plan itself */
+    struct owned_pool *owned; /* what it will publish */
     struct draft *drafts, *last_draft;
     uint64_t registry_version, sets_left; /* the registry's, when the plan began */
     struct callees *callees;              /* while it runs */
@@ -56,7 +58,7 @@ struct change {
     struct report verdict; /* what is wrong, and does not keep it from being published */
 };
 
-/* One kind of change. Each function but `plan` may be NULL. */
+/* A planner is what differs between the kinds of change. Each function but `plan` may be NULL. */
 struct planner {
     struct plugreg *registry; /* NULL for a change of one set by itself */
 
@@ -65,7 +67,7 @@ struct planner {
     const struct plugreg_library *library;
     const struct plugreg_assignment *assignments; /* NULL for any name */
     size_t count;
-    bool notes_refusal; /* to the observer, as an operator wants to hear of it */
+    bool notes_refusal; /* tell the observer if the change is refused */
 
     void (*plan)(struct change *change, void *user);
     /* The last chance to fail, by a report; or, by returning false, to publish nothing. */
@@ -75,7 +77,10 @@ struct planner {
     void *user;
 };
 
-/* Plans, publishes, logs and tells the listeners. An earlier plan serves if it still can. */
+/*
+ * Plans, publishes, logs and tells the listeners. If the change has a plan from a prepare, and
+ * nothing that it relied on has changed, that plan is used.
+ */
 void change_run(struct change *change, const struct planner *planner);
 
 /* Frees the change and returns its report, or else its verdict. It touches no set. */
@@ -84,7 +89,7 @@ enum plugreg_status change_finish(struct change *change, char **why);
 /* Both, for a new change. */
 enum plugreg_status change_make(const struct planner *planner, char **why);
 
-/* Visits the planner's sets, in a section. It stops, and is false, if a visit is. */
+/* Visits the planner's sets, in a section. If a visit returns false, it stops and does so too. */
 bool planner_visit_sets(const struct planner *planner, bool (*visit)(struct set *set, void *user),
                         void *user);
 
@@ -96,15 +101,18 @@ enum plugreg_status set_wait_for_change(const struct set *set);
 /* These give NULL if memory ran out, which is reported. */
 void *change_alloc(struct change *change, size_t size); /* until the next start or finish */
 struct draft *change_draft(struct change *change, struct set *set);
-/* The same if the plan has one, and otherwise NULL. */
+/* The set's draft if the plan has one, and otherwise NULL. It makes none. */
 struct draft *change_find_draft(const struct change *change, const struct set *set);
-/* For what the change will publish. It is freed unless that happens. */
+/*
+ * A pool for what the change will publish; it is freed unless that happens. The first makes one,
+ * and the second takes over `pool`, even if it fails.
+ */
 struct pool *change_pool(struct change *change);
 bool change_own(struct change *change, struct pool *pool);
 /* Frees one of those with the plan, even if that is published. */
 void change_disown(struct change *change, struct pool *pool);
 
-/* The first leaves what was published to the sets; the second frees the rest. */
+/* After publishing: gives up the pools that the sets now use. The second frees all the others. */
 void change_hand_over_locked(const struct change *change);
 void change_free_plan(struct change *change);
 
@@ -112,7 +120,7 @@ void change_free_plan(struct change *change);
 struct resolution *change_resolve(struct change *change, const struct param *param,
                                   struct inputs inputs);
 
-/* Takes `after` into the plan. False if it is not: the parameter is fixed, and would change. */
+/* Takes `after` into the plan. False if it cannot: the parameter is fixed, and would change. */
 bool change_edit(struct change *change, struct param *param, struct resolution *after);
 
 /* Plans to publish the files as files_load reads them now. False if memory ran out. */

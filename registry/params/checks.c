@@ -1,13 +1,17 @@
-/* Checks across parameters. A check reads through the slow path, which shows what it is about. */
+/*
+ * Runs the checks across parameters. A check gets a lens that sends every read to the slow path, so
+ * we learn which parameters it read, and can name them if it fails.
+ */
 #include "registry/base/array.h"
 #include "registry/params/callees.h"
 #include "registry/params/scope.h"
 
+/* One run of a set's checks, over the values that a draft would publish. */
 struct trial {
     struct change *change;
     struct draft *draft;
-    bool looks;             /* at a parameter that is unread, where the plan has not */
-    struct override *reads; /* of the check, in their order */
+    bool looks;             /* a read of an unread parameter first plans a look at it */
+    struct override *reads; /* what the present check has read, in order */
     size_t count;
 };
 

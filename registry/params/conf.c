@@ -1,3 +1,4 @@
+/* Builds a file's settings from its lines, and notes duplicates, sections and mistakes. */
 #include "registry/params/conf.h"
 
 #include "registry/base/failure.h"

@@ -31,12 +31,15 @@ struct conf_problem {
     bool is_error; /* else only a warning */
 };
 
-/* A line that may have been meant to set a name that it holds. Only a set knows its names. */
+/*
+ * A line that mentions the prefix, and may have been meant to set a name. Only a set knows its
+ * names, so skipped.c decides that later.
+ */
 struct conf_skipped {
     struct conf_skipped *next;
     const char *text;
     unsigned line;
-    bool is_value; /* of another name's setting */
+    bool is_value; /* `text` is the value of some other setting */
 };
 
 struct conf {

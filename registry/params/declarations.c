@@ -1,5 +1,4 @@
-/* Builds a set from its handles, which the linker has gathered or plugreg_params_create has made.
- */
+/* Builds a set from its handles, as the linker gathered them or plugreg_params_create made them. */
 #include "registry/params/lines.h"
 #include "registry/params/set.h"
 
@@ -191,7 +190,7 @@ static int compare_handles(const void *left, const void *right)
     return order ? order : (a > b) - (a < b);
 }
 
-/* Each file that includes a declaration has entered it once more. */
+/* Sorts the handles and drops the repeats: each file that includes a declaration adds one entry. */
 static size_t gather(const struct plugreg_params *handle, struct plugreg_param **gathered)
 {
     size_t count = 0, distinct = 0;

@@ -1,4 +1,7 @@
-/* A retired plugin may still carry connections, so its sets follow changes until it is closed. */
+/*
+ * A follower is the set of a plugin that is retired and not closed yet. Such a plugin may still
+ * carry connections, so its set goes on getting changes, though lookups no longer find it.
+ */
 #include "registry/params/members.h"
 
 #include <stdlib.h>
@@ -11,7 +14,7 @@ bool followers_declare(const struct plugreg *registry, const char *name)
     return false;
 }
 
-/* What it has read and resolved is not published, so it is the plan's to free. */
+/* Takes back all that the plan would do to the set. Its new files are then freed with the plan. */
 static void empty_draft(struct change *change, const struct set *set)
 {
     struct draft *draft = change_find_draft(change, set);

@@ -1,3 +1,4 @@
+/* Reads a section's header, and tells whether its patterns match this machine. */
 #include "registry/params/host_sections.h"
 
 #include "registry/params/lines.h"
@@ -6,7 +7,6 @@
 #include <fnmatch.h>
 #include <limits.h>
 
-#define DIGITS "0123456789"
 #define PATTERN_MAX 1024
 #define MALFORMED "is not of the form [host PATTERN]"
 

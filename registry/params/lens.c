@@ -1,9 +1,13 @@
-/* The table that a getter reads, as plugreg_scope_word_ describes it, and its slow path. */
+/* Builds the table of cells that a getter reads, and serves the getter's slow path. */
 #include "registry/params/scope.h"
 
+/* The low bits of a cell's key, as struct plugreg_cell_ describes them. */
 #define SLOW 1
 #define LOOK_ON 3
-/* Past this, an override whose cell is taken goes into the next that is free. */
+/*
+ * The table grows up to this, to give each override a cell of its own. Past it, an override whose
+ * cell is taken goes into the next that is free.
+ */
 #define CELLS_PER_OVERRIDE_MAX 8
 
 static size_t place_of(const struct param *param, size_t cells)
@@ -47,15 +51,19 @@ struct lens *lens_make(struct pool *pool, struct set *set, struct scope *scope,
     if (!lens)
         return NULL;
     *lens = (struct lens){set, scope, snapshot, NULL, (cells - 1) * sizeof *lens->cells};
-    bool asks_for_set = snapshot || (scope && scope->foreign_count);
-    for (size_t i = 0; asks_for_set && i < room; i++)
+    /*
+     * In a view, or with overrides for other sets, an empty cell must not tell just any parameter
+     * to read its own word. It names this set, so that the others take the slow path.
+     */
+    bool names_set = snapshot || (scope && scope->foreign_count);
+    for (size_t i = 0; names_set && i < room; i++)
         lens->cells[i] = (struct plugreg_cell_){(uintptr_t)set->handle + SLOW,
                                                 snapshot ? (uintptr_t)snapshot->words : 0};
     uintptr_t empty = lens->cells->key;
     for (size_t i = 0; scope && i < scope->count; i++) {
         const struct override *given = &scope->overrides[i];
         struct plugreg_cell_ *cell = &lens->cells[place_of(given->param, cells)];
-        uintptr_t mark = asks_for_set || cell->key != empty ? LOOK_ON : 0;
+        uintptr_t mark = names_set || cell->key != empty ? LOOK_ON : 0;
         for (; cell->key != empty; cell++)
             cell->key |= LOOK_ON;
         *cell = (struct plugreg_cell_){(uintptr_t)given->param->handle + mark,
@@ -98,7 +106,10 @@ const struct resolution *lens_take(const struct lens *lens, struct param *param)
     size_t index = param_index(param);
     if (lens->snapshot->resolutions[index])
         return lens->snapshot->resolutions[index];
-    /* It is fixed, so it cannot change after this. */
+    /*
+     * It is fixed and was unread at the snapshot. It cannot change after this read, so the snapshot
+     * can keep its word for the next one.
+     */
     if ((resolution = param_take(param)))
         word_store(&lens->snapshot->words[index], resolution);
     return resolution;

@@ -10,7 +10,7 @@
 #include "registry/params/scope.h"
 #include "registry/process/process.h"
 
-/* A handle's stage_. */
+/* A handle's stage_: before its library's constructor, after it, and after its destructor. */
 enum {
     STAGE_MAPPED,
     STAGE_LOADED,

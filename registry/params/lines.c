@@ -1,3 +1,4 @@
+/* Parses one line of a settings file, and prints one that reads back the same. */
 #include "registry/params/lines.h"
 
 #include <plugreg/params.h>
@@ -139,7 +140,10 @@ static const char *scan_quotes(struct scan *scan)
     return !*rest || (*rest == '#' && rest != scan->at) ? NULL : MIXED;
 }
 
-/* Without `export` a value may hold `a=b`, but hardly a name of the same family as its own. */
+/*
+ * Whether `word` starts a second setting on the line. Without `export`, a value may hold `a=b`, so
+ * only a name that starts as the line's own does, up to its first underscore, counts.
+ */
 static bool is_second_setting(const struct scan *scan, const char *word)
 {
     size_t length = strspn(word, NAME_LETTERS), family = strcspn(scan->name, "_") + 1;

@@ -10,7 +10,10 @@ void listeners_queue(struct edit *edit)
     set->last_news = edit;
 }
 
-/* The thread that tells is in the gate of the queue. It gets there through the set's gate. */
+/*
+ * The caller is in the set's gate. It also joins a gate named by the queue, so that a change that
+ * one of the listeners makes can tell that it is nested, and leave its edits to this loop.
+ */
 void listeners_tell(struct change *change, struct set *set)
 {
     if (!set->news)

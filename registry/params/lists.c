@@ -1,3 +1,4 @@
+/* The values of list parameters: parsing, printing, matching and copying. */
 #include "registry/base/pack.h"
 #include "registry/params/numbers.h"
 #include "registry/params/values.h"

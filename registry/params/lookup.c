@@ -1,4 +1,4 @@
-/* Reading by name. */
+/* Finds parameters by name, and reads variables that no set declares through the same layers. */
 #include "registry/base/pack.h"
 #include "registry/params/callees.h"
 #include "registry/params/members.h"
@@ -51,8 +51,8 @@ void plugreg_params_visit_owned(const struct plugreg *registry, const struct plu
     plugreg_read_end(guard);
 }
 
-/* The highest setting found so far; its text is NULL if there is none. */
-struct search {
+/* The search for one variable. `best` is the highest setting so far; its text is NULL for none. */
+struct variable_search {
     const char *name;
     const struct plugreg_assignment *update; /* stands in for the registry's, unless it is NULL */
     struct plugreg_setting best;
@@ -60,23 +60,23 @@ struct search {
     struct callees callees;
 };
 
-static bool covers(const struct set *set, struct search *search)
+static bool covers(const struct set *set, struct variable_search *search)
 {
     return set_has_prefix_of(set, search->name) && callees_may_ask(&search->callees, set);
 }
 
-static bool would_win(const struct search *search, enum plugreg_layer layer)
+static bool would_win(const struct variable_search *search, enum plugreg_layer layer)
 {
     return !search->best.text || layer >= search->best.layer;
 }
 
-static void consider(struct search *search, enum plugreg_layer layer, const char *text)
+static void consider(struct variable_search *search, enum plugreg_layer layer, const char *text)
 {
     if (text && would_win(search, layer))
         search->best = setting_make(layer, search->name, text);
 }
 
-static void consider_process_environment(struct search *search)
+static void consider_process_environment(struct variable_search *search)
 {
     const char *text = process_getenv(search->name);
     environment_note_variable(search->name, text);
@@ -84,7 +84,7 @@ static void consider_process_environment(struct search *search)
 }
 
 /* The files come first, since a later call may overwrite what the environment callback gave. */
-static void search_sets(const struct plugreg *registry, struct search *search)
+static void search_sets(const struct plugreg *registry, struct variable_search *search)
 {
     bool is_covered = false;
     MEMBERSHIPS_EACH (membership, registry) {
@@ -116,7 +116,7 @@ static void search_sets(const struct plugreg *registry, struct search *search)
 }
 
 /* False if memory ran out. */
-static bool search_layers(const struct plugreg *registry, struct search *search)
+static bool search_layers(const struct plugreg *registry, struct variable_search *search)
 {
     const struct entry *entry = registry ? entry_find(registry, search->name) : NULL;
     if (entry && (FOLLOW(entry->param->read) || covers(entry->param->set, search))) {
@@ -147,8 +147,8 @@ static void pack_setting(struct packer *packer, void *record)
 }
 
 /* Going on without a file that cannot be read just now could choose another plugin by chance. */
-static enum plugreg_status check_files(const struct plugreg *registry, struct search *search,
-                                       char **why)
+static enum plugreg_status check_files(const struct plugreg *registry,
+                                       struct variable_search *search, char **why)
 {
     const struct entry *entry = entry_find(registry, search->name);
     MEMBERSHIPS_EACH (membership, registry) {
@@ -171,7 +171,7 @@ static enum plugreg_status read_variable(struct plugreg *registry, const char *n
                                          const struct plugreg_assignment *update,
                                          struct plugreg_setting **setting, char **why)
 {
-    struct search search = {.name = name, .update = update, .callees.registry = registry};
+    struct variable_search search = {.name = name, .update = update, .callees.registry = registry};
     const struct plugreg_setting *best = &search.best;
     struct plugreg_guard guard = plugreg_read_begin();
     enum plugreg_status status = registry ? check_files(registry, &search, why) : PLUGREG_OK;

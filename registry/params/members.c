@@ -1,3 +1,4 @@
+/* Begins and ends memberships, and keeps the registry's table of names in step with them. */
 #include "registry/params/members.h"
 
 #include "registry/params/params.h"
@@ -29,7 +30,10 @@ struct membership *membership_make(struct change *change, struct set *set)
 void membership_begin_locked(struct plugreg *registry, struct membership *membership)
 {
     struct set *set = membership->set;
-    /* A rollback, or a plugin that is loaded again before it was closed. */
+    /*
+     * The set is a follower already after a rollback, or if its plugin is loaded again before it
+     * was closed. The new membership then takes that one's place.
+     */
     FOLLOWERS_EACH (follower, registry) {
         if (membership_of(follower)->set != set)
             continue;
@@ -102,6 +106,7 @@ void membership_retire_locked(struct membership *membership)
     pool_retire_locked(membership->pool);
 }
 
+/* Once nothing keeps the set in the registry, makes it a follower, or ends its membership. */
 static void settle_locked(struct membership *membership)
 {
     struct plugreg *registry = membership->registry;

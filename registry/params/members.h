@@ -5,13 +5,20 @@
 #include "registry/params/change.h"
 #include "registry/process/registry_state.h"
 
-/* One name of one parameter. The table holds the newest of those that are spelt alike. */
+/*
+ * One name of one parameter. Of those that are spelt alike, the table holds the newest, and `next`
+ * leads to the older ones.
+ */
 struct entry {
     struct name name;
     struct param *param;
     struct entry *next; /* under the lock */
 };
 
+/*
+ * That one set is in one registry. The set shows there while the host has attached it or a plugin
+ * that brought it serves. After that it is a follower (followers.c) until those plugins are closed.
+ */
 struct membership {
     struct list_link link; /* in the registry's sets */
     struct follower {
@@ -21,14 +28,14 @@ struct membership {
     struct pool *pool;
     struct entry *entries;
 
-    /* Under the lock alone. */
+    /* Only under the lock. */
     struct plugreg *registry; /* NULL once it has ended */
     struct membership *next_of_set;
-    bool by_host;                          /* also read without it */
+    bool by_host;                          /* the host attached it; also read without the lock */
     const struct plugreg_library *library; /* of the plugins that brought it */
     size_t plugins;                        /* those that serve */
     size_t retired;                        /* those that have served, and are not closed yet */
-    bool follows;
+    bool follows;                          /* it is among the followers */
 };
 
 static inline struct membership *membership_of(const struct follower *follower)
@@ -75,14 +82,14 @@ void watches_stop_locked(struct plugreg *registry);
 /* False if the file's watch has not found this content complete, so that it may be half of it. */
 bool watches_vouch_for(const struct plugreg *registry, const struct conf *conf);
 
-/* host_files.c */
-bool set_extends(const struct set *set, bool is_plugins, const struct set *host, bool is_hosts);
+/* host_files.c. Whether `set` reads the files of `host`. */
+bool set_extends(const struct set *set, bool by_plugin, const struct set *host, bool by_host);
 /*
  * Fills in the draft's `host_files`, as the plan has them so far. `newcomer` is NULL, or a further
  * host that is about to join. True if the plan has read any of them anew.
  */
 bool plan_host_files(struct change *change, struct draft *draft, const struct plugreg *registry,
-                     bool is_plugins, const struct set *newcomer);
+                     bool by_plugin, const struct set *newcomer);
 /* The same for a first read, which gets NULL if the set has no host. False if memory ran out. */
 bool host_files_current(struct pool *pool, const struct set *set, const struct host_files **hosts);
 
@@ -106,7 +113,7 @@ enum plugreg_status variable_preview(struct plugreg *registry, struct plugreg_as
 void plan_missed_reloads(struct change *change, const struct plugreg *registry, struct set *set);
 /*
  * Reloads the sets whose files have changed, without the environment. With `only_complete` it is
- * PLUGREG_IN_USE while one of them may be half-written. *read stands for all that it has read.
+ * PLUGREG_IN_USE while one of them may be half-written. *read is a hash of all that it has read.
  */
 enum plugreg_status reload_for_watch(struct plugreg *registry, bool only_complete, uint64_t *read,
                                      char **why);

@@ -1,3 +1,4 @@
+/* Parses and prints integers, sizes, durations and doubles. */
 #include "registry/params/numbers.h"
 
 #include "registry/base/clock.h"
@@ -13,7 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define TOO_LARGE "does not fit in 64 bits"
 #define NEGATIVE "is negative, but must be 0 or more"
 #define LEADING_ZERO "has a leading zero, which is octal to some programs only; drop it"
@@ -177,12 +177,6 @@ const char *number_print_size(struct pool *pool, uint64_t bytes)
 const char *number_print_duration(struct pool *pool, uint64_t nanoseconds)
 {
     return print_quantity(pool, &durations, nanoseconds);
-}
-
-/* Both glibc and musl answer with a static object, so this cannot fail and needs no freeing. */
-static locale_t c_locale(void)
-{
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
 const char *number_parse_double(const char *text, double *value)

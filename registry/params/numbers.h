@@ -8,6 +8,8 @@
 #include "registry/base/pool.h"
 #include "registry/base/text.h"
 
+#define DIGITS "0123456789"
+
 const char *number_parse_int(const char *text, int64_t *value);
 const char *number_parse_uint(const char *text, uint64_t *value);
 const char *number_parse_size(const char *text, uint64_t *bytes);

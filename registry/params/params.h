@@ -5,15 +5,15 @@
 #include <plugreg/params.h>
 
 /*
- * For a prepare: gives the sets of a plugin's library the values that they would have in the
- * registry, which does not show them yet. Refused settings are logged, and are no failure.
+ * A preset, for a prepare: gives the sets of a plugin's library the values that they would have in
+ * the registry, which does not show them yet. Refused settings are logged, and are no failure.
  */
 enum plugreg_status params_preset(struct plugreg *registry, const struct plugreg_library *library,
                                   char **why);
 
 /*
- * Brackets a load. A set that comes with it and is read on this thread before the preset, by a
- * constructor, or is made after it, by the init, gets a preset of its own at its first read.
+ * Brackets a load on this thread. The plugin's constructor may read a set before params_preset, and
+ * its init may make one after it. Such a set gets a preset of its own, at its first read.
  */
 struct params_load {
     struct plugreg *registry;
@@ -31,7 +31,10 @@ struct params_commit {
     void *user;
 };
 
-/* A join that was planned ahead, so that it cannot fail unless parameters change in between. */
+/*
+ * A plugin's sets join the registry at its commit. A prepare plans that ahead, so that the commit
+ * cannot fail unless parameters change in between.
+ */
 struct attachment;
 
 /* *planned is NULL if the library has no sets. */
@@ -42,17 +45,17 @@ void params_discard_join(struct attachment *planned);
 
 /*
  * Attaches those sets, with what has changed since, in the same hold of the lock as `commit`: both
- * happen or neither does. It takes over `planned`. That and `library` may be NULL. Each join needs
- * its own leave.
+ * happen or neither does. It takes over `planned`. That and `library` may be NULL.
  */
 enum plugreg_status params_join(struct plugreg *registry, const struct plugreg_library *library,
                                 struct attachment *planned, const struct params_commit *commit,
                                 char **why);
+/* Each join needs its own leave. `is_first` is false for a plugin that has left before. */
 void params_leave_locked(struct plugreg *registry, const struct plugreg_library *library,
                          bool is_first);
 /*
- * From a plugin's first leave until this, its sets still follow the registry's changes. It waits
- * for one that may be calling the plugin's listeners, and is false if it cannot.
+ * From a plugin's first leave until this, its sets still follow the registry's changes. This waits
+ * for a change that may be calling the plugin's listeners, and is false if it cannot wait.
  */
 bool params_release_unlocking(struct plugreg *registry, const struct plugreg_library *library);
 

@@ -4,7 +4,7 @@
 struct owned_pool {
     struct owned_pool *next;
     struct pool *pool;
-    const struct param *param; /* for a resolution, which the plan may come to drop */
+    const struct param *param; /* if it holds a resolution, which a later edit may replace */
     bool is_dropped;
 };
 
@@ -98,7 +98,7 @@ bool change_edit(struct change *change, struct param *param, struct resolution *
     struct draft *draft = change_draft(change, param->set);
     bool read = FOLLOW(param->read);
     const struct resolution *before = FOLLOW(param->resolution);
-    /* A fixed one keeps its very resolution, which its readers may point into. */
+    /* A fixed one that was read keeps the same resolution, since its readers may point into it. */
     if (read && !param->declared.live)
         return same_text(before->info.text, after->info.text);
     if (after == draft_resolution(draft, param))
@@ -186,7 +186,10 @@ void change_free_plan(struct change *change)
         pool_free(change->scratch);
         return;
     }
-    /* The change that will tell of the edits is in a read section. */
+    /*
+     * An outer change has yet to tell the listeners of our edits. It is in a read section, so a
+     * grace period outlasts it.
+     */
     writer_lock();
     pool_retire_locked(change->scratch);
     writer_unlock();

@@ -52,7 +52,10 @@ const struct resolution *param_take(struct param *param)
         else if (before || resolution_layer(after, PLUGREG_LAYER_ENVIRONMENT))
             environment_note_for(set);
 
-        /* A compare-and-swap of the three. The section keeps the addresses from being reused. */
+        /*
+         * Publish only if the three things that we started from are still the same. Comparing their
+         * addresses is enough, since the read section keeps those from being reused.
+         */
         writer_lock();
         bool won = !param->read && param->resolution == before && set->files == files;
         if (won) {
@@ -89,7 +92,10 @@ const struct plugreg_param_info *plugreg_param_describe(struct plugreg_param *ha
     return resolution ? &resolution->info : NULL;
 }
 
-/* A getter cannot fail. Once only: the logger may read a parameter too. */
+/*
+ * Memory ran out, and a getter cannot fail, so it gives the default. This is logged only once,
+ * since the logger may read a parameter too.
+ */
 static uint64_t fall_back(const struct plugreg_param *handle)
 {
     static bool told;

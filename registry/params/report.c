@@ -1,3 +1,4 @@
+/* Builds a report's message. Running out of memory replaces whatever status it had. */
 #include "registry/params/report.h"
 
 #include "registry/base/failure.h"
@@ -11,12 +12,18 @@ bool report_no_memory(struct report *report)
     return false;
 }
 
+PLUGREG_PRINTF(2, 0)
+static void append(struct report *report, const char *format, va_list arguments)
+{
+    if (!text_append(&report->text, &report->length, format, arguments))
+        report_no_memory(report);
+}
+
 void report_extend(struct report *report, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (!text_append(&report->text, &report->length, format, arguments))
-        report_no_memory(report);
+    append(report, format, arguments);
     va_end(arguments);
 }
 
@@ -28,8 +35,7 @@ void report_add(struct report *report, enum plugreg_status status, const char *f
         report->status = status;
     va_list arguments;
     va_start(arguments, format);
-    if (!text_append(&report->text, &report->length, format, arguments))
-        report_no_memory(report);
+    append(report, format, arguments);
     va_end(arguments);
 }
 

@@ -13,7 +13,7 @@ struct report {
     size_t length;
 };
 
-/* Starts the next failure, and adds to the last one. */
+/* The first starts the next failure, and the second adds to the last one. */
 void report_add(struct report *report, enum plugreg_status status, const char *format, ...)
     PLUGREG_PRINTF(3, 4);
 void report_extend(struct report *report, const char *format, ...) PLUGREG_PRINTF(2, 3);

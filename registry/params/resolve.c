@@ -1,3 +1,4 @@
+/* Gathers a parameter's settings from the highest layer down, and reports the refused ones. */
 #include "registry/params/resolve.h"
 
 #include "registry/params/numbers.h"
@@ -20,7 +21,7 @@ struct plugreg_setting setting_make(enum plugreg_layer layer, const char *name, 
 
 struct own_setting {
     struct plugreg_setting setting;
-    bool is_hosts; /* it is from one of the host's files */
+    bool in_hosts_files; /* see host_files.c */
 };
 
 /* Settings are added from the highest layer down, so the first that is accepted wins. */
@@ -112,7 +113,7 @@ static void carry_over(struct builder *builder, const struct resolution *earlier
 {
     for (const struct plugreg_setting *setting = resolution_layer(earlier, layer);
          setting && setting->layer == layer; setting = setting->below) {
-        builder->in_hosts_files = ((const struct own_setting *)setting)->is_hosts;
+        builder->in_hosts_files = ((const struct own_setting *)setting)->in_hosts_files;
         if (builder->in_hosts_files || !only_hosts)
             add(builder, *setting);
     }

@@ -1,4 +1,4 @@
-/* Works out a parameter's value from the layers. All of it needs a section. */
+/* Works out a parameter's value from the layers. Call all of this inside a read section. */
 #ifndef REGISTRY_PARAMS_RESOLVE_H
 #define REGISTRY_PARAMS_RESOLVE_H
 
@@ -30,7 +30,10 @@ bool resolution_equal(const struct resolution *a, const struct resolution *b);
 const struct plugreg_setting *resolution_layer(const struct resolution *resolution,
                                                enum plugreg_layer layer);
 
-/* Reports the refusals that `earlier` did not have, or with NULL all. False if there are any. */
+/*
+ * Reports the refusals that `earlier` did not have, or with NULL all. False if there are any. With
+ * `in_use`, each also names the value that is used instead.
+ */
 bool resolution_report(const struct resolution *resolution, const struct resolution *earlier,
                        bool in_use, struct report *report);
 

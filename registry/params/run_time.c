@@ -29,7 +29,7 @@ static struct plugreg_param_option *with_text(struct pool *pool, const char *tex
     return rows;
 }
 
-/* What stands for unset in an enum, and for live in a text. */
+/* A handle's default integer: for an enum, the value that means unset; for a text, 1 if live. */
 static uint64_t default_integer(const struct plugreg_param_spec *spec)
 {
     bool is_live = false, names_minus_one = false;
@@ -68,7 +68,7 @@ static struct plugreg_params *make_handles(struct pool *pool, struct pool *scrat
     return set;
 }
 
-/* For a getter that runs out of memory. */
+/* Puts the parsed defaults into the handles, where a getter that runs out of memory finds them. */
 static void keep_defaults(const struct set *set)
 {
     for (const struct param *param = set->params; param < set->params + set->count; param++) {

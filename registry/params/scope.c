@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+/* A request for a new scope, or for a part of one. */
 struct request {
     struct set *set;
     const struct plugreg_assignment *overrides;
@@ -33,7 +34,7 @@ static void override(struct change *change, struct draft *draft, struct scope *s
     scope->count++;
 }
 
-static bool is_another_sets(const struct set *set, const char *name)
+static bool another_set_declares(const struct set *set, const char *name)
 {
     const struct plugreg *registry = FOLLOW(set->logging);
     const struct entry *entry = registry ? entry_find(registry, name) : NULL;
@@ -42,12 +43,15 @@ static bool is_another_sets(const struct set *set, const char *name)
     return entry;
 }
 
-/* A name counts for each set that has it in the registry that this set is attached to. */
+/*
+ * Keeps an override for the other sets in this set's registry that have the name. A name that no
+ * set has is reported.
+ */
 static void add_foreign(struct change *change, struct scope *scope,
                         struct plugreg_assignment assignment)
 {
     const struct plugreg *registry = FOLLOW(scope->set->logging);
-    if (is_another_sets(scope->set, assignment.name))
+    if (another_set_declares(scope->set, assignment.name))
         scope->foreign[scope->foreign_count++] = (struct plugreg_assignment){
             pool_copy(scope->pool, assignment.name), pool_copy(scope->pool, assignment.text)};
     else if (!set_declares(scope->set, assignment.name))
@@ -131,7 +135,9 @@ static struct scope *find_part(const struct scope *whole, const struct set *set)
     return NULL;
 }
 
-/* Meanwhile another thread may have made the same part, or destroyed the whole or the part's set.
+/*
+ * During the plan, another thread may have made the same part, destroyed the whole scope, or
+ * unloaded the part's set.
  */
 static bool is_wanted_locked(struct change *change, void *user)
 {
@@ -173,7 +179,10 @@ static bool names_any_of(const struct scope *scope, const struct set *set)
     return false;
 }
 
-/* A plugin that came after the scope cannot refuse it, so it does without what it does not take. */
+/*
+ * Finds or makes the part. A set that came after the scope cannot make that fail any more, so if it
+ * refuses an override, it gets a part with none, and a warning.
+ */
 static enum plugreg_status need_part(struct scope *whole, struct set *set, struct scope **part)
 {
     if ((*part = find_part(whole, set)))
@@ -244,7 +253,10 @@ const struct plugreg_scope *plugreg_scope_for(const struct plugreg_scope *scope,
         return scope;
     struct scope *part = NULL;
     struct plugreg_guard guard = plugreg_read_begin();
-    /* Even one that overrides none of the set's names, or its views would not be of that set. */
+    /*
+     * A part is made even if the scope overrides none of the set's names. Otherwise a view of the
+     * result would be a view of the wrong set.
+     */
     struct scope *whole =
         lens->scope && lens->scope->part.whole ? lens->scope->part.whole : lens->scope;
     if (whole && whole->set == set)

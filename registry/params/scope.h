@@ -15,13 +15,16 @@ struct snapshot {
     uint64_t words[];
 };
 
-/* What a getter is given: a scope, a view, or values on trial before a check. */
+/*
+ * A lens is what a public `struct plugreg_scope *` points into: the table that the getters read. It
+ * shows a scope, a view, or the values on trial before a check.
+ */
 struct lens {
     struct set *set;
     struct scope *scope;       /* whose overrides it shows, or NULL */
     struct snapshot *snapshot; /* for a view */
     struct trial *trial;
-    uintptr_t mask;
+    uintptr_t mask;               /* must come just before the cells: the getters read it there */
     struct plugreg_cell_ cells[]; /* the public pointer is to these */
 };
 
@@ -35,7 +38,7 @@ struct scope {
     struct pool *pool;
     struct set *set;
     struct list_link link;
-    struct lens *lens, *view;
+    struct lens *lens, *view;   /* over the set's own values; over its snapshot */
     struct override *overrides; /* sorted by parameter */
     size_t count;
     bool is_gone; /* destroyed, though a plan may still see it */

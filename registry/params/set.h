@@ -1,7 +1,13 @@
 /*
- * A set as the registry sees it. It is a copy of the declarations, so that a reader never touches a
- * library that is being unloaded. What changes is published under the writer lock with PUBLISH, and
- * read inside a section with FOLLOW.
+ * A set of parameters, as the registry sees it. The host has only handles, which are the structs
+ * that its declarations define. This is a copy of them, so that a reader never touches a library
+ * that is being unloaded.
+ *
+ * A parameter may be looked at any number of times, by an attach or a check. Its first read is what
+ * settles it: from then on a fixed one never changes, and a live one only by a change (change.h).
+ *
+ * What changes is published under the writer lock with PUBLISH, and read inside a section with
+ * FOLLOW.
  */
 #ifndef REGISTRY_PARAMS_SET_H
 #define REGISTRY_PARAMS_SET_H
@@ -16,7 +22,7 @@
 #define FOR_EACH(item, first) \
     for (__typeof__(*(first)) *(item) = (first); (item); (item) = (item)->next)
 
-/* What the layers give one parameter. It never changes. */
+/* What the layers give one parameter: its value, and every setting of it. It never changes. */
 struct resolution {
     struct plugreg_param_info info;
     struct pool *pool;
@@ -44,7 +50,7 @@ struct param {
 
 typedef const char *check_function(const struct plugreg_scope *values);
 
-/* Its address is the gate of its changes. */
+/* Its address names the gate of its changes. */
 struct set {
     struct pool *pool;
     struct pool *handles;                /* of a set that was declared at run time; else NULL */
@@ -60,22 +66,23 @@ struct set {
     struct host host;        /* its library, if there are checks */
     struct name_table spellings;
 
+    /* Written under the lock, and also read inside sections. */
     struct sources *sources; /* NULL while the declared ones apply */
     struct files *files;     /* NULL until first needed */
     bool frozen;
     struct plugreg *logging; /* the registry that gets its log records, or NULL */
     uint64_t version;        /* grows with all that a plan may have relied on */
-    uint64_t scopes_gone;
+    uint64_t scopes_gone;    /* counts the scopes that were destroyed */
     struct list scopes;
     struct snapshot *snapshot; /* NULL until the first scope or view */
     struct list listeners;
 
-    /* In its gate alone: the edits that its listeners have yet to hear. */
+    /* Only inside its gate: the edits that its listeners have yet to hear of. */
     struct edit *news, *last_news;
 
-    /* Under the lock alone. */
+    /* Only under the lock. */
     struct membership *memberships;
-    uint64_t value_changes; /* unlike `version`, it stays if a plan finds nothing new */
+    uint64_t value_changes; /* for plugreg_stamp; unlike `version`, only real changes count */
     bool unloading;         /* its library's destructors have run: `handle` may dangle */
     bool unmapped;
     struct set *next; /* among those that are unloading */
@@ -84,7 +91,7 @@ struct set {
 /* declarations.c. NULL if memory ran out. */
 struct set *set_build(const struct plugreg_params *handle);
 struct spelling *set_find(const struct set *set, const char *name);
-/* Allocates nothing, so a list is unset. */
+/* The default as it was declared. This allocates nothing, so a list's default comes out unset. */
 union plugreg_value declaration_default(const struct plugreg_param *handle);
 
 static inline bool set_declares(const struct set *set, const char *name)
@@ -130,7 +137,7 @@ static inline bool same_text(const char *a, const char *b)
     return a && b ? !strcmp(a, b) : a == b;
 }
 
-/* Call it with the lock, for any change of a set that is not made through a plan. */
+/* Makes the plans that are under way plan again. For any change that is made outside a plan. */
 void set_outdate_locked(struct set *set);
 
 /* Inside a section, which keeps the registry alive. */

@@ -1,10 +1,11 @@
+/* Compares names by their letters, and then by their words. */
 #include "registry/params/similar.h"
 
 #include "registry/params/numbers.h"
 
 #define WORDS_MAX 16
 #define LETTERS_ADDED_MAX 4
-/* After the slips of one or two letters. */
+/* The distances of slips in whole words. They rank after those of one or two letters. */
 enum {
     WORDS_SWAPPED = 3,
     WORD_RESIZED,
@@ -79,7 +80,7 @@ static bool is_spelt_out(struct word longer, struct word known)
     return known.length >= 4 && known.length < longer.length && stands_at(known, longer.text);
 }
 
-/* These make another real name, which the set may just not declare. */
+/* MIN for MAX is no slip: it makes another real name, which the set may just not declare. */
 static bool are_opposites(struct word a, struct word b)
 {
     static const struct word least = {"MIN", 3}, most = {"MAX", 3};
@@ -141,7 +142,7 @@ unsigned name_distance(const char *written, size_t length, const struct name *kn
                : by_letters;
 }
 
-/* Not a letter that is replaced or added: RCCL_ and HCCL_ are no slips for NCCL_. */
+/* A letter that is replaced or added does not count: RCCL_ and HCCL_ are no slips for NCCL_. */
 const char *after_damaged_prefix(const char *written, const char *prefix)
 {
     size_t same = 0;

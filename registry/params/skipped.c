@@ -2,7 +2,7 @@
 #include "registry/params/lines.h"
 #include "registry/params/sources.h"
 
-/* The end of the text, if it has none. */
+/* Where the line's comment starts; the end of the text if it has none. */
 static const char *find_comment(const char *text)
 {
     char quote = '\0';
@@ -21,7 +21,10 @@ static bool is_given_a_value(const char *after)
     return *sign == '=' || (*sign == ':' && (sign != after || sign[1] == '='));
 }
 
-/* A value may rightly mention a name, or expand it. */
+/*
+ * The first of the set's names in the line, or NULL. Inside another setting's value, a name counts
+ * only if it is given a value, since a value may rightly mention or expand one.
+ */
 static const struct name *find_name(const struct set *set, const struct conf_skipped *skipped)
 {
     const char *text = skipped->text, *comment = skipped->is_value ? NULL : find_comment(text);

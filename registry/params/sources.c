@@ -1,3 +1,4 @@
+/* Chooses a set's files, reads them, and publishes them. */
 #include "registry/params/sources.h"
 
 #include "registry/base/failure.h"
@@ -93,7 +94,10 @@ struct files *files_load(const struct set *set, struct pool *pool, bool choose_a
     const struct files *earlier = FOLLOW(set->files);
     bool chooses = choose_again || !earlier;
     struct places places = chooses ? choose_places(set) : earlier->places;
-    /* Or a first read on one of our threads would go back to the files that were named before. */
+    /*
+     * Refresh the snapshot that our own threads use. Otherwise a first read on one of them would go
+     * back to the files that were named before.
+     */
     if (chooses && (places.home || environment_is_process_own(set)))
         environment_note();
     places = (struct places){pool_copy(pool, places.system), pool_copy(pool, places.user),

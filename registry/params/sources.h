@@ -1,4 +1,4 @@
-/* Where a set's settings come from: its files and its environment. All of it needs a section. */
+/* Where a set's settings come from: its files and its environment. Call these in a read section. */
 #ifndef REGISTRY_PARAMS_SOURCES_H
 #define REGISTRY_PARAMS_SOURCES_H
 
@@ -32,11 +32,11 @@ struct files {
 
 /* NULL if unset. Copy the result at once. */
 const char *environment_get(const struct set *set, const char *name);
-/* Not once it is frozen, nor in a setuid process. */
+/* Whether the set may look at the environment: not once it is frozen, nor if we are setuid. */
 bool environment_may_be_walked(const struct set *set);
-/* Whether the set reads that, and has no callback. */
+/* Whether it may, and reads the process's own environment and not a callback. */
 bool environment_is_process_own(const struct set *set);
-/* If it does, passes on what it holds now to plugreg's own threads. */
+/* If the set reads the process's environment, refreshes the snapshot that our own threads use. */
 void environment_note_for(const struct set *set);
 
 /*

@@ -53,6 +53,7 @@ void report_unknown_name(struct report *report, const char *name, const char *su
         report_extend(report, "; did you mean %s?", suggestion);
 }
 
+/* One pass over a set's files or environment, which visits the names that nothing declares. */
 struct survey {
     const struct plugreg *registry;
     const struct set *set;
@@ -73,7 +74,10 @@ static bool reads_source_of(const struct set *set, const struct plugreg_setting 
     return !setting->file && environment_may_be_walked(set) && environment_get(set, setting->name);
 }
 
-/* False also if an earlier set of the same survey has had it. */
+/*
+ * Whether the name has the set's prefix, and no set declares or ignores it. In a survey of the
+ * whole registry, a setting that an earlier set reads too is left to that one.
+ */
 static bool is_unknown(const struct survey *survey, const struct plugreg_setting *setting)
 {
     if (!ascii_skip(setting->name, survey->set->prefix) ||

@@ -1,3 +1,4 @@
+/* The table of types, and each type's way to parse, print and compare its values. */
 #include "registry/params/values.h"
 
 #include "registry/params/numbers.h"
@@ -41,7 +42,9 @@ static const struct choice switches[] = {
 };
 #define SWITCH_COUNT (sizeof switches / sizeof *switches)
 
-/* An unsigned type holds a sentinel such as -2 as its two's complement, and prints it as written.
+/*
+ * A sentinel is a default or a named choice, and is taken even outside the range. An unsigned type
+ * holds a negative one, such as -2, as its two's complement, and prints it as it was written.
  */
 #define SENTINEL_MIN (-65536)
 
@@ -168,11 +171,10 @@ const char *value_parse(struct pool *pool, const struct domain *domain, const ch
         value->string = pool_copy(pool, text);
         return NULL;
     }
-    char *trimmed = pool_copy(pool, text + strspn(text, BLANKS));
-    if (!trimmed)
+    char *copy = pool_copy(pool, text);
+    if (!copy)
         return NULL;
-    for (size_t length = strlen(trimmed); length && strchr(BLANKS, trimmed[length - 1]);)
-        trimmed[--length] = '\0';
+    char *trimmed = text_trim(copy);
     if (parse_choice(domain->choices, domain->choice_count, trimmed, value) ||
         (*trimmed == '-' && !number_parse_int(trimmed, &value->integer) &&
          is_negative_sentinel(domain, *value)))

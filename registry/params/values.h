@@ -40,7 +40,7 @@ bool domain_set_range(struct domain *domain, long double low, long double high);
 /* Adds to `choices`, which has room. False if the type takes none, or not that value. */
 bool domain_add_choice(struct domain *domain, const char *name, long double value);
 
-/* As value_parse for a declaration's default, which sets no bound on itself. */
+/* As value_parse for a declaration's default, which may lie outside the range. */
 const char *default_parse(struct pool *pool, const struct domain *domain, const char *text,
                           union plugreg_value *value);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+/* The view that a scope gets when the draft is published. */
 struct new_view {
     struct new_view *next;
     struct scope *scope;

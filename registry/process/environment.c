@@ -1,3 +1,4 @@
+/* The snapshots of the environment that plugreg's own threads read. */
 #include "registry/process/environment.h"
 
 #include "atomics/name_table.h"
@@ -10,7 +11,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* Only its count changes, under the writer lock. */
+/* A copy of the environment. Only `references` changes, under the writer lock. */
 struct snapshot {
     size_t references;
     char **entries; /* ends with NULL; they and their texts follow this struct */
@@ -21,7 +22,7 @@ static struct snapshot empty = {1, (char *[]){NULL}};
 static struct snapshot *newest = &empty;
 static uint64_t noted; /* the fingerprint of the environment that `newest` was made from */
 
-/* NULL on a host's thread. */
+/* The snapshot that this thread reads; NULL on a host's thread. */
 static _Thread_local struct snapshot *borrowed;
 
 const char *process_getenv(const char *name)
@@ -55,14 +56,17 @@ void environment_borrow_locked(void)
     borrowed = newest;
 }
 
-/* The thread stays ours, since a plugin's thread-exit destructor may still call us on it. */
+/*
+ * The thread is left with the empty snapshot, not with NULL. A plugin's thread-exit destructor may
+ * still call us on it, and must not reach the real environment.
+ */
 void environment_return_locked(void)
 {
     release_locked(borrowed);
     borrowed = &empty;
 }
 
-/* setenv gives each new value a new address. */
+/* Hashes the entries' addresses and not their texts: setenv gives each new value a new address. */
 static uint64_t fingerprint(char *const *entries)
 {
     size_t count = 0;
@@ -91,17 +95,17 @@ bool environment_note_fully(void)
 {
     if (borrowed)
         return true;
-    /* fnmatch calls getenv at its first bracket, which must not be on a thread of ours. */
+    /* fnmatch calls getenv at the first bracket that it meets, so let it meet one here. */
     (void)fnmatch("[a]", "a", 0);
     char *const *entries = process_environ();
-    uint64_t print = fingerprint(entries);
+    uint64_t present = fingerprint(entries);
     struct snapshot *snapshot = snapshot_make(entries);
     if (!snapshot)
         return false;
     writer_lock();
     release_locked(newest);
     newest = snapshot;
-    PUBLISH(noted, print);
+    PUBLISH(noted, present);
     writer_unlock();
     return true;
 }
@@ -115,13 +119,16 @@ void environment_note(void)
 
 void environment_note_variable(const char *name, const char *value)
 {
-    /* Each mark stands for a name, a value's address, and a snapshot that was seen to have them. */
+    /*
+     * A cache of earlier calls. A mark is the sum of a name's hash, its value's address, and the
+     * fingerprint of a snapshot that had that value.
+     */
     static uint64_t marks[64];
     uint64_t hash = name_hash_long(name, strlen(name));
     uint64_t *mark = &marks[hash % (sizeof marks / sizeof *marks)];
     if (borrowed || FOLLOW(*mark) == hash + (uintptr_t)value + FOLLOW(noted))
         return;
-    uint64_t print = fingerprint(process_environ());
-    if (print == FOLLOW(noted) || environment_note_fully())
-        PUBLISH(*mark, hash + (uintptr_t)value + print);
+    uint64_t present = fingerprint(process_environ());
+    if (present == FOLLOW(noted) || environment_note_fully())
+        PUBLISH(*mark, hash + (uintptr_t)value + present);
 }

@@ -26,7 +26,10 @@ void environment_note(void);
 /* The same without that shortcut. False if memory ran out, and the old snapshot stays. */
 bool environment_note_fully(void);
 
-/* Cheaper still for a call that is repeated: notes only if the snapshot may lack this `value`. */
+/*
+ * For a call that is repeated, and has just read `value` from the variable `name`. It skips even
+ * the comparison if the snapshot is known to have that value.
+ */
 void environment_note_variable(const char *name, const char *value);
 
 /* For a worker. The first makes this thread use the newest snapshot; the second lets it go. */

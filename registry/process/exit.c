@@ -1,4 +1,8 @@
-/* Stops reclaiming at exit, before the plugins' own destructors run. */
+/*
+ * Stops reclaiming at exit, before the plugins' own destructors run. libc runs the newest exit hook
+ * first, and each plugin that is loaded may add some. So ours is moved to the front again after
+ * each load.
+ */
 #include "registry/base/cancellation.h"
 #include "registry/process/process.h"
 #include "registry/process/writer_lock.h"
@@ -13,15 +17,21 @@ int __cxa_atexit(void (*hook)(void *), void *argument, void *owner);
 void __cxa_finalize(void *owner);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+/* Under the writer lock. The counts are of process_work_begin_locked: all, and this thread's. */
 static bool exiting;
 static unsigned all_work;
 static _Thread_local unsigned own_work;
 
-/* One thread at a time moves the hook, for all who want it moved. The rest is that thread's. */
+/* Under the writer lock. One thread at a time moves the hook, for all who want it moved. */
 static bool move_wanted, moving;
+
+/*
+ * Only for the thread that is moving. The hook is registered under one of two addresses in turn, so
+ * that __cxa_finalize of the old one does not remove the new entry too.
+ */
 static char owners[2];
-static bool side;
-static _Thread_local bool renewing;
+static bool current_owner;
+static _Thread_local bool renewing; /* the hook is being called by a move, and not by exit */
 
 void process_work_begin_locked(void)
 {
@@ -49,13 +59,13 @@ bool process_exiting_locked(void)
     return exiting;
 }
 
-static struct plugreg_exit_hook *adapters_hooks;
+static struct plugreg_exit_hook *adapter_hooks; /* under the writer lock */
 
 void plugreg_at_exit(struct plugreg_exit_hook *hook)
 {
     writer_lock();
-    hook->next = adapters_hooks;
-    adapters_hooks = hook;
+    hook->next = adapter_hooks;
+    adapter_hooks = hook;
     writer_unlock();
 }
 
@@ -63,8 +73,8 @@ static void stop_at_exit(void *unused)
 {
     (void)unused;
     writer_lock();
-    for (const struct plugreg_exit_hook *hook; (hook = adapters_hooks);) {
-        adapters_hooks = hook->next;
+    for (const struct plugreg_exit_hook *hook; (hook = adapter_hooks);) {
+        adapter_hooks = hook->next;
         writer_unlock();
         hook->run();
         writer_lock();
@@ -88,8 +98,8 @@ static void moving_hook(void *unused)
         return;
     }
     renewing = false;
-    side = !side;
-    __cxa_atexit(moving_hook, NULL, &owners[side]);
+    current_owner = !current_owner;
+    __cxa_atexit(moving_hook, NULL, &owners[current_owner]);
 }
 
 static void move_hook(void)
@@ -99,14 +109,14 @@ static void move_hook(void)
     if (!anchored)
         anchored = !__cxa_atexit(stop_at_exit, NULL, &anchored);
     renewing = true;
-    __cxa_finalize(&owners[side]);
+    __cxa_finalize(&owners[current_owner]);
     if (renewing)
         moving_hook(NULL);
 }
 
 void process_renew_exit_hook(void)
 {
-    /* libc's lock on that list is one more that it does not reset in a child. */
+    /* Where the loader may have been left locked by a fork, so may libc's list of exit hooks. */
     if (!process_loader_usable())
         return;
     process_loader_enter();

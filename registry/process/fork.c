@@ -9,23 +9,28 @@
 #include "registry/process/process.h"
 #include "registry/process/reclaimer.h"
 
-/* In all, and the part of it that a grace period may use. */
+/* How long a fork waits in all, and how much of that it may wait for a grace period. */
 #define FORK_WAIT_MS 1000
 #define FORK_GRACE_WAIT_MS 800
 
+/* Under the writer lock. */
 static struct fork_hook *hooks;
 
-static unsigned loader_threads;
-static unsigned forks_waiting, forks_locking; /* all that are under way; those in their last step */
-static int64_t loader_closed_until;
+static unsigned loader_threads;               /* those between process_loader_enter and its leave */
+static unsigned forks_waiting, forks_locking; /* all under way; those in their last step */
+static int64_t loader_closed_until; /* how long a fork may keep threads out of the loader */
+
 static _Thread_local unsigned loader_depth;
 static bool loader_broken; /* written only in a new child */
 
 struct fork {
     struct liburcu_fork liburcu;
-    size_t copies; /* one that is loaded meanwhile takes no part */
+    size_t copies; /* of plugreg; one that is loaded during the fork takes no part */
 };
-/* The leader's, which its lock guards across the fork. */
+/*
+ * The fork that is under way. Only the leading copy of plugreg uses this, and it holds its writer
+ * lock from before the fork until after it.
+ */
 static struct fork current;
 
 void process_loader_enter(void)
@@ -35,9 +40,9 @@ void process_loader_enter(void)
     cancellation_defer();
     writer_lock();
     /*
-     * Bounded, since we may hold the loader's lock, and the fork may be waiting for just that.
-     * Until its last step it may also be waiting for the host's grace period, and so for our
-     * section.
+     * Let a fork go first. The wait is bounded, since we may hold the loader's lock, which a thread
+     * that the fork waits for may need. Inside a read section we wait only for a fork in its last
+     * step: before that it may be waiting for the host's grace period, and so for us.
      */
     while (forks_waiting && (forks_locking || !sections_inside()) &&
            writer_wait_locked(loader_closed_until))
@@ -126,6 +131,7 @@ static void end_in_child(bool can_use_liburcu)
     writer_unlock();
 }
 
+/* The steps of a copy of plugreg, counted from the leader, which is this one. */
 static const struct fork_steps *steps_of(size_t copy)
 {
     const struct copy_card *card = other_copies_own_card();

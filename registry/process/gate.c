@@ -1,3 +1,4 @@
+/* All gates share two lists of visits: those that are inside, and those that wait. */
 #include "registry/process/gate.h"
 #include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
@@ -36,7 +37,10 @@ bool gate_is_taken_locked(const void *object)
     return is_inside(object, NULL, true);
 }
 
-/* Whether `from`, by waiting at `object`, waits for this thread. Those in the queue add nothing. */
+/*
+ * Whether `from`, by waiting at `object`, waits for this thread. Only the threads inside a gate are
+ * followed, since those in its queue wait for the same ones.
+ */
 static bool leads_here(const void *object, const struct visitor *from)
 {
     const struct visit *visit;
@@ -118,7 +122,7 @@ enum plugreg_status gate_enter_locked(struct visit *visit, const void *object, u
     if (would_close_circle(object))
         return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
                             "another thread is in the middle of %s, and waits for this one", what);
-    /* The loader's lock goes first, since any thread in the queue may turn out to need it. */
+    /* A thread with the loader's lock jumps the queue, since those in it may need that lock. */
     bool gives_up = has_loader || rules & PLUGREG_GATE_GIVES_UP;
     if (queue_locked(visit, object, has_loader,
                      gives_up ? clock_after_ms(PLUGREG_HOOK_WAIT_MS) : INT64_MAX))

@@ -1,3 +1,4 @@
+/* The thread that runs grace periods, and the queue of memory that waits for them. */
 #include "registry/process/grace.h"
 
 #include "atomics/sections.h"
@@ -14,10 +15,12 @@
 
 static bool step_unlocking(void);
 
+/* All of these are under the writer lock. */
 static struct worker worker = {.name = "plugreg-grace", .step_unlocking = step_unlocking};
+/* Periods are numbered from 1, and a ticket is the number of the period that it waits for. */
 static uint64_t wanted, started, ended;
 static bool hurried, abandoned;
-static bool resetting; /* in a new child: what the resets retire waits for its first write */
+static bool resetting; /* a new child's resets are running, and must start no thread */
 static const char *obstacle;
 
 static struct retired_memory *oldest, *newest;

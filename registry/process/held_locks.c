@@ -1,6 +1,8 @@
 /*
- * A pthread mutex names its owner. The loader's locks are recursive ones in ld.so's own data
- * (_rtld_global in elf/rtld.c), and liburcu's are plain ones in its own (src/urcu-bp.c).
+ * Finds the locks that this thread holds by scanning a library's data, since neither the loader nor
+ * liburcu has a call that tells. A pthread mutex names its owner. The loader's locks are recursive
+ * ones in ld.so's own data (_rtld_global in elf/rtld.c), and liburcu's are plain ones in its own
+ * (src/urcu-bp.c).
  *
  * Trying the loader's lock, with dladdr, would tell too. But that blocks an ordinary thread behind
  * someone else's constructor, and for ever if that constructor waits for the thread.

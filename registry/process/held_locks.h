@@ -1,4 +1,4 @@
-/* Tells which locks of the dynamic loader or of liburcu this thread holds. Neither has a call. */
+/* Tells which locks of the dynamic loader or of liburcu this thread holds. */
 #ifndef REGISTRY_PROCESS_HELD_LOCKS_H
 #define REGISTRY_PROCESS_HELD_LOCKS_H
 

@@ -1,3 +1,4 @@
+/* Decides at each fork who takes liburcu's locks. docs/architecture.md has the table of cases. */
 #include "registry/process/liburcu_fork.h"
 
 #include "atomics/sections.h"
@@ -39,7 +40,10 @@ static bool find_own_locks(pthread_mutex_t **found)
 
 static bool hold_periods(unsigned patience_ms)
 {
-    /* The host's handler will wait for the period, whose readers may want a lock that we hold. */
+    /*
+     * A host's handler that runs after ours waits for the grace period without a limit. So we do
+     * too, now, before we take any lock that the period's readers may want.
+     */
     if (patience_ms && may_have_handlers)
         return !pthread_rwlock_rdlock(other_copies_periods());
     struct timespec until = clock_date_after_ms(patience_ms);
@@ -61,7 +65,8 @@ struct liburcu_fork liburcu_fork_begin(unsigned patience_ms)
     if (!fork.holds_periods || inside || is_abandoned)
         return fork;
     fork.locks = may_have_handlers ? LOCKS_LEFT : LOCKS_OURS;
-    plugreg_read_end(plugreg_read_begin()); /* or the child's first read could meet a held lock */
+    /* Register this thread now, or the child's first read could meet a lock that is held. */
+    plugreg_read_end(plugreg_read_begin());
     return fork;
 }
 
@@ -72,6 +77,7 @@ void liburcu_fork_lock(const struct liburcu_fork *fork)
     sections_lock_liburcu();
     if (fork->locks == LOCKS_OURS)
         return;
+    /* While we have the locks, note where they are, so that the child can test them. */
     if (!locks_are_known)
         locks_are_known = find_own_locks(locks);
     sections_unlock_liburcu(false);

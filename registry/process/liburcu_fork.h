@@ -1,7 +1,7 @@
 /*
- * Takes liburcu through a fork, beside a host that uses it too. Its fork
- * handlers lock two plain mutexes, so a second call of them hangs; and without any, a child waits
- * for readers that it does not have.
+ * Takes liburcu through a fork, beside a host that uses it too. Its fork handlers lock two plain
+ * mutexes, so a second call of them hangs; and without any, a child waits for readers that it does
+ * not have.
  */
 #ifndef REGISTRY_PROCESS_LIBURCU_FORK_H
 #define REGISTRY_PROCESS_LIBURCU_FORK_H
@@ -20,9 +20,9 @@ struct liburcu_fork {
         LOCKS_OUT_OF_REACH, /* inside a read section, or behind a stuck reader */
         LOCKS_HELD_FOR_US,  /* a handler that ran before ours has taken them */
         LOCKS_LEFT,         /* a handler that runs after ours may want them */
-        LOCKS_OURS
+        LOCKS_OURS          /* we call liburcu's handlers ourselves */
     } locks;
-    bool holds_periods;
+    bool holds_periods; /* no grace period can start: see other_copies_periods */
 };
 
 /* The two steps before a fork, both without the writer lock. The first ends all grace periods. */

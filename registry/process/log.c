@@ -73,7 +73,10 @@ void plugreg_set_process_logger(const struct plugreg_logger *logger)
     writer_unlock();
 }
 
-/* Not at each record: the getenv would race with another thread's setenv. */
+/*
+ * The level is read at load and at each plugreg_create. A getenv at each record would race with
+ * another thread's setenv.
+ */
 void log_read_environment(void)
 {
     PUBLISH(environment_level, log_level_named(process_getenv("PLUGREG_LOG")));

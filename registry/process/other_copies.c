@@ -1,3 +1,4 @@
+/* Links this copy of plugreg to those that were loaded before it. */
 #include "registry/process/other_copies.h"
 
 #include "atomics/publish.h"
@@ -9,7 +10,7 @@ static struct guarded_commons commons = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Written only at load. */
 static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &commons, &periods, NULL, NULL};
-static struct copy_card *last;
+static struct copy_card *last; /* the newest earlier copy on our liburcu, or NULL */
 
 void other_copies_meet(struct copy_card *card)
 {

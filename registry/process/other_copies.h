@@ -36,14 +36,14 @@ struct __attribute__((aligned(64))) copy_card {
 };
 #define COPY_CARD_MARK UINT64_C(0x3147455247554c50)
 
-/* At load: for each copy that is ready, and then once for this one. True if it leads. */
+/* At load: meet each copy that is ready, and then join once. The join is true if this one leads. */
 void other_copies_meet(struct copy_card *card);
 bool other_copies_join(const struct fork_steps *steps);
 
-/* This copy's card. The leader's leads to all the others. */
+/* This copy's card. From the leader's, `next` reaches all the others on its liburcu. */
 const struct copy_card *other_copies_own_card(void);
 
-/* A grace period holds this alone, and forks hold it together. */
+/* Keeps grace periods and forks apart. A period holds it for writing, and a fork for reading. */
 pthread_rwlock_t *other_copies_periods(void);
 
 void other_copies_reset_after_fork(void);

@@ -19,7 +19,7 @@ bool loader_lock_is_own(void);
 /* At load, once the other copies of plugreg have been met. */
 void process_join_forks(void);
 
-/* `reset` runs in each forked child, with the lock held. Call this from a constructor. */
+/* `reset_locked` runs in each forked child. Add the hook from a constructor. */
 struct fork_hook {
     void (*reset_locked)(void);
     struct fork_hook *next;

@@ -8,7 +8,10 @@
 #include "registry/process/grace.h"
 #include "registry/process/reclaimer.h"
 
-/* A library whose code plugreg calls, and which could be unloaded. All zero if there is none. */
+/*
+ * A library whose code plugreg calls, and which could be unloaded. All zero if there is none.
+ * loading/hosts.h has the calls that keep it mapped meanwhile.
+ */
 struct host {
     const void *address;
     uint64_t identity; /* tells it from a later library at the same address */
@@ -18,6 +21,15 @@ struct plugreg_hosts {
     struct host at[PLUGREG_HOSTS_MAX];
 };
 
+/*
+ * The addresses of some members also name gates:
+ *
+ *   sets      a change of the registry's parameters
+ *   backlog   a destroy, which keeps other threads from closing plugins
+ *   logger    calls of its log callback, which may overlap
+ *   serial    a watcher's thread that reads one of its files
+ *   hosts     that thread, while it calls back
+ */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the readers' line apart. */
 struct plugreg {
     /* What readers touch, on a line that writes to anything else leave alone. */
@@ -49,15 +61,15 @@ struct plugreg {
     struct following_slot *following;
     const struct variable_users *variable_users;
 
-    /* Parameters. The first three are also read inside sections. `sets` is the gate of changes. */
-    struct list sets;      /* of struct membership, oldest first */
-    struct list followers; /* the sets of retired plugins, which get changes and show nowhere */
-    struct name_table updates;
+    /* Parameters. The first three are also read inside sections. */
+    struct list sets;          /* of struct membership, oldest first */
+    struct list followers;     /* retired plugins' sets: hidden, but they still get changes */
+    struct name_table updates; /* of struct remembered, which `update_list` lists too */
     struct cds_list_head update_list;
     uint64_t params_version, sets_left; /* these count its changes, and the sets that have left */
     uint64_t reloaded_at, environment_reloaded_at; /* as serials of struct files */
     struct watched_file *watched_files;
-    uint64_t refused_files; /* stands for the last refusal of a watch that was logged */
+    uint64_t refused_files; /* a hash of the last failed reload that a watch logged */
     bool watches_files;
 };
 

@@ -1,5 +1,7 @@
+/* Starts a worker's thread, and runs its steps until there has been no work for a while. */
 #include "registry/process/worker.h"
 
+#include "registry/base/text.h"
 #include "registry/process/environment.h"
 
 #include <locale.h>
@@ -10,14 +12,15 @@
 /* Long enough that a burst of writes shares one thread. */
 #define LINGER_MS 50
 
+/* The worker that this thread serves. NULL once it has stepped aside. */
 static _Thread_local struct worker *this_worker;
 
 static void *worker_main(void *argument)
 {
     struct worker *worker = this_worker = argument;
     pthread_setname_np(pthread_self(), worker->name);
-    /* In any other locale, strerror and dlerror ask getenv for a language. This one is static. */
-    uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    /* In any other locale, strerror and dlerror call getenv to choose a language. */
+    uselocale(c_locale());
     writer_lock();
     while (this_worker) {
         environment_borrow_locked();
@@ -36,8 +39,9 @@ static void *worker_main(void *argument)
 }
 
 /*
- * The writer that starts us may be a polling thread, bound to one core at a real-time priority.
- * The main thread's cores stand for the process's. Where this is refused, we run as we were made.
+ * A new thread inherits its cores and priority from the writer that starts it, which may be a
+ * polling thread, bound to one core at a real-time priority. So it also gets the main thread's
+ * cores, and the normal priority. If that is refused, it runs as it was made.
  */
 static void leave_the_writers_core(pthread_t thread)
 {
@@ -93,7 +97,8 @@ void worker_step_aside_locked(struct worker *worker)
 {
     worker->running = worker->idle = false;
     this_worker = NULL;
-    environment_borrow_locked(); /* the step may have waited for long before this work came */
+    /* The step may have slept for long, so take the newest snapshot of the environment. */
+    environment_borrow_locked();
 }
 
 void worker_step_back_locked(struct worker *worker)

@@ -8,6 +8,7 @@ struct worker {
     const char *name;
     /* Does some work. False when there was none. */
     bool (*step_unlocking)(void);
+    /* Under the writer lock. */
     pthread_cond_t wake;
     bool running, idle;
 };

@@ -1,3 +1,4 @@
+/* The writer lock, and the condition that its holders wait on. */
 #include "registry/process/writer_lock.h"
 
 #include "atomics/at_load.h"

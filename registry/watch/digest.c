@@ -1,3 +1,4 @@
+/* Hashes content block by block, whether it is in memory or in a file. */
 #include "registry/watch/digest.h"
 
 #include "atomics/name_table.h"

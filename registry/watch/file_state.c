@@ -1,3 +1,4 @@
+/* Takes a file's state with statx, or with stat where that is missing. */
 #include "registry/watch/file_state.h"
 
 #include "registry/base/clock.h"

@@ -1,3 +1,4 @@
+/* Decides when a watched file is complete, when to look at it next, and when to try again. */
 #include "registry/watch/look.h"
 
 #include "registry/base/cancellation.h"
@@ -12,11 +13,11 @@
 /* The pauses between retries double from the first, until they are those of the timer. */
 #define RETRY_FIRST_MS 100
 #define RETRIES_DOUBLING 5
-/* What is no shortage and has lasted for about a minute is tried only once a minute. */
+/* A failure that is no shortage and has lasted for about a minute is retried only rarely. */
 #define RETRIES_EAGER 24
 #define RETRY_RARE_MS 60000
 
-/* Equal to no file's. */
+/* A digest that equals no file's. */
 static const struct digest nothing = {.error = -1};
 
 /* Between one and two times that from now, so that ranks which start together drift apart. */
@@ -53,7 +54,7 @@ static void read_by(struct watch *watch, int64_t time)
     watch->due = clock_earlier(watch->due, time);
 }
 
-/* It is left to the timer, so that a host's load wakes no thread. */
+/* The next look is not brought forward, so that a host's load wakes no thread. */
 void watch_forget_locked(struct watch *watch)
 {
     watch->told.content = nothing;
@@ -61,7 +62,10 @@ void watch_forget_locked(struct watch *watch)
         watch->read_at = clock_now();
 }
 
-/* Setting only the mtime is heard as a write that no close follows. A write sets both times. */
+/*
+ * inotify reports a change of the mtime alone as a write, and no close follows it. A real write
+ * differs from that: it leaves mtime and ctime equal.
+ */
 static bool is_open(const struct watch *watch)
 {
     return watch->writer == WRITER_OPEN && watch->seen.written == watch->seen.changed;
@@ -79,7 +83,10 @@ static void wait_until_still(struct watch *watch, struct file_state state)
 
 bool look_unlocking(struct watch *watch)
 {
-    /* NFS trusts the names that it has cached, or found missing, until their folder changes. */
+    /*
+     * NFS trusts the names that it has cached, or found missing, until it sees their folder change.
+     * So each look also asks the server about one folder on the route.
+     */
     const char *folder = route_folder_in_turn(watch->route, watch->looks++);
     writer_unlock();
     if (folder)
@@ -88,7 +95,7 @@ bool look_unlocking(struct watch *watch)
     writer_lock();
 
     if (watch->heard || !file_state_equal(state, watch->seen)) {
-        /* What was heard before a change that made no event does not tell of its writer. */
+        /* The file has changed with no event, so earlier events say nothing of this writer. */
         if (!watch->heard &&
             !(watch->writer == WRITER_OPEN && file_state_is_same_file(state, watch->seen)))
             watch->writer = WRITER_UNKNOWN;
@@ -105,7 +112,10 @@ bool look_unlocking(struct watch *watch)
     return false;
 }
 
-/* Beside shortages, what can be cured without a change of this file: by its dependencies, say. */
+/*
+ * Whether to retry. Beside shortages, that is each failure that can be cured with no change to this
+ * file, as by installing a dependency.
+ */
 static bool may_pass(enum plugreg_status status)
 {
     return plugreg_status_may_pass(status) || status == PLUGREG_UNREADABLE ||

@@ -1,11 +1,13 @@
 /*
- * A watch's record, and its one rule: once the file has been still for long enough, read it, and
- * tell of its content unless that was the last to be told of.
+ * A watch's record, and the looks that it takes at its file. A look is one stat. Once the looks
+ * have found the file unchanged for long enough, it is read, and the callback is told unless it has
+ * been told of the same content last. How long is enough depends on the writer:
  *
- *   its writer   as inotify tells                                 still for
- *   FINISHED     closed the file, or renamed or linked it there   SETTLE_MS
- *   UNKNOWN      nothing: it is on another host, or came first    STILL_MS
- *   OPEN         wrote, and has not closed it                     IDLE_MS, and the news says so
+ *   writer     what inotify has reported                    the file must be still for
+ *   FINISHED   a close, or a rename or a link to the path   SETTLE_MS
+ *   UNKNOWN    nothing: it is on another host, or began     STILL_MS
+ *              before the watch
+ *   OPEN       a write, and no close yet                    IDLE_MS; the news has `is_open`
  */
 #ifndef REGISTRY_WATCH_LOOK_H
 #define REGISTRY_WATCH_LOOK_H
@@ -31,9 +33,9 @@ struct watch {
     struct cds_list_head link; /* empty when stopped, and in a forked child */
     bool is_stopped;
     struct hop *route;
-    int64_t due; /* the next look */
-    size_t looks;
-    uint64_t random;
+    int64_t due;     /* the next look */
+    size_t looks;    /* how many there have been */
+    uint64_t random; /* the state of the generator that spreads the looks in time */
 
     bool heard; /* an event has come since the last look */
     enum {
@@ -46,7 +48,7 @@ struct watch {
     int64_t since;   /* when it was first seen so */
     int64_t read_at; /* the first look from then on reads the file; 0 for none */
 
-    struct watch_news told;
+    struct watch_news told; /* what the callback was last told */
     unsigned retries;
 };
 

@@ -1,3 +1,4 @@
+/* Listens along each watch's route, and turns the events into earlier looks. */
 #include "registry/watch/notify.h"
 
 #include <errno.h>
@@ -11,7 +12,10 @@
 #define ENTRY_EVENTS (IN_CREATE | IN_MOVED_TO | IN_DELETE | IN_MOVED_FROM)
 #define FILE_EVENTS (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB)
 
-/* A folder cannot be replaced until it is moved or deleted, so its parent's traffic is left out. */
+/*
+ * For a folder that the path only leads through, its own move or deletion is enough: it cannot be
+ * replaced without one. So changes of its other entries wake nobody.
+ */
 static const uint32_t masks[] = {
     [HOP_FOLDER] = FOLDER_EVENTS,
     [HOP_LINK] = FOLDER_EVENTS | ENTRY_EVENTS,
@@ -22,7 +26,7 @@ static const uint32_t masks[] = {
 CDS_LIST_HEAD(notify_watches);
 static int events = -1, interrupts = -1;
 static unsigned adding;     /* threads in inotify_add_watch, whose descriptors no route shows yet */
-static struct hop *leaving; /* hops whose descriptors are to be given up once there are none */
+static struct hop *leaving; /* old hops, whose descriptors are removed once `adding` is 0 */
 static int64_t rest_until;  /* events wait in the kernel until then */
 
 bool notify_is_open_locked(void)
@@ -129,7 +133,7 @@ static void note_writer(struct watch *watch, uint32_t mask, int kind)
 {
     /* A new folder may have got its file, and a writer, before we listened there. */
     bool missed_some = mask == (IN_CREATE | IN_ISDIR) || mask & IN_Q_OVERFLOW;
-    /* The close of a file that the path no longer means will not be heard. */
+    /* The path no longer means the file that was open, so its close will not be heard. */
     bool lost_writer = watch->writer == WRITER_OPEN &&
                        mask & (FOLDER_EVENTS | IN_UNMOUNT | IN_DELETE | IN_MOVED_FROM);
     if (missed_some || lost_writer)

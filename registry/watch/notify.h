@@ -5,6 +5,7 @@
 #include "registry/process/worker.h"
 #include "registry/watch/look.h"
 
+/* Every running watch in the process. Under the writer lock. */
 extern struct cds_list_head notify_watches;
 
 /* Finds the watch's route anew, and listens along it. Returns 0 or an errno. */

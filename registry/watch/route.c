@@ -1,3 +1,4 @@
+/* Finds a route by walking the path as the kernel does, one link at a time. */
 #include "registry/watch/route.h"
 
 #include <limits.h>

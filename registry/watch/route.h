@@ -1,4 +1,4 @@
-/* The folders and entries that decide which file a path means. */
+/* A path's route: the folders and entries, called hops, that decide which file it means. */
 #ifndef REGISTRY_WATCH_ROUTE_H
 #define REGISTRY_WATCH_ROUTE_H
 
@@ -20,7 +20,9 @@ struct hop {
 struct hop *route_find(const char *path);
 void route_free(struct hop *route);
 
-/* Gives, as `turn` counts up, each folder that holds a link or the last entry. NULL for no route.
+/*
+ * Goes round the folders that hold a link or the last entry, as `turn` counts up. NULL if there is
+ * no route.
  */
 const char *route_folder_in_turn(const struct hop *route, size_t turn);
 

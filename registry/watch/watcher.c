@@ -1,8 +1,9 @@
 /*
  * Starts and stops watches, and runs the thread that looks at each when it is due.
  *
- * The thread that reads a registry's file and calls back has that registry's turn, which is the
- * gate of its serial. During the call itself it is also in the gate of the registry's hosts.
+ * One thread at a time reads a registry's files and calls back: it is in the gate named by the
+ * address of registry->serial. During the call itself it is also in that of registry->hosts, which
+ * is what a destroy waits for.
  */
 #include "atomics/at_load.h"
 #include "registry/base/path.h"
@@ -41,7 +42,10 @@ void watch_stop_locked(struct watch *watch)
         free_locked(watch);
 }
 
-/* The hosts are held first, since one that is in its destructor stops the watch meanwhile. */
+/*
+ * Holding the hosts may wait for one that is in its destructor, and that stops the watch. So the
+ * watch is tested again afterwards.
+ */
 static enum plugreg_status tell_unlocking(struct watch *watch)
 {
     enum plugreg_status status = PLUGREG_OK;
@@ -68,7 +72,7 @@ static enum plugreg_status tell_unlocking(struct watch *watch)
     return status;
 }
 
-/* Of the watches that no thread is at work on, or has the turn of. */
+/* The watch that is due first, of those whose registry and file no other thread is at work on. */
 static struct watch *next_due_locked(void)
 {
     struct watch *watch, *first = NULL;
@@ -124,7 +128,10 @@ static int listen_unlocking(struct watch *watch)
     gate_join_locked(&visit, watch);
     int error = notify_follow_unlocking(watch);
     gate_leave_locked(&visit);
-    /* The thread may have stepped aside meanwhile, and seen no other watch to hand on. */
+    /*
+     * The worker may have stepped aside while this watch was in its gate. Then it saw no watch that
+     * needed another thread, and started none.
+     */
     notify_interrupt_locked(&worker);
     worker_start_locked(&worker);
     return error;
@@ -148,18 +155,19 @@ enum plugreg_status watch_start(struct plugreg *registry, const char *path, watc
 
     writer_lock();
     cds_list_add_tail(&watch->link, &notify_watches);
-    int error = worker_start_locked(&worker), deafness = error ? 0 : listen_unlocking(watch);
+    int error = worker_start_locked(&worker), inotify_error = error ? 0 : listen_unlocking(watch);
     if (error)
         watch_stop_locked(watch);
     writer_unlock();
     if (error)
         return plugreg_fail(why, PLUGREG_SYSTEM, "%s cannot be watched: no thread was started: %s",
                             path, strerror(error));
-    if (deafness)
+    if (inotify_error)
         plugreg_log(registry, PLUGREG_LOG_INFO, NULL,
                     "%s is only looked at every few seconds, since inotify failed: %s%s", path,
-                    strerror(deafness),
-                    deafness == ENOSPC || deafness == EMFILE ? " (see sysctl fs.inotify)" : "");
+                    strerror(inotify_error),
+                    inotify_error == ENOSPC || inotify_error == EMFILE ? " (see sysctl fs.inotify)"
+                                                                       : "");
     *result = watch;
     return PLUGREG_OK;
 }

@@ -23,13 +23,19 @@
 #endif
 
 #define PLUGREG_DATA_ __attribute__((visibility("default")))
-/* Bound at load, so that a copy of plugreg that becomes global later takes no calls over. */
+/*
+ * noplt binds these calls when the caller is loaded. With lazy binding, another copy of plugreg
+ * that became global later would take over the calls that had not been made yet.
+ */
 #if __has_attribute(noplt)
 #define PLUGREG_API __attribute__((visibility("default"), noplt))
 #else
 #define PLUGREG_API __attribute__((visibility("default")))
 #endif
-/* Each library also exports its inline calls, from one file that defines them this way. */
+/*
+ * Each of our libraries also exports its inline calls: one of its files defines PLUGREG_INLINE as
+ * this before it includes the headers.
+ */
 #define PLUGREG_INLINE_AS_EXPORT_ PLUGREG_API extern inline __attribute__((always_inline))
 #ifndef PLUGREG_INLINE
 #define PLUGREG_INLINE static inline __attribute__((always_inline, unused))
@@ -42,8 +48,9 @@ typedef void *plugreg_call_fn_(void *(*open)(const char *, int), const char *nam
 
 #define PLUGREG_HERE_MARK_ 0x21726567756c7089ULL
 
+/* What plugreg_here points to. `call` runs dlopen from inside the library that holds this. */
 struct plugreg_here_ {
-    unsigned long long mark;
+    unsigned long long mark; /* tells this struct from any other address that a caller passes */
     plugreg_call_fn_ *call;
 };
 
@@ -70,7 +77,7 @@ PLUGREG_INLINE const void *plugreg_here(void)
 #ifdef __cplusplus
 #define PLUGREG_CONVERT_(type, value) static_cast<type>(value)
 #else
-#define PLUGREG_CONVERT_(type, value) ((type) + (value)) /* the plus refuses a pointer */
+#define PLUGREG_CONVERT_(type, value) ((type) + (value)) /* the plus rejects a pointer */
 #endif
 
 #endif

@@ -51,10 +51,13 @@ struct plugreg_param_option {
     long double low, high; /* exact for every 64-bit integer and every double */
 };
 
-/* A line of its own, so that no write to the host's variables slows a read. */
+/*
+ * The handle of a parameter. It has a cache line of its own, so that no write to the host's
+ * variables slows a read.
+ */
 struct __attribute__((aligned(64))) plugreg_param {
-    uint64_t word_; /* the value, or PLUGREG_UNREAD_ */
-    uint32_t index_;
+    uint64_t word_;  /* the value, or PLUGREG_UNREAD_ */
+    uint32_t index_; /* its place in its set, once that is built */
     enum plugreg_param_type type_;
     struct plugreg_params *set_;
     const char *name_;
@@ -64,20 +67,22 @@ struct __attribute__((aligned(64))) plugreg_param {
     const struct plugreg_param_option *options_;
 };
 
+/* The handle of a set. The library builds its own record of the set from this, at first use. */
 struct plugreg_params {
     const char *name_;
     const struct plugreg_param_option *options_;
-    struct plugreg_param **first_, **end_; /* with repeats and NULLs */
-    void *built_;
-    struct plugreg_params *next_;
-    size_t stage_;
+    struct plugreg_param **first_, **end_; /* its parameters, with repeats and NULLs */
+    void *built_;                          /* that record, or NULL */
+    struct plugreg_params *next_;          /* among the sets that are loaded */
+    size_t stage_;     /* whether its library's constructor and destructor have run */
     const void *home_; /* in the library that made it at run time; else NULL */
-    uint64_t load_; /* stands for the load of a plugin that brought it, until it has been preset */
+    uint64_t load_;    /* the serial of the plugin load that brought it, until it is preset */
 };
 
 /*
- * No pointer, no number as a double, and short enough for one compare instruction. An integer that
- * really has this value is read correctly, through the slow path.
+ * The word of a parameter that has not been read. It is no valid pointer, is a NaN as a double, and
+ * fits in one compare instruction. An integer that really has this value is read correctly, through
+ * the slow path.
  */
 #define PLUGREG_UNREAD_ UINT64_C(0xffffffff80c0ffee)
 
@@ -99,14 +104,15 @@ PLUGREG_INLINE uint64_t plugreg_param_word_(struct plugreg_param *param, bool is
 }
 
 /*
- * A scope is a small hash table of its overrides, by the address of the parameter. Its address is
- * that of the first cell, and the mask for a cell's offset stands just before. A cell's key is:
+ * A scope is a small hash table of its overrides, hashed by the parameter's address. It points to
+ * the first cell, and the mask for a cell's offset stands just before that. The low two bits of a
+ * cell's key tell a getter what to do:
  *
- *     0 or a parameter    That one is overridden by the word. Any other has its own value.
- *     a parameter + 3     That one is overridden by the word. Any other looks at the next cell.
- *     a set + 1           That set's values are in the array at the word, or are their own if the
- *                         word is 0. Any other set takes the slow path.
- *     1                   All take the slow path.
+ *   0 or a parameter   That parameter's value is `word`. Any other has its own value.
+ *   a parameter + 3    That parameter's value is `word`. Any other tries the next cell.
+ *   a set + 1          That set's values are in the array at `word`, or are their own if
+ *                      `word` is 0. Any other set's parameters take the slow path.
+ *   1                  Every parameter takes the slow path.
  */
 struct plugreg_cell_ {
     uintptr_t key;
@@ -128,27 +134,27 @@ PLUGREG_INLINE uint64_t plugreg_scope_word_(const struct plugreg_scope *scope,
                                             struct plugreg_param *param, bool is_pointer)
 {
     const struct plugreg_cell_ *cell = plugreg_cell_of_(scope, param);
-    const uintptr_t own = PLUGREG_CAST_(uintptr_t, param);
+    const uintptr_t param_key = PLUGREG_CAST_(uintptr_t, param);
     uint64_t given = cell->word;
     uintptr_t key = cell->key;
     uint64_t word;
     if (PLUGREG_LIKELY_(!(key & 1))) {
         word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
-        word = key == own ? given : word;
+        word = key == param_key ? given : word;
     } else {
-        const uintptr_t sets = PLUGREG_CAST_(uintptr_t, set) + 1;
-        if (!PLUGREG_LIKELY_(key == sets)) {
-            while ((key & 2) && key != own + 3)
+        const uintptr_t set_key = PLUGREG_CAST_(uintptr_t, set) + 1;
+        if (!PLUGREG_LIKELY_(key == set_key)) {
+            while ((key & 2) && key != param_key + 3)
                 key = (++cell)->key;
             given = cell->word;
         }
-        if (PLUGREG_LIKELY_(key == sets) && PLUGREG_LIKELY_(given))
+        if (PLUGREG_LIKELY_(key == set_key) && PLUGREG_LIKELY_(given))
             word = PLUGREG_LOAD_WORD_(PLUGREG_CAST_(const uint64_t *, given) + param->index_,
                                       is_pointer);
-        else if (key == sets || !(key & 1))
+        else if (key == set_key || !(key & 1))
             word = PLUGREG_LOAD_WORD_(&param->word_, is_pointer);
         else
-            word = key == own + 3 ? given : PLUGREG_UNREAD_;
+            word = key == param_key + 3 ? given : PLUGREG_UNREAD_;
     }
     return PLUGREG_LIKELY_(word != PLUGREG_UNREAD_) ? word : plugreg_scope_read_slow_(scope, param);
 }
@@ -165,7 +171,10 @@ PLUGREG_END_DECLS
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-*, misc-definitions-in-headers) */
 
-/* Every file that declares something defines it; the linker keeps one for each library. */
+/*
+ * A declaration may stand in a header, so every file that includes it defines the handle. The
+ * linker keeps one definition for each library.
+ */
 #define PLUGREG_OWN_ __attribute__((visibility("hidden")))
 #define PLUGREG_ONCE_ __attribute__((weak, visibility("hidden")))
 
@@ -244,7 +253,10 @@ PLUGREG_END_DECLS
     PLUGREG_GETTERS_(set, id, type, PLUGREG_AS_POINTER_, true)     \
     PLUGREG_ENTER_(set, id)
 
-/* Its default integer, 1, is what makes a text live: PLUGREG_LIVE alone would leave no guard. */
+/*
+ * A text is marked live by a default integer of 1, and not by the option PLUGREG_LIVE. With that
+ * option a text could be live and still have getters that take no guard.
+ */
 #define PLUGREG_LIVE_TEXT_(set, id, kind, type, name, value, ...)                                  \
     PLUGREG_DEFINE_(set, id, kind, name, 1, 0, value, __VA_ARGS__)                                 \
     PLUGREG_INLINE type id(struct plugreg_guard guard_)                                            \

@@ -6,12 +6,18 @@
 
 PLUGREG_BEGIN_DECLS
 
-/* Both only grow: one signed counter, summed over threads, can pass through a false zero. */
+/*
+ * One thread's counts for one object. Both only grow, because one signed counter, summed over
+ * threads, can pass through a false zero.
+ */
 struct plugreg_shard_ {
     unsigned long pins, unpins;
 };
 
-/* Each thread owns an array of shards, so counting needs no atomic read-modify-write. */
+/*
+ * The pin count of one object. Each thread owns an array of shards, and the object has the same
+ * place in all of them, so counting needs no atomic read-modify-write.
+ */
 struct plugreg_pins_ {
     /*
      * Two numbers in one load. The low half is the offset of each thread's pointer to its array, as
@@ -37,8 +43,9 @@ PLUGREG_INLINE struct plugreg_shard_ *plugreg_shard_in_(char *shards, uint64_t w
 }
 
 /*
- * The caller is in a read section, whose grace period shows this store to the reclaimer, or holds
- * a pin already, whose release does.
+ * The store needs no ordering of its own. Either the caller is in a read section, and the grace
+ * period shows the store to the reclaimer; or it has a pin already, and the release in that pin's
+ * unpin does.
  */
 PLUGREG_INLINE void plugreg_shard_pin_(struct plugreg_shard_ *shard)
 {

@@ -25,13 +25,15 @@ PLUGREG_INLINE void *plugreg_thread_word_(ptrdiff_t offset)
     void *word = PLUGREG_NULL_;
 #if defined(__x86_64__)
     /*
-     * One test serves for both: offset 0 can be read, and any other is negative, so it has bits in
-     * common with a pointer. If it ever had none, the slow path would be right too.
+     * One test catches both an offset of 0 and a NULL pointer. The load from offset 0 is harmless.
+     * A real offset is negative, so it has bits in common with a real pointer; and if it ever had
+     * none, the slow path would be right too.
      */
     __asm__ __volatile__("mov {%%fs:(%1), %0|%0, fs:[%1]}" : "=r"(word) : "r"(offset));
     if (!PLUGREG_LIKELY_(PLUGREG_CAST_(ptrdiff_t, word) & offset))
         return PLUGREG_NULL_;
-    __asm__("" : "+r"(word)); /* or gcc forgets what the next line tells it, and tests again */
+    /* Without this, gcc forgets that `word` is not NULL, and the caller tests it again. */
+    __asm__("" : "+r"(word));
     if (!word)
         __builtin_unreachable();
 #elif defined(__aarch64__)
