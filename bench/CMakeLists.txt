@@ -41,6 +41,7 @@ plugreg_bench(archive ARCHIVE NEEDS bench_codec SOURCES suites/archive.c suites/
 plugreg_bench(reclaim NEEDS bench_codec SOURCES suites/codec.c suites/reclaim.c)
 plugreg_bench(writes NEEDS bench_codec
     SOURCES suites/codec.c suites/writes/create.c suites/writes/open.c suites/writes/swap.c
+        suites/writes/upgrade.c
     LIBRARIES PkgConfig::GMODULE)
 
 # ./dev bench sets this to conda-forge's build, where it can get one.

@@ -34,27 +34,52 @@ static void *open_host(int64_t size)
     return slot;
 }
 
-static void show(void *slot)
+static void command_run(char *const *argv)
 {
-    (void)slot;
     pid_t command;
     int status;
     posix_spawn_file_actions_t actions;
     BENCH_CHECK(
         !posix_spawn_file_actions_init(&actions) &&
         !posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0));
-    BENCH_CHECK(!posix_spawn(&command, COMMAND, &actions, NULL,
-                             (char *[]){"plugreg", "show", "all", NULL}, environ));
+    BENCH_CHECK(!posix_spawn(&command, COMMAND, &actions, NULL, argv, environ));
     BENCH_CHECK(waitpid(command, &status, 0) == command && !status);
     posix_spawn_file_actions_destroy(&actions);
 }
 
-/* How often the loop comes round. */
-BENCH("shown/command", .setup = open_host)
+static void show(void *slot)
+{
+    (void)slot;
+    command_run((char *[]){"plugreg", "show", "all", NULL});
+}
+
+/* Each from the start of the command to its exit. */
+BENCH("shown/help_command", .setup = open_host)
+{
+    BENCH_REPEAT (run)
+        command_run((char *[]){"plugreg", "--help", NULL});
+}
+
+BENCH("shown/set_command", .setup = open_host)
+{
+    BENCH_REPEAT (run)
+        command_run((char *[]){"plugreg", "set", "all", "SHOWN_DEPTH=8", NULL});
+}
+BENCH_BESIDE("shown/set_command", "shown/help_command");
+
+BENCH("shown/swap_command", .setup = open_host)
+{
+    BENCH_REPEAT (run)
+        command_run((char *[]){"plugreg", "swap", "all", "codec", CODEC_FILE, NULL});
+}
+BENCH_BESIDE("shown/swap_command", "shown/help_command");
+
+BENCH("shown/show_command", .setup = open_host)
 {
     BENCH_REPEAT (run)
         show(run->fixture);
 }
+BENCH_BESIDE("shown/show_command", "shown/help_command");
 
 BENCH("shown/guarded", .flags = BENCH_READ, .setup = open_host, .background = show)
 {
@@ -72,10 +97,7 @@ BENCH_AT_MOST("shown/guarded background:1", "shown/guarded", 1.05);
 BENCH("shown/pinned", .flags = BENCH_READ, .setup = open_host, .background = show)
 {
     const struct plugreg_slot *slot = run->fixture;
-    BENCH_REPEAT (run) {
-        struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
-        BENCH_KEEP(((const struct codec *)plugreg_plugin_table(plugin))->encode(1));
-        plugreg_plugin_unpin(plugin);
-    }
+    BENCH_REPEAT (run)
+        BENCH_KEEP(codec_pinned_call(slot));
 }
 BENCH_AT_MOST("shown/pinned background:1", "shown/pinned", 1.05);
