@@ -75,7 +75,8 @@ static int fill(struct copy *copy, const struct edited *content, int descriptor)
     int error = edited_write(content, descriptor);
     if (error || (error = map(copy, descriptor)) || file->elf.held == file->elf.size)
         return error;
-    if (file->settled && file_is_as_opened(file))
+    /* Nothing else writes to a parcel or a saved copy. */
+    if (file->sent_from || (file->settled && file_is_as_opened(file)))
         return 0;
     error = copy_compare(copy, content);
     return error == EDITED_DIFFERS ? ENODATA : error;
