@@ -279,6 +279,17 @@ plugreg_slots_finish(struct plugreg *registry,
 /* Whether an init hook of the slot has begun whose fini has not ended. */
 PLUGREG_API bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot);
 
+struct plugreg_update;
+typedef void plugreg_plugin_visitor(void *user, const struct plugreg_slot *slot,
+                                    const struct plugreg_plugin *plugin);
+
+/*
+ * Visits the plugin that each live slot will serve if a prepared update sets its variable, unless
+ * that is a per-host parameter. A slot may come more than once; one that will be empty does not.
+ */
+PLUGREG_API void plugreg_params_preview_plugins(const struct plugreg_update *update,
+                                                plugreg_plugin_visitor *visit, void *user);
+
 /*
  * A parcel is the descriptor of a memfd, whose bytes carry a plugin to a process that cannot see
  * its file. The caller closes it.

@@ -468,7 +468,7 @@ PLUGREG_API void plugreg_params_discard(struct plugreg_update *update);
 /*
  * Reads the files of all attached sets again, and the environment of those that are not frozen.
  * Then each live slot whose variable has changed swaps. One that cannot keeps its plugin and logs
- * an error, which is no failure of the reload.
+ * an error. The status is that of the values alone; plugreg_slot_follow gives a slot's.
  */
 PLUGREG_API enum plugreg_status plugreg_params_reload(struct plugreg *registry, char **why);
 

@@ -126,6 +126,13 @@ PLUGREG_API enum plugreg_status plugreg_slot_load(struct plugreg_slot *slot, con
 PLUGREG_API enum plugreg_status plugreg_slot_ensure(struct plugreg_slot *slot, char **why);
 
 /*
+ * Tells whether a live slot has followed its variable, as after plugreg_params_reload. If a swap is
+ * still due, this makes it or fails as the load does. PLUGREG_INVALID unless the slot is live and
+ * has a variable.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_follow(struct plugreg_slot *slot, char **why);
+
+/*
  * The half of a load that can go wrong: opens, binds and initialises `name`, and publishes
  * nothing. It does not fall back past a named plugin. Hand *plugin to commit or to discard. It is
  * NULL when an optional slot finds no default.

@@ -189,7 +189,8 @@ enum plugreg_status plugreg_params_reload(struct plugreg *registry, char **why)
     enum plugreg_status status = run(&(struct reload){.registry = registry}, why);
     if (!status) {
         watches_extend(registry);
-        reload_slots(registry, false); /* a failure is logged, and the values stay */
+        /* A failed reload has changed nothing, so plugreg_slot_follow gives a slot's failure. */
+        reload_slots(registry, false);
     }
     return status;
 }

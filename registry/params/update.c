@@ -45,6 +45,18 @@ const char *remembered_update(const struct plugreg *registry, const char *name)
     return remembered ? remembered->text : NULL;
 }
 
+/* The update whose plugins this thread is loading. */
+static _Thread_local const struct plugreg_update *loading_for;
+
+const char *coming_update(const struct plugreg *registry, const char *name)
+{
+    const char *text = remembered_update(registry, name);
+    if (loading_for && loading_for->registry == registry)
+        FOR_EACH (planned, loading_for->remembered)
+            text = strcmp(planned->name.text, name) ? text : planned->text;
+    return text;
+}
+
 static void forget_locked(struct remembered *remembered)
 {
     cds_list_del(&remembered->link);
@@ -263,11 +275,22 @@ const struct plugreg_preview *plugreg_params_preview(const struct plugreg_update
     return update->previews;
 }
 
+void plugreg_params_preview_plugins(const struct plugreg_update *update,
+                                    plugreg_plugin_visitor *visit, void *user)
+{
+    for (size_t i = 0; update->swaps && i < update->count; i++)
+        if (!update->previews[i].per_host)
+            FOLLOW(update->registry->variable_users)
+                ->preview(update->swaps, update->assignments[i].name, visit, user);
+}
+
 /* The last assignment to a name counts, so that comes first. */
 static enum plugreg_status prepare_swaps(struct plugreg_update *update, char **why)
 {
     struct plugreg *registry = update->registry;
+    const struct plugreg_update *outer = loading_for;
     enum plugreg_status status = PLUGREG_OK;
+    loading_for = update;
     for (size_t i = update->count; !status && i--;) {
         struct plugreg_assignment given = update->assignments[i];
         if (!is_slots_variable(registry, given.name))
@@ -281,6 +304,7 @@ static enum plugreg_status prepare_swaps(struct plugreg_update *update, char **w
                          ->prepare(registry, given.name, text, &update->swaps, why);
         free(undeclared);
     }
+    loading_for = outer;
     return status;
 }
 
@@ -289,13 +313,17 @@ static enum plugreg_status update_prepare(struct plugreg_update *update, char **
 {
     update->is_preparing = true;
     run(update);
-    update->is_preparing = false;
-    if (update->change.report.status)
-        return update_free(update, why);
-    enum plugreg_status status = prepare_swaps(update, why);
-    if (status)
+    enum plugreg_status status =
+        update->change.report.status ? PLUGREG_OK : prepare_swaps(update, why);
+    if (status) {
         update_free(update, NULL);
-    return status;
+        return status;
+    }
+    /* An init may have read a fixed parameter that the update sets. */
+    if (update->swaps)
+        run(update);
+    update->is_preparing = false;
+    return update->change.report.status ? update_free(update, why) : PLUGREG_OK;
 }
 
 enum plugreg_status plugreg_params_prepare(struct plugreg *registry,
@@ -317,11 +345,11 @@ enum plugreg_status plugreg_params_commit(struct plugreg_update *update, char **
     if (!update)
         return fail_null(why, __func__);
     run(update);
-    if (update->change.report.status || !update->swaps)
+    const struct variable_users *users = FOLLOW(update->registry->variable_users);
+    if (update->change.report.status || !users)
         return update_free(update, why);
     enum plugreg_status status =
-        FOLLOW(update->registry->variable_users)->commit(update->swaps, why);
-    update->swaps = NULL;
+        users->commit(update->registry, update->assignments, update->count, update->swaps, why);
     update_free(update, NULL);
     return status;
 }

@@ -5,6 +5,7 @@
 #ifndef REGISTRY_PLUGINS_VARIABLE_USERS_H
 #define REGISTRY_PLUGINS_VARIABLE_USERS_H
 
+#include <plugreg/adapter.h>
 #include <plugreg/params.h>
 
 /* A list of the swaps that an update brings. NULL is the empty one. */
@@ -20,11 +21,16 @@ struct variable_users {
      */
     enum plugreg_status (*prepare)(const struct plugreg *registry, const char *name,
                                    const char *text, struct planned_swap **swaps, char **why);
-    /* Each frees the list. The first comes once the values are published. */
-    enum plugreg_status (*commit)(struct planned_swap *swaps, char **why);
+    /* Visits the plugin that each slot of the variable `name` is to serve. */
+    void (*preview)(const struct planned_swap *swaps, const char *name,
+                    plugreg_plugin_visitor *visit, void *user);
+    /* Comes once the assignments are published. The list is still to be discarded. */
+    enum plugreg_status (*commit)(const struct plugreg *registry,
+                                  const struct plugreg_assignment *assignments, size_t count,
+                                  struct planned_swap *swaps, char **why);
     void (*discard)(struct planned_swap *swaps);
 
-    /* The second comes only if the reload was published. It logs what it returns to a watch. */
+    /* The second comes only if the reload was published. It logs each slot's failure. */
     void (*before_reload)(struct plugreg *registry);
     enum plugreg_status (*after_reload)(struct plugreg *registry, bool by_watch);
 };

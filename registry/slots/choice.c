@@ -159,13 +159,16 @@ static bool try_variable(struct choice *choice)
     return names_some || choice->named;
 }
 
-/* For a slot that follows its variable. A watch's new build stands in for the plugin before it. */
+/*
+ * For a slot that follows its variable. An occupied slot has not seen the value until a plugin is
+ * committed for it. A watch's new build counts as chosen by the same value as the one before.
+ */
 static void remember_value(const struct choice *choice, bool by_name, enum plugreg_status status)
 {
     const struct load *load = choice->load;
     writer_lock();
     const struct plugreg_plugin *serving = load->slot->head.plugin;
-    if (choice->value && !load->variable)
+    if (choice->value && !load->variable && !load->occupied)
         load->config->seen_value = choice->value;
     if (choice->plugin)
         choice->plugin->chosen_by = by_name && load->is_watch && serving ? serving->chosen_by

@@ -37,7 +37,7 @@ void slot_empty_locked(struct plugreg_slot *slot)
 struct commit {
     struct plugreg_plugin *plugin;
     struct condition condition;
-    bool is_offer, is_rollback;
+    bool is_offer, is_rollback, is_untold;
     char **why;
     enum plugreg_status status;
     bool is_published, is_watching, has_tenures;
@@ -68,6 +68,9 @@ static void publish_locked(void *user)
     replace_locked(plugin->slot, plugin);
     if (plugin->asked_as)
         served_note_locked(config, plugin->asked_as);
+    /* The host's own default choice spares the next reload a swap. A watch's is not a new one. */
+    if (plugin->chosen_by && !commit->is_rollback && !commit->condition.holds_locked)
+        config->seen_value = plugin->chosen_by;
     if (config->extras)
         config->extras->published_locked(config->spec.user, plugin, commit->is_offer);
     slot_watch_committed_locked(plugin->slot, commit->condition, commit->is_rollback);
@@ -118,7 +121,7 @@ static enum plugreg_status publish(struct commit commit)
         slot_report(slot, false, followed, message, NULL);
     }
     end_prepare(plugin);
-    if (commit.has_tenures) {
+    if (commit.has_tenures && !commit.is_untold) {
         writer_lock();
         tenures_tell_unlocking(slot, 0, NULL);
         writer_unlock();
@@ -139,6 +142,12 @@ enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition 
                                 bool is_offer, char **why)
 {
     return publish((struct commit){plugin, condition, .is_offer = is_offer, .why = why});
+}
+
+enum plugreg_status slot_commit_untold(struct plugreg_plugin *plugin, char **why)
+{
+    take_prepare(plugin);
+    return publish((struct commit){.plugin = plugin, .is_untold = true, .why = why});
 }
 
 enum plugreg_status slot_plan_commit(struct plugreg_plugin **plugin, char **why)

@@ -6,6 +6,7 @@
  * of several changes decides, and none is lost to a first use that has read the value before.
  */
 #include "atomics/publish.h"
+#include "registry/base/failure.h"
 #include "registry/params/members.h"
 #include "registry/plugins/variable_users.h"
 #include "registry/process/observer.h"
@@ -23,15 +24,16 @@ struct following_slot {
 struct planned_swap {
     struct planned_swap *next;
     struct plugreg_slot *slot;
+    bool is_left_alone;            /* a rollback puts its plugin back by other means */
+    uint64_t config;               /* the serial of the config that it was prepared for */
     uint64_t value;                /* the value_hash that it was prepared for; 0 if nothing was */
     struct plugreg_plugin *plugin; /* NULL if that value names none */
 };
 
-/* An update's caller gets a failure. A reload has succeeded by then, so its failures are logged. */
 enum cause {
-    BY_UPDATE,
-    BY_RELOAD,
-    BY_WATCH, /* which tries again by itself, and logs each failure once */
+    BY_CALL,   /* whose caller gets a failure */
+    BY_RELOAD, /* which has succeeded by then, so a failure is logged even by a quiet slot */
+    BY_WATCH,  /* which tries again by itself, and logs each failure once */
 };
 
 uint64_t value_hash(enum plugreg_status status, const char *text)
@@ -96,30 +98,60 @@ static bool is_behind(const struct plugreg_slot *slot, uint64_t value)
     return behind;
 }
 
+static struct planned_swap *swap_of(struct planned_swap *swaps, const struct plugreg_slot *slot)
+{
+    while (swaps && swaps->slot != slot)
+        swaps = swaps->next;
+    return swaps;
+}
+
+static enum plugreg_status prepare_swap(struct planned_swap *swap,
+                                        const struct plugreg_setting *variable, char **why)
+{
+    struct slot_config *config = config_take(swap->slot);
+    uint64_t value = value_hash(PLUGREG_OK, variable->text);
+    enum plugreg_status status = PLUGREG_OK;
+    swap->is_left_alone = observer->is_restoring(swap->slot);
+    if (config && !swap->is_left_alone && is_behind(swap->slot, value)) {
+        swap->config = config->serial;
+        swap->value = value;
+        status = slot_prepare(&(struct load){.slot = swap->slot, .variable = variable}, NULL,
+                              &swap->plugin, why);
+    }
+    config_release(config);
+    return status;
+}
+
 static enum plugreg_status prepare(const struct plugreg *registry, const char *name,
                                    const char *text, struct planned_swap **swaps, char **why)
 {
     FOR_EACH (item, FOLLOW(registry->following)) {
-        struct plugreg_slot *slot = item->slot;
-        struct planned_swap *swap = *swaps;
-        while (swap && swap->slot != slot)
-            swap = swap->next;
-        if (swap || !has_variable(slot, name) || observer->is_restoring(slot))
+        if (swap_of(*swaps, item->slot) || !has_variable(item->slot, name))
             continue;
-        if (!(swap = malloc(sizeof *swap)))
+        struct planned_swap *swap = malloc(sizeof *swap);
+        if (!swap)
             return fail_no_memory(why);
-        *swap = (struct planned_swap){.next = *swaps, .slot = slot};
+        *swap = (struct planned_swap){.next = *swaps, .slot = item->slot};
         *swaps = swap;
-        if (!is_behind(slot, value_hash(PLUGREG_OK, text)))
-            continue;
-        swap->value = value_hash(PLUGREG_OK, text);
-        struct load load = {.slot = slot,
-                            .variable = &(struct plugreg_setting){.name = name, .text = text}};
-        enum plugreg_status status = slot_prepare(&load, NULL, &swap->plugin, why);
+        enum plugreg_status status =
+            prepare_swap(swap, &(struct plugreg_setting){.name = name, .text = text}, why);
         if (status)
             return status;
     }
     return PLUGREG_OK;
+}
+
+static void preview(const struct planned_swap *swaps, const char *name,
+                    plugreg_plugin_visitor *visit, void *user)
+{
+    FOR_EACH (swap, swaps) {
+        if (swap->is_left_alone || !has_variable(swap->slot, name))
+            continue;
+        struct plugreg_plugin *staying = swap->value ? NULL : plugreg_slot_pin(swap->slot);
+        if (staying || swap->plugin)
+            visit(user, swap->slot, staying ? staying : swap->plugin);
+        plugreg_plugin_unpin(staying);
+    }
 }
 
 static void discard(struct planned_swap *swaps)
@@ -138,7 +170,6 @@ static void choose_nothing(struct plugreg_slot *slot, const struct slot_config *
     if (config == slot_config_locked(slot)) {
         slot_empty_locked(slot);
         PUBLISH(slot->settled, true);
-        tenures_tell_unlocking(slot, 0, NULL);
     }
     writer_unlock();
     process_renew_exit_hook();
@@ -183,13 +214,12 @@ static enum plugreg_status prepare_now(struct load *load, const struct slot_conf
     return status;
 }
 
-static enum plugreg_status commit_plugin(const struct load *load, const struct slot_config *config,
-                                         struct plugreg_plugin *plugin, char **why)
+static enum plugreg_status commit_plugin(struct plugreg_plugin *plugin, bool quiet, char **why)
 {
-    enum plugreg_status status = plugreg_slot_commit(load->slot, plugin, why);
-    /* A quiet slot leaves that to a caller, and a reload has none to tell. */
-    return load->is_watch && config->spec.quiet ? slot_report(load->slot, false, status, NULL, NULL)
-                                                : status;
+    const struct plugreg_slot *slot = plugin->slot;
+    char *message = NULL;
+    enum plugreg_status status = slot_commit_untold(plugin, &message);
+    return slot_report(slot, quiet, status, message, why);
 }
 
 /* After a failure the value does not count as seen, so the next reload tries again. */
@@ -198,7 +228,7 @@ static enum plugreg_status follow_in_gate(struct planned_swap *swap, struct slot
 {
     struct plugreg_slot *slot = swap->slot;
     uint64_t value = peek(slot->owner.registry, config->spec.variable);
-    struct load load = {.slot = slot, .is_watch = cause != BY_UPDATE};
+    struct load load = {.slot = slot, .is_watch = cause != BY_CALL};
     writer_lock();
     if (cause == BY_WATCH && config->tried_value == value)
         load.logged = config->outcome;
@@ -207,14 +237,14 @@ static enum plugreg_status follow_in_gate(struct planned_swap *swap, struct slot
     enum plugreg_status status = PLUGREG_OK;
     if (!value || is_behind(slot, value)) {
         struct plugreg_plugin *plugin = NULL;
-        if (value && swap->value == value) {
+        if (swap->config == config->serial && swap->value == value) {
             plugin = swap->plugin;
             swap->plugin = NULL;
         } else {
             status = prepare_now(&load, config, &plugin, why);
         }
         if (plugin)
-            status = commit_plugin(&load, config, plugin, why);
+            status = commit_plugin(plugin, config->spec.quiet && cause == BY_CALL, why);
         else if (!status)
             choose_nothing(slot, config);
     }
@@ -244,18 +274,41 @@ static enum plugreg_status follow(struct planned_swap *swap, struct slot_config 
     writer_unlock();
     if (is_in_use)
         status = follow_in_gate(swap, config, cause, why);
-    gate_leave(&visit);
+    /* The hooks come outside the gate, since one on another thread may be changing the variable. */
+    writer_lock();
+    gate_leave_locked(&visit);
+    if (is_in_use)
+        tenures_tell_unlocking(slot, 0, NULL);
+    writer_unlock();
     return status;
 }
 
+/* A slot that was made after the prepare has no planned swap, and follows all the same. */
+static bool is_reached(const struct plugreg_slot *slot, const struct planned_swap *swap,
+                       const struct plugreg_assignment *assignments, size_t count)
+{
+    if (swap)
+        return !swap->is_left_alone;
+    for (size_t i = 0; i < count; i++)
+        if (has_variable(slot, assignments[i].name))
+            return true;
+    return false;
+}
+
 /* One slot's failure does not stop the others. */
-static enum plugreg_status commit(struct planned_swap *swaps, char **why)
+static enum plugreg_status commit(const struct plugreg *registry,
+                                  const struct plugreg_assignment *assignments, size_t count,
+                                  struct planned_swap *swaps, char **why)
 {
     enum plugreg_status first = PLUGREG_OK;
-    for (struct planned_swap *swap = swaps; swap; swap = swap->next) {
+    FOR_EACH (item, FOLLOW(registry->following)) {
+        struct planned_swap *swap = swap_of(swaps, item->slot), unplanned = {.slot = item->slot};
+        if (!is_reached(item->slot, swap, assignments, count))
+            continue;
         char *reason = NULL;
-        struct slot_config *config = config_take(swap->slot);
-        enum plugreg_status status = config ? follow(swap, config, BY_UPDATE, &reason) : PLUGREG_OK;
+        struct slot_config *config = config_take(item->slot);
+        enum plugreg_status status =
+            config ? follow(swap ? swap : &unplanned, config, BY_CALL, &reason) : PLUGREG_OK;
         config_release(config);
         if (status && !first)
             first = plugreg_fail(why, status,
@@ -263,7 +316,6 @@ static enum plugreg_status commit(struct planned_swap *swaps, char **why)
                                  message_or_text(reason, status));
         free(reason);
     }
-    discard(swaps);
     return first;
 }
 
@@ -275,53 +327,79 @@ static uint64_t seen_value(const struct slot_config *config)
     return value;
 }
 
-/* A slot that was only ever loaded by name has not seen its variable yet. */
+/* A slot that was only ever loaded by name has not seen its variable, and starts from it now. */
+static void see_first_value(const struct plugreg_slot *slot, struct slot_config *config)
+{
+    uint64_t value = seen_value(config) ? 0 : peek(slot->owner.registry, config->spec.variable);
+    writer_lock();
+    if (!config->seen_value)
+        config->seen_value = value;
+    writer_unlock();
+}
+
 static void before_reload(struct plugreg *registry)
 {
     FOR_EACH (item, FOLLOW(registry->following)) {
-        struct plugreg_slot *slot = item->slot;
-        struct slot_config *config = config_take(slot);
-        uint64_t value = config && !seen_value(config) ? peek(registry, config->spec.variable) : 0;
-        writer_lock();
-        if (value && !config->seen_value)
-            config->seen_value = value;
-        config_release_locked(config);
-        writer_unlock();
+        struct slot_config *config = config_take(item->slot);
+        if (config)
+            see_first_value(item->slot, config);
+        config_release(config);
     }
 }
 
 /* A value that has not changed leaves alone what a load by name or a rollback has put there. */
 static enum plugreg_status follow_if_changed(struct plugreg_slot *slot, struct slot_config *config,
-                                             enum cause cause)
+                                             enum cause cause, char **why)
 {
     uint64_t value = peek(slot->owner.registry, config->spec.variable);
     if (value)
         return value == seen_value(config)
                    ? PLUGREG_OK
-                   : follow(&(struct planned_swap){.slot = slot}, config, cause, NULL);
-    plugreg_log(slot->owner.registry, PLUGREG_LOG_ERROR, slot->text,
-                "it keeps its plugin, since %s cannot be looked up just now",
-                config->spec.variable);
-    return PLUGREG_SYSTEM;
+                   : follow(&(struct planned_swap){.slot = slot}, config, cause, why);
+    char *message = NULL;
+    plugreg_fail(&message, PLUGREG_SYSTEM,
+                 "it keeps its plugin, since %s cannot be looked up just now",
+                 config->spec.variable);
+    return slot_report(slot, config->spec.quiet && cause == BY_CALL, PLUGREG_SYSTEM, message, why);
 }
 
 static enum plugreg_status after_reload(struct plugreg *registry, bool by_watch)
 {
     enum plugreg_status first = PLUGREG_OK;
+    writer_lock();
+    registry_retain_locked(registry); /* a hook may destroy it */
+    writer_unlock();
     FOR_EACH (item, FOLLOW(registry->following)) {
         struct slot_config *config = config_take(item->slot);
         enum plugreg_status status =
-            config ? follow_if_changed(item->slot, config, by_watch ? BY_WATCH : BY_RELOAD)
+            config ? follow_if_changed(item->slot, config, by_watch ? BY_WATCH : BY_RELOAD, NULL)
                    : PLUGREG_OK;
         config_release(config);
         first = first ? first : status;
     }
+    writer_lock();
+    registry_release_locked(registry);
+    writer_unlock();
     return first;
+}
+
+enum plugreg_status plugreg_slot_follow(struct plugreg_slot *slot, char **why)
+{
+    if (!slot)
+        return fail_null(why, __func__);
+    struct slot_config *config = config_take(slot);
+    if (!config)
+        return plugreg_fail(why, PLUGREG_INVALID, "%s: it is not a live slot with a variable",
+                            slot->text);
+    see_first_value(slot, config);
+    enum plugreg_status status = follow_if_changed(slot, config, BY_CALL, why);
+    config_release(config);
+    return status;
 }
 
 bool slot_follow_variable_locked(struct plugreg_slot *slot)
 {
-    static const struct variable_users users = {include, prepare,       commit,
+    static const struct variable_users users = {include, prepare,       preview,     commit,
                                                 discard, before_reload, after_reload};
     struct plugreg *registry = slot->owner.registry;
     if (slot->has_followed)

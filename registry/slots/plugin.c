@@ -37,7 +37,7 @@ const struct plugreg_export *plugreg_plugin_exports(const struct plugreg_plugin 
     return plugin->exports;
 }
 
-/* Each pin that plugreg takes for itself is a count of holds that has only that one. */
+/* It pins by way of a count of holds, which need not be kept since it only ever has that one. */
 struct plugreg_plugin *plugreg_plugin_outgoing(const struct plugreg_plugin *plugin)
 {
     if (!plugin)

@@ -78,6 +78,8 @@ enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
 /* commit.c. Takes over a load's use of `plugin`. A condition that does not hold is no failure. */
 enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
                                 bool is_offer, char **why);
+/* Commits a prepared plugin. The caller then has to call tenures_tell_unlocking. */
+enum plugreg_status slot_commit_untold(struct plugreg_plugin *plugin, char **why);
 /* As plugreg_slot_commit of a prepared plugin that served before. A watch leaves it alone. */
 enum plugreg_status slot_commit_rollback(struct plugreg_plugin *plugin, char **why);
 /* Ends a host's prepare with all of the commit that can fail. A failure discards the plugin. */

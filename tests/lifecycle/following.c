@@ -309,6 +309,125 @@ static void racing_updates_leave_the_plugin_of_the_last(void)
     destroy_registry();
 }
 
+static void read_fixed(void)
+{
+    host_fixed();
+}
+
+static void the_prepare_refuses_a_value_that_its_own_init_has_made_too_late(void)
+{
+    START(DECLARED, 0);
+    once_on(INIT_HOOK, read_fixed);
+    const struct plugreg_assignment all[] = {{"FOLLOW_FIXED", "x"}, {DECLARED, "./b.so"}};
+    struct plugreg_update *update;
+    assert_fails(plugreg_params_prepare(registry, all, COUNT(all), &update, &last_why),
+                 PLUGREG_FIXED, "FOLLOW_FIXED");
+    assert_string_equal(diary(), "init b;fini b;");
+}
+
+static void make_and_use_the_slot(void)
+{
+    slot = SLOT(.variable = variable, .live = true);
+    ensure_slot();
+}
+
+static void a_slot_that_is_made_after_the_prepare_follows_the_commit(void)
+{
+    assert_ok(plugreg_params_attach(registry, &host_params, &last_why));
+    variable = DECLARED;
+    struct plugreg_update *update = prepare("./b.so");
+    make_and_use_the_slot();
+    assert_ok(plugreg_params_commit(update, &last_why));
+    assert_serves(slot, "b");
+}
+
+static void a_slot_that_is_made_again_after_the_prepare_follows_the_commit(void)
+{
+    START(DECLARED, 0);
+    struct plugreg_update *update = prepare("./b.so");
+    assert_ok(plugreg_slot_remove(slot));
+    make_and_use_the_slot();
+    assert_ok(plugreg_params_commit(update, &last_why));
+    assert_serves(slot, "b");
+    destroy_registry();
+}
+
+static void two_slots_on_one_variable_both_swap_or_neither(void)
+{
+    START(DECLARED, .builtins = fallbacks);
+    struct plugreg_slot *other = SLOT(.name = "other", .variable = "FOLLOW_OLD_NET", .live = true);
+    assert_loads(other, "./c.so");
+    assert_fails(try_set("builtin"), PLUGREG_NOT_FOUND, "other: ");
+    assert_serves(slot, "a");
+    set_b();
+    assert_serves(slot, "b");
+    assert_serves(other, "b");
+}
+
+static void load_d(void)
+{
+    assert_loads(slot, "./d.so");
+}
+
+static void a_hook_can_update_while_another_update_waits_for_it(void)
+{
+    START(DECLARED, .published = fixture_hooks.published, .retired = fixture_hooks.retired);
+    struct crew *loader = stall_in(PUBLISHED_HOOK, load_d), *updater = crew_start_waiting(1, set_b);
+    once_on(RETIRED_HOOK, set_c);
+    resume();
+    crew_join(loader);
+    crew_join(updater);
+    assert_serves(slot, "c");
+}
+
+static void a_swap_that_a_reload_could_not_make_stays_due(void)
+{
+    START(DECLARED, 0);
+    write_settings("./late.so", 1);
+    reload();
+    assert_fails(plugreg_slot_load(slot, NULL, &last_why), PLUGREG_NOT_FOUND, "late.so");
+    copy_over("d.so", "late.so");
+    struct plugreg_plugin *trial;
+    assert_ok(plugreg_slot_prepare(slot, NULL, &trial, &last_why));
+    assert_ok(plugreg_slot_discard(trial));
+    reload();
+    assert_serves(slot, "late");
+}
+
+static void a_default_choice_of_the_hosts_settles_what_was_due(void)
+{
+    START(DECLARED, 0);
+    write_settings("./late.so", 1);
+    reload();
+    copy_over("d.so", "late.so");
+    assert_loads(slot, NULL);
+    load_d();
+    reload();
+    assert_serves(slot, "d");
+}
+
+static void the_host_learns_from_the_slot_what_a_reload_could_not_do(void)
+{
+    variable = DECLARED;
+    write_settings("./b.so", 1);
+    assert_ok(plugreg_params_attach(registry, &host_params, &last_why));
+    slot = SLOT(.variable = variable, .live = true);
+    load_d();
+    assert_ok(plugreg_slot_follow(slot, &last_why));
+    assert_serves(slot, "d");
+    write_settings("./late.so", 1);
+    reload();
+    assert_fails(plugreg_slot_follow(slot, &last_why), PLUGREG_NOT_FOUND, "follow.conf:1");
+    copy_over("d.so", "late.so");
+    assert_ok(plugreg_slot_follow(slot, &last_why));
+    assert_serves(slot, "late");
+    assert_ok(plugreg_slot_follow(slot, &last_why));
+    assert_int_equal(raised(INIT_HOOK), 2);
+    assert_fails(plugreg_slot_follow(SLOT(.name = "fixed", .variable = variable), &last_why),
+                 PLUGREG_INVALID, "fixed: it is not a live slot");
+    assert_fails(plugreg_slot_follow(NULL, &last_why), PLUGREG_INVALID, "NULL");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -330,6 +449,14 @@ int main(int argc, char **argv)
         SCENARIO(an_update_during_the_first_use_is_not_lost),
         SCENARIO(the_later_value_decides_though_its_plugin_came_first),
         SCENARIO(racing_updates_leave_the_plugin_of_the_last),
+        SCENARIO(the_prepare_refuses_a_value_that_its_own_init_has_made_too_late),
+        SCENARIO(a_slot_that_is_made_after_the_prepare_follows_the_commit),
+        SCENARIO(a_slot_that_is_made_again_after_the_prepare_follows_the_commit),
+        SCENARIO(two_slots_on_one_variable_both_swap_or_neither),
+        SCENARIO(a_hook_can_update_while_another_update_waits_for_it),
+        SCENARIO(a_swap_that_a_reload_could_not_make_stays_due),
+        SCENARIO(a_default_choice_of_the_hosts_settles_what_was_due),
+        SCENARIO(the_host_learns_from_the_slot_what_a_reload_could_not_do),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -105,17 +105,27 @@ static void a_rank_with_no_slot_or_registry_still_takes_part(void **state)
     job_end(job);
 }
 
-static void an_update_of_a_slots_variable_swaps_all_or_none(void **state)
+/* On each rank, the name `next` finds a file of its own. */
+static struct job *start_following(const char *variable)
 {
-    (void)state;
     struct job *job = job_start(2, 2);
     struct plugreg_slot_spec spec = transport_spec;
-    spec.variable = "JOB_PLUGIN";
+    spec.variable = variable;
     for (struct member *member = job->members; member->registry; member++) {
+        spec.prefixes = (const char *[]){scratch(member == job->members ? "0-" : "1-"), NULL};
         assert_ok(plugreg_slot_remove(member->slot));
         assert_ok(plugreg_slot_create(member->registry, &spec, &member->slot, &last_why));
         assert_ok(plugreg_slot_load(member->slot, PLUGIN("transport_1"), &last_why));
     }
+    copy_over(PLUGIN("transport_2"), scratch("0-next.so"));
+    copy_over(PLUGIN("transport_1"), scratch("1-next.so"));
+    return job;
+}
+
+static void an_update_of_a_slots_variable_swaps_all_or_none(void **state)
+{
+    (void)state;
+    struct job *job = start_following("JOB_PLUGIN");
     assign(job, "JOB_PLUGIN", PLUGIN("transport_2"), "/nowhere/lib.so");
     assert_contains(job_verdict(job, job_update, PLUGREG_NOT_FOUND), "no rank updated: rank 1: ");
     assign(job, "JOB_PLUGIN", PLUGIN("transport_2"), PLUGIN("transport_1"));
@@ -124,6 +134,47 @@ static void an_update_of_a_slots_variable_swaps_all_or_none(void **state)
     assign(job, "JOB_PLUGIN", PLUGIN("transport_2"), PLUGIN("transport_2"));
     job_verdict(job, job_update, PLUGREG_OK);
     assert_all_have(job, 2, 4);
+    job_end(job);
+}
+
+static void none_updates_if_one_value_leads_to_different_builds(void **state)
+{
+    (void)state;
+    struct job *job = start_following("JOB_PLUGIN");
+    assign(job, "JOB_PLUGIN", "next", "next");
+    assert_contains(job_verdict(job, job_update, PLUGREG_DISAGREE),
+                    "no rank updated: the ranks differ: plugin net is \"build ");
+    assert_all_have(job, 1, 4);
+
+    /* A rank that has nothing to load counts with what it serves. */
+    job_set(job, 1, "JOB_PLUGIN", "next");
+    copy_over(PLUGIN("transport_2"), scratch("1-next.so"));
+    job_verdict(job, job_update, PLUGREG_DISAGREE);
+    job_set(job, 1, "JOB_PLUGIN", PLUGIN("transport_1"));
+    job_set(job, 0, "JOB_PLUGIN", "next");
+    job_verdict(job, job_update, PLUGREG_OK);
+    assert_all_have(job, 2, 4);
+
+    plugreg_slot_unload(job->members[0].slot);
+    assert_contains(job_verdict(job, job_update, PLUGREG_DISAGREE), "absent on rank 0");
+    plugreg_slot_unload(job->members[1].slot);
+    job_verdict(job, job_update, PLUGREG_OK);
+    job_end(job);
+}
+
+PLUGREG_PARAMS(own, "OWN_");
+PLUGREG_PARAM_LIVE_STRING(own, plugin, "PLUGIN", NULL, "This host's plugin.", PLUGREG_PER_HOST);
+
+static void a_per_host_variable_may_lead_to_different_builds(void **state)
+{
+    (void)state;
+    struct job *job = start_following("OWN_PLUGIN");
+    for (struct member *member = job->members; member->registry; member++)
+        assert_ok(plugreg_params_attach(member->registry, &own_params, &last_why));
+    assign(job, "OWN_PLUGIN", "next", "next");
+    job_verdict(job, job_update, PLUGREG_OK);
+    assert_int_equal(transport_in(job->members[0].slot)->version(), 2);
+    assert_int_equal(transport_in(job->members[1].slot)->version(), 1);
     job_end(job);
 }
 
@@ -260,6 +311,8 @@ int main(void)
         cmocka_unit_test(a_file_in_place_has_the_identity_of_its_copy_until_it_is_replaced),
         cmocka_unit_test(a_rank_with_no_slot_or_registry_still_takes_part),
         cmocka_unit_test(an_update_of_a_slots_variable_swaps_all_or_none),
+        cmocka_unit_test(none_updates_if_one_value_leads_to_different_builds),
+        cmocka_unit_test(a_per_host_variable_may_lead_to_different_builds),
         cmocka_unit_test(all_update_to_one_value_however_it_is_spelt),
         cmocka_unit_test(none_updates_if_one_refuses_or_the_values_differ),
         cmocka_unit_test(none_resets_if_the_names_differ_whether_or_not_their_set_is_attached),

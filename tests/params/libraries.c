@@ -165,6 +165,27 @@ static void a_settings_file_can_name_a_plugin(void **state)
     assert_fails(plugreg_slot_load(slot, NULL, &last_why), PLUGREG_BAD_VALUE, "needs a shell");
 }
 
+static void an_init_sees_what_the_update_that_chose_its_plugin_sets_of_its_own(void **state)
+{
+    (void)state;
+    struct plugreg_slot *slot = make_slot("net", true);
+    assert_ok(plugreg_slot_load(slot, PLUGIN("params_v1"), &last_why));
+    struct plugreg_assignment both[] = {{"T_V_DEPTH", "13"}, {"T_PLUGIN", PLUGIN("params_v2")}};
+    assert_fails(plugreg_params_update(registry, both, 2, &last_why), PLUGREG_INIT_FAILED,
+                 "unlucky");
+    assert_string_equal(text_of("T_V_DEPTH"), "1");
+    assert_ok(plugreg_slot_load(slot, PLUGIN("params_v1"), &last_why));
+    assert_int_equal(depth_at_init, 1);
+    both[0].text = "30";
+    assert_ok(plugreg_params_update(registry, both, 2, &last_why));
+    assert_int_equal(depth_at_init, 30);
+    assert_string_equal(text_of("T_V_DEPTH"), "30");
+    both[0].text = NULL;
+    both[1].text = PLUGIN("params_v1");
+    assert_ok(plugreg_params_update(registry, both, 2, &last_why));
+    assert_int_equal(depth_at_init, 1);
+}
+
 static void load_read_and_unload(int rounds)
 {
     for (int i = 0; i < rounds; i++) {
@@ -227,6 +248,7 @@ int main(void)
         SAMPLE_TEST(a_shared_image_stays_attached_until_its_last_slot_lets_go),
         SAMPLE_TEST(a_plugin_that_fails_or_is_discarded_leaves_no_names),
         SAMPLE_TEST(a_settings_file_can_name_a_plugin),
+        SAMPLE_TEST(an_init_sees_what_the_update_that_chose_its_plugin_sets_of_its_own),
         SAMPLE_TEST(unloaded_sets_do_not_pile_up),
         SAMPLE_TEST(names_may_be_used_while_their_libraries_come_and_go),
     };

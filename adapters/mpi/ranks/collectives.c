@@ -21,9 +21,10 @@ enum plugreg_status plugreg_group_agree(struct plugreg_group *group, struct plug
     return verdict_reach(group, MOTION_AGREE, &facts, report, why);
 }
 
-/* The vote after a commit is also a barrier: no rank goes on while another has the old state. */
-
-/* `prepared` has the status of this rank's prepare. */
+/*
+ * `prepared` has the status of this rank's prepare. The vote after the commit is also a barrier: no
+ * rank goes on while another has the old state.
+ */
 static enum plugreg_status commit_together(struct plugreg_group *group, struct plugreg_slot *slot,
                                            struct plugreg_plugin *plugin, struct facts *prepared,
                                            char **why)
@@ -87,6 +88,13 @@ static void add_assignment(struct facts *facts, struct plugreg_assignment given,
     free(reset);
 }
 
+/* One value can lead to different builds, as where a node has an older file. */
+static void add_plugin(void *facts, const struct plugreg_slot *slot,
+                       const struct plugreg_plugin *plugin)
+{
+    facts_add_plugin(facts, slot, plugin);
+}
+
 enum plugreg_status plugreg_group_update(struct plugreg_group *group, struct plugreg *registry,
                                          const struct plugreg_assignment *assignments, size_t count,
                                          char **why)
@@ -98,6 +106,8 @@ enum plugreg_status plugreg_group_update(struct plugreg_group *group, struct plu
                  : plugreg_fail(&prepared.why, PLUGREG_INVALID, "the registry is NULL");
     for (size_t i = 0; !prepared.status && i < count; i++)
         add_assignment(&prepared, assignments[i], plugreg_params_preview(update)[i]);
+    if (update)
+        plugreg_params_preview_plugins(update, add_plugin, &prepared);
     enum plugreg_status status = verdict_reach(group, MOTION_UPDATE, &prepared, NULL, why);
     if (status) {
         plugreg_params_discard(update);
