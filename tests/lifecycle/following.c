@@ -428,6 +428,22 @@ static void the_host_learns_from_the_slot_what_a_reload_could_not_do(void)
     assert_fails(plugreg_slot_follow(NULL, &last_why), PLUGREG_INVALID, "NULL");
 }
 
+static void destroy_in_vain(void)
+{
+    assert_fails(plugreg_destroy(registry), PLUGREG_WOULD_DEADLOCK, "");
+}
+
+static void a_reload_outlives_a_registry_that_a_hook_destroys(void)
+{
+    struct plugreg_slot *other = SLOT(.name = "other", .variable = DECLARED, .live = true);
+    assert_loads(other, "./c.so");
+    START(DECLARED, .published = fixture_hooks.published);
+    write_settings("./b.so", 1);
+    once_on(PUBLISHED_HOOK, destroy_in_vain);
+    reload();
+    assert_string_equal(diary(), "init b;published b;fini c;");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -457,6 +473,7 @@ int main(int argc, char **argv)
         SCENARIO(a_swap_that_a_reload_could_not_make_stays_due),
         SCENARIO(a_default_choice_of_the_hosts_settles_what_was_due),
         SCENARIO(the_host_learns_from_the_slot_what_a_reload_could_not_do),
+        SCENARIO(a_reload_outlives_a_registry_that_a_hook_destroys),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
