@@ -61,7 +61,9 @@ static void plan_remembered(struct change *change, const struct attachment *atta
     const struct plugreg *registry = attachment->registry;
     const char *text = NULL;
     for (size_t i = 0; !text && i < param->spelling_count; i++)
-        text = remembered_update(registry, param->spellings[i].name.text);
+        text = attachment->mode == ATTACH
+                   ? remembered_update(registry, param->spellings[i].name.text)
+                   : coming_update(registry, param->spellings[i].name.text);
     /* An update that it brings along is another registry's, or else stale. */
     const struct draft *draft = change_draft(change, param->set);
     if (!text && (FOLLOW(param->set->logging) ||

@@ -58,6 +58,8 @@ void membership_retire_locked(struct membership *membership);
 
 /* update.c. What the registry remembers of updates, for sets that come later; or NULL. */
 const char *remembered_update(const struct plugreg *registry, const char *name);
+/* The same for a plugin that is being prepared, with the update that has chosen it counted in. */
+const char *coming_update(const struct plugreg *registry, const char *name);
 void remembered_clear_locked(struct plugreg *registry);
 bool assignments_are_named(const struct plugreg_assignment *assignments, size_t count);
 /* Plans new inputs for the parameter, or reports why it cannot take them. */
