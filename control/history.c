@@ -150,7 +150,7 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
     const struct plugreg_plugin *old = slot->head.plugin;
     struct earlier given = {.registry = slot->owner.registry,
                             .slot = slot,
-                            .name = slot->text,
+                            .name = slot->name.text,
                             .successor = build_of(plugin)};
     struct deed *deed = own_deed_locked();
     bool by_command = deed && covers_locked(deed, slot);
@@ -159,7 +159,7 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
     if (!registries_include_locked(given.registry))
         return;
     if (old && !plugin)
-        journal_add_locked(given.registry, false, slot->text, "emptied");
+        journal_add_locked(given.registry, false, slot->name.text, "emptied");
     if (by_command ? !deed->change : old && old == plugin)
         return;
     /* Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. */
@@ -170,7 +170,7 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
     else /* after a gap, a rollback would skip a step */
         keep_newest_locked(&given, 0);
     if (may_undo && !earlier)
-        journal_add_locked(given.registry, true, slot->text,
+        journal_add_locked(given.registry, true, slot->name.text,
                            "this change cannot be rolled back, since memory ran out");
 }
 

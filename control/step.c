@@ -211,7 +211,7 @@ static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_
     if (*plugin && plugreg_plugin_library(*plugin))
         status = plugreg_library_identify(plugreg_plugin_library(*plugin), &identity, why);
     start_record(step, 0, reply);
-    record_text(reply, "slot", step->slot->text);
+    record_text(reply, "slot", step->slot->name.text);
     record_text(reply, "path", *plugin ? plugreg_plugin_path(*plugin) : NULL);
     record_text(reply, "identity", identity);
     record_end(reply);

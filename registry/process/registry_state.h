@@ -42,6 +42,7 @@ struct plugreg {
     struct cds_list_head in_observer; /* until its destroy begins */
 
     struct plugreg_slot *first_slot, *last_slot; /* oldest first */
+    struct slot_block *slot_blocks;              /* newest first */
     uint64_t slot_changes;
     struct plugreg_vendors *vendor_lists;
 

@@ -8,6 +8,7 @@ target_sources(plugreg_core PRIVATE
     following.c
     listing.c
     load.c
+    memory.c
     plugin.c
     slot.c
     tenures.c

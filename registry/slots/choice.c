@@ -30,7 +30,7 @@ static enum plugreg_status trace(const struct load *load, enum plugreg_status st
                                  const char *reason)
 {
     if (status)
-        plugreg_log(load->slot->owner.registry, PLUGREG_LOG_DEBUG, load->slot->text, "%s",
+        plugreg_log(load->slot->owner.registry, PLUGREG_LOG_DEBUG, load->slot->name.text, "%s",
                     message_or_text(reason, status));
     return status;
 }
@@ -221,8 +221,8 @@ enum plugreg_status slot_choose(const struct load *load, const char *name, bool 
         plugreg_fail(why, status, "%s", message);
     else if (broken)
         plugreg_log(load->slot->owner.registry,
-                    choice.spec->quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING, load->slot->text,
-                    "%s", message);
+                    choice.spec->quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING,
+                    load->slot->name.text, "%s", message);
     if (config_follows(load->config))
         remember_value(&choice, name, status);
     *plugin = choice.plugin;

@@ -113,7 +113,7 @@ static enum plugreg_status publish(struct commit commit)
                                              exchange_join(plugin, NULL), &steps, commit.why);
     if (commit.is_published) {
         process_renew_exit_hook();
-        plugreg_log(slot->owner.registry, PLUGREG_LOG_INFO, slot->text, "serving %s%s%s",
+        plugreg_log(slot->owner.registry, PLUGREG_LOG_INFO, slot->name.text, "serving %s%s%s",
                     plugin->texts->path, *plugin->texts->build_id ? ", build " : "",
                     plugin->texts->build_id);
         char *message = NULL;
@@ -202,7 +202,7 @@ static enum plugreg_status commit_for_host(struct plugreg_slot *slot, struct plu
         return plugreg_fail(why, PLUGREG_INVALID, "the plugin to commit has been closed");
     if (plugin->slot != slot) {
         plugreg_fail(why, PLUGREG_INVALID, "%s was prepared for another slot, %s",
-                     plugin->texts->path, plugin->slot->text);
+                     plugin->texts->path, plugin->slot->name.text);
         if (take_prepare(plugin))
             end_prepare(plugin);
         return PLUGREG_INVALID;

@@ -17,12 +17,12 @@ struct slot_config {
     struct plugreg_hosts *tenure_hosts;       /* the same for `published` and `retired` */
 
     /* Under the writer lock. */
-    size_t references;
     uint64_t serial;  /* names it as the owner of private copies */
     uint64_t *served; /* the hashes of those names; NULL until a file is prepared */
     /* Of its variable, each as a value_hash: the last that it acted on, and the last it tried. */
     uint64_t seen_value, tried_value;
     enum plugreg_status outcome; /* of that try */
+    unsigned references;
     /* The lists and their strings follow. */
 };
 

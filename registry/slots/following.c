@@ -390,7 +390,7 @@ enum plugreg_status plugreg_slot_follow(struct plugreg_slot *slot, char **why)
     struct slot_config *config = config_take(slot);
     if (!config)
         return plugreg_fail(why, PLUGREG_INVALID, "%s: it is not a live slot with a variable",
-                            slot->text);
+                            slot->name.text);
     see_first_value(slot, config);
     enum plugreg_status status = follow_if_changed(slot, config, BY_CALL, why);
     config_release(config);

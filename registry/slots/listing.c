@@ -41,7 +41,7 @@ static void add_plugin_locked(struct listing *listing, const struct plugreg_plug
         .state = plugin == plugin->slot->head.plugin ? PLUGREG_STATE_SERVING
                  : instance->uses                    ? PLUGREG_STATE_PREPARED
                                                      : PLUGREG_STATE_RETIRED,
-        .slot = plugin->slot->text,
+        .slot = plugin->slot->name.text,
         .path = plugin->texts->path,
         .build_id = plugin->texts->build_id,
         .version = plugreg_plugin_version(plugin),
@@ -78,7 +78,8 @@ enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_
         if (slot->head.plugin)
             add_plugin_locked(&listing, slot->head.plugin);
         else if (slot->owner.spec)
-            add(&listing, (struct plugreg_item){.state = PLUGREG_STATE_EMPTY, .slot = slot->text});
+            add(&listing,
+                (struct plugreg_item){.state = PLUGREG_STATE_EMPTY, .slot = slot->name.text});
         OWNER_EACH (instance, &slot->owner)
             if (plugin_of(instance) != slot->head.plugin && instance->state != INSTANCE_STARTING)
                 add_plugin_locked(&listing, plugin_of(instance));

@@ -66,11 +66,11 @@ enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
 {
     if (status) {
         const char *text = message_or_text(message, status);
-        plugreg_log(slot->owner.registry, quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_ERROR, slot->text,
-                    "%s", text);
+        plugreg_log(slot->owner.registry, quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_ERROR,
+                    slot->name.text, "%s", text);
         if (quiet)
-            observer_note(slot->owner.registry, true, slot->text, "%s", text);
-        plugreg_fail(why, status, "%s: %s", slot->text, text);
+            observer_note(slot->owner.registry, true, slot->name.text, "%s", text);
+        plugreg_fail(why, status, "%s: %s", slot->name.text, text);
     }
     free(message);
     return status;
@@ -123,7 +123,8 @@ static enum plugreg_status check_arguments(const struct plugreg_slot *slot, cons
     if (!slot)
         return fail_null(why, function);
     if (name && !*name)
-        return plugreg_fail(why, PLUGREG_INVALID, "%s: the plugin's name is empty", slot->text);
+        return plugreg_fail(why, PLUGREG_INVALID, "%s: the plugin's name is empty",
+                            slot->name.text);
     return PLUGREG_OK;
 }
 

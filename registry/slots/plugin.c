@@ -194,7 +194,7 @@ static struct plugreg_plugin *plugin_make(const struct load *load, struct plugre
         .library = library,
         .hosts = load->config->hosts,
         .needs_finish = spec->fini,
-        .retired = {.pins = &plugin->head.pins, .name = load->slot->text, .path = texts->path},
+        .retired = {.pins = &plugin->head.pins, .name = load->slot->name.text, .path = texts->path},
     };
     return plugin;
 }

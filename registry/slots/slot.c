@@ -19,7 +19,7 @@ struct plugreg_plugin *plugreg_slot_pin_slow_(const struct plugreg_slot *slot)
 
 const char *plugreg_slot_name(const struct plugreg_slot *slot)
 {
-    return slot->text;
+    return slot->name.text;
 }
 
 /*
@@ -32,13 +32,9 @@ static struct plugreg_slot *slot_obtain_locked(struct plugreg *registry, const c
     struct plugreg_slot *slot = slot_of(name_table_find(&registry->slots, name, length));
     if (slot)
         return slot;
-    void *memory;
     if (!name_table_reserve(&registry->slots, 1, grace_free_locked) ||
-        posix_memalign(&memory, _Alignof(struct plugreg_slot), sizeof *slot + length + 1))
+        !(slot = slot_allocate_locked(registry, name, length)))
         return NULL;
-    slot = memset(memory, 0, sizeof *slot);
-    slot->owner.registry = registry;
-    slot->name = name_make(memcpy(slot->text, name, length + 1), length);
     slot->name.is_hidden = true;
     CDS_INIT_LIST_HEAD(&slot->owner.instances);
     *(registry->last_slot ? &registry->last_slot->next : &registry->first_slot) = slot;
@@ -153,13 +149,4 @@ enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, 
     for (const struct plugreg_slot *slot = registry->first_slot; slot && !status; slot = slot->next)
         status = wait_for_hooks_locked(slot, why);
     return status;
-}
-
-void slots_free_all(struct plugreg *registry)
-{
-    slots_free_following(registry);
-    for (struct plugreg_slot *slot = registry->first_slot, *next; slot; slot = next) {
-        next = slot->next;
-        free(slot);
-    }
 }

@@ -27,8 +27,11 @@ struct plugreg_slot {
     bool watching;
     bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
-    char text[];
 };
+
+/* memory.c. An empty slot that lasts as long as the registry; NULL if memory ran out. */
+struct plugreg_slot *slot_allocate_locked(struct plugreg *registry, const char *name,
+                                          size_t length);
 
 static inline struct plugreg_slot *slot_of(struct name *name)
 {

@@ -129,7 +129,7 @@ static enum plugreg_status tell_for_config_unlocking(struct plugreg_slot *slot, 
     config_release_locked(config);
     if (is_left_out) {
         writer_unlock();
-        plugreg_log(slot->owner.registry, PLUGREG_LOG_WARNING, slot->text,
+        plugreg_log(slot->owner.registry, PLUGREG_LOG_WARNING, slot->name.text,
                     "its published and retired hooks are not called, since their library has been "
                     "unloaded");
         writer_lock();

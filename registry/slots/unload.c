@@ -38,12 +38,12 @@ static enum plugreg_status close_unlocking(struct plugreg_plugin *plugin, unsign
     if (sections_inside())
         return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
                             "%s: a close inside a read section would wait for itself",
-                            plugin->slot->text);
+                            plugin->slot->name.text);
     if (plugin->slot->tenures && tenures_caller_tells_locked(plugin->slot))
         return plugreg_fail(why, PLUGREG_WOULD_DEADLOCK,
                             "%s: a close inside the slot's published or retired hook would wait "
                             "for itself",
-                            plugin->slot->text);
+                            plugin->slot->name.text);
     return instance_close_unlocking(&plugin->instance, timeout_ms, why);
 }
 

@@ -132,7 +132,7 @@ static enum plugreg_status report_unreadable(const struct slot_watch *watch,
     enum plugreg_status status = status_of_errno(error);
     /* A file that is gone leaves its plugin serving, and is no fault. */
     if (status != PLUGREG_NOT_FOUND && status != news->failed)
-        plugreg_log(watch->slot->owner.registry, PLUGREG_LOG_ERROR, watch->slot->text,
+        plugreg_log(watch->slot->owner.registry, PLUGREG_LOG_ERROR, watch->slot->name.text,
                     "%s cannot be read: %s", watch->path,
                     error == ENODEV ? plugreg_status_text(status) : strerror(error));
     return status;
@@ -280,7 +280,7 @@ enum plugreg_status plugreg_slot_watch(struct plugreg_slot *slot, char **why)
     writer_unlock();
     if (!live)
         return plugreg_fail(why, PLUGREG_FIXED, "%s: only a live slot can watch its file",
-                            slot->text);
+                            slot->name.text);
     enum plugreg_status status = slot_follow_file(slot, why);
     if (status)
         plugreg_slot_unwatch(slot);
