@@ -18,6 +18,7 @@ static bool step_unlocking(void);
 /* Under the writer lock. */
 static struct worker worker = {.name = "plugreg-reclaim", .step_unlocking = step_unlocking};
 static CDS_LIST_HEAD(backlogs);
+static unsigned closings;
 
 bool retired_is_unreachable_locked(const struct retired *retired)
 {
@@ -57,11 +58,14 @@ static struct retired *find_closable_locked(const struct backlog *backlog, int64
     cds_list_for_each_entry (retired, &backlog->retired, link) {
         if (!grace_passed_locked(retired->ticket))
             continue;
-        if (retired->poll_at <= now) {
-            if (!gate_is_taken_locked(retired) && retired_is_unreachable_locked(retired))
-                return retired;
+        /* A fini may drop pins, and a chain of plugins must not take a pause for each link. */
+        bool is_due = retired->poll_at <= now;
+        if ((is_due || retired->closings_seen != closings) && !gate_is_taken_locked(retired) &&
+            retired_is_unreachable_locked(retired))
+            return retired;
+        retired->closings_seen = closings;
+        if (is_due)
             poll_later(retired, now);
-        }
         *next_poll = clock_earlier(*next_poll, retired->poll_at);
     }
     return NULL;
@@ -77,6 +81,7 @@ static void reclaim_unlocking(struct retired *retired)
     worker_step_aside_locked(&worker);
     reclaimer_wake_locked();
     retired->reclaim_unlocking(retired);
+    closings++;
     gate_leave_locked(&attending);
     worker_step_back_locked(&worker);
     reclaimer_wake_locked();

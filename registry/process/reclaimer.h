@@ -29,6 +29,7 @@ struct retired {
     uint64_t serial; /* tells a drain what came before it */
     int64_t poll_at;
     int pause_ms;
+    unsigned closings_seen;
 };
 
 /* Takes what was unpublished under this hold of the lock. What no reader saw needs no period. */

@@ -7,3 +7,4 @@ target_link_options(atomics.lock_order PRIVATE LINKER:--wrap=dl_iterate_phdr,--w
 target_compile_options(atomics.lock_order PRIVATE -fno-sanitize=all)
 plugreg_test(preemption INTERNAL NEEDS codec-one)
 target_link_options(atomics.preemption PRIVATE LINKER:--wrap=clock_gettime)
+plugreg_test(polling INTERNAL)
