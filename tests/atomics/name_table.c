@@ -3,6 +3,8 @@
 #include "tests/support/support.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     NAMES = 20000,
@@ -61,6 +63,25 @@ static void every_byte_of_a_long_name_is_compared(void **state)
         name_table_clear(&table, grace_free_locked);
     }
     writer_unlock();
+}
+
+static void no_search_reads_outside_a_name(void **state)
+{
+    (void)state;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages + page, page, PROT_READ | PROT_WRITE), 0);
+    char *start = memset(pages + page, 'a', page);
+    for (size_t length = 0; length <= LENGTH_MAX; length++) {
+        struct name_table table = {0};
+        struct name name = name_make(start + page - length, length);
+        assert_true(name_table_reserve(&table, 1, NULL));
+        name_table_add(&table, &name);
+        assert_ptr_equal(name_table_find(&table, name.text, length), &name);
+        assert_ptr_equal(name_table_find(&table, start, length), &name);
+        free(table.cells);
+    }
+    munmap(pages, 3 * page);
 }
 
 static void random_changes_agree_with_a_plain_array(void **state)
@@ -140,6 +161,7 @@ int main(void)
         cmocka_unit_test(names_that_differ_in_any_one_byte_are_told_apart),
         cmocka_unit_test(every_byte_of_a_long_name_is_compared),
         cmocka_unit_test(names_that_differ_only_in_numbers_are_spread_evenly),
+        cmocka_unit_test(no_search_reads_outside_a_name),
         cmocka_unit_test(random_changes_agree_with_a_plain_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
