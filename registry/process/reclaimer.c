@@ -186,8 +186,10 @@ bool retired_wait_locked(const struct retired *retired, int64_t deadline)
     grace_hurry_locked();
     bool is_hopeless = grace_passed_locked(retired->ticket) ? has_surplus_unpins(retired)
                                                             : grace_obstacle_locked() != NULL;
-    if (is_hopeless || clock_now() >= deadline)
+    if (is_hopeless || clock_now() >= deadline) {
+        reclaimer_wake_locked(); /* it takes over, and a forked child has not started it yet */
         return false;
+    }
     /* The poll's end may pass before the wait begins, so the wait's result says nothing. */
     writer_wait_locked(clock_earlier(deadline, clock_after_ms(POLL_MIN_MS)));
     return true;
