@@ -18,6 +18,7 @@ static bool step_unlocking(void);
 /* Under the writer lock. */
 static struct worker worker = {.name = "plugreg-reclaim", .step_unlocking = step_unlocking};
 static CDS_LIST_HEAD(backlogs);
+static unsigned closings;
 
 bool retired_is_unreachable_locked(const struct retired *retired)
 {
@@ -57,11 +58,14 @@ static struct retired *find_closable_locked(const struct backlog *backlog, int64
     cds_list_for_each_entry (retired, &backlog->retired, link) {
         if (!grace_passed_locked(retired->ticket))
             continue;
-        if (retired->poll_at <= now) {
-            if (!gate_is_taken_locked(retired) && retired_is_unreachable_locked(retired))
-                return retired;
+        /* A fini may drop pins, and a chain of plugins must not take a pause for each link. */
+        bool is_due = retired->poll_at <= now;
+        if ((is_due || retired->closings_seen != closings) && !gate_is_taken_locked(retired) &&
+            retired_is_unreachable_locked(retired))
+            return retired;
+        retired->closings_seen = closings;
+        if (is_due)
             poll_later(retired, now);
-        }
         *next_poll = clock_earlier(*next_poll, retired->poll_at);
     }
     return NULL;
@@ -77,6 +81,7 @@ static void reclaim_unlocking(struct retired *retired)
     worker_step_aside_locked(&worker);
     reclaimer_wake_locked();
     retired->reclaim_unlocking(retired);
+    closings++;
     gate_leave_locked(&attending);
     worker_step_back_locked(&worker);
     reclaimer_wake_locked();
@@ -181,8 +186,10 @@ bool retired_wait_locked(const struct retired *retired, int64_t deadline)
     grace_hurry_locked();
     bool is_hopeless = grace_passed_locked(retired->ticket) ? has_surplus_unpins(retired)
                                                             : grace_obstacle_locked() != NULL;
-    if (is_hopeless || clock_now() >= deadline)
+    if (is_hopeless || clock_now() >= deadline) {
+        reclaimer_wake_locked(); /* it takes over, and a forked child has not started it yet */
         return false;
+    }
     /* The poll's end may pass before the wait begins, so the wait's result says nothing. */
     writer_wait_locked(clock_earlier(deadline, clock_after_ms(POLL_MIN_MS)));
     return true;
