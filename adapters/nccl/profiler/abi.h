@@ -37,8 +37,7 @@ static inline unsigned events_of_version(int version)
                           : 2 * EVENT_KERNEL_PHASE - 1;
 }
 
-/* What NCCL says of an event as it starts. A `tag` and the members beside it came with version 7.
- */
+/* What NCCL says of an event as it starts. Version 7 added tag, kernel and is_symmetric. */
 struct description {
     uint64_t type;
     void *parent;

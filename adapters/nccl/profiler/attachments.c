@@ -55,8 +55,10 @@ static void set_lane(struct communicator *communicator, unsigned slot,
     if (communicator->lanes[slot].attachment == attachment)
         return;
     last_term = last_term % UINT32_MAX + 1;
-    if (attachment)
+    if (attachment) {
         PUBLISH(attachment->term, last_term);
+        attachment->records_left = RECORDS_IN_RINGS;
+    }
     PUBLISH(communicator->lanes[slot].term, attachment ? last_term : 0);
     WITHDRAW(communicator->lanes[slot].attachment, attachment);
     unsigned others = communicator->slots_served & ~(1U << slot);
@@ -98,20 +100,25 @@ void attachments_end_communicator(struct communicator *communicator)
         detach(&communicator->attachments);
 }
 
-void attachments_end_profiler(struct profiler *profiler)
+/* All of its contexts go together, since an event's parent may be of another communicator. */
+void attachments_end_profiler(struct profiler *profiler, bool gives_up)
 {
+    bool is_released = true;
     COMMUNICATORS_EACH (communicator) {
         struct attachment *attachment = *find(communicator, profiler);
-        if (!attachment || profiler->state == PROFILER_PREPARED)
-            continue;
-        enum need need = records_need(communicator, profiler);
-        if (need == NEEDS_ALL_CONTEXTS)
-            return;
-        attachment->is_needed = need;
+        is_released &= !attachment || records_release(communicator, attachment, gives_up);
     }
+    if (!is_released)
+        return;
     COMMUNICATORS_EACH (communicator) {
         struct attachment **link = find(communicator, profiler);
-        if (*link && !(*link)->is_needed)
+        if (*link)
             detach(link);
     }
+    if (profiler->events_given_up)
+        plugreg_log(forwarder_registry, PLUGREG_LOG_WARNING,
+                    plugreg_slot_name(forwarder_slots[profiler->slot]),
+                    "%s was finalized, though NCCL had not stopped %zu of its events",
+                    plugreg_plugin_path(profiler->plugin), profiler->events_given_up);
+    profiler->events_given_up = 0;
 }

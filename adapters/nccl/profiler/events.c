@@ -185,35 +185,6 @@ __attribute__((cold, noinline)) static int start_foreign(uint64_t token, void **
     return event_start((void *)(uintptr_t)communicators_find_twin(token), handle, given);
 }
 
-int event_start(void *context, void **handle, struct description *given)
-{
-    *handle = UNRECORDED;
-    uint64_t token = (uintptr_t)context;
-    struct communicator *communicator = communicator_at(token);
-    if (!PLUGREG_LIKELY_(FOLLOW(communicator->token) == token))
-        return start_foreign(token, handle, given);
-    uint64_t *states = FOLLOW(communicator->states);
-    if (!PLUGREG_LIKELY_(token) || !PLUGREG_LIKELY_(states))
-        return 0;
-
-    struct record record = record_try(communicator, states, ring_of(given));
-    if (!PLUGREG_LIKELY_(record.state)) {
-        record = record_search(communicator, states, ring_of(given));
-        if (!record.state)
-            return 0;
-    }
-    uint64_t ours = handle_of(record.state, token, record.index);
-    uint64_t state =
-        record.state - STATE_STARTING + (given->type == EVENT_PROXY_CTRL ? STATE_ALONE : 0);
-    uint64_t slots = PLUGREG_LIKELY_(CLAIM_READ(communicator->token) == token)
-                         ? start_in_all(communicator, ours, given)
-                         : 0;
-    PUBLISH(states[record.index], slots ? state | STATE_OPEN | slots : state);
-    if (slots)
-        *handle = (void *)(uintptr_t)ours;
-    return 0;
-}
-
 /*
  * Counts this thread among the callers of an open event, and takes the bits `closing` away. Returns
  * the word of its state, which now holds *state; or NULL if there is no such event.
@@ -230,6 +201,59 @@ PLUGREG_INLINE uint64_t *enter(uint64_t ours, uint64_t closing, uint64_t *state)
         *state = seen - closing + STATE_CALLER;
     } while (!PLUGREG_LIKELY_(CLAIM(*word, seen, *state)));
     return word;
+}
+
+/* Ends a call that entered with STATE_OPEN. */
+PLUGREG_INLINE void leave_closed(uint64_t *word, uint64_t state)
+{
+    /* Nobody can join the only caller of a closed event, so a plain store will do. */
+    if (PLUGREG_LIKELY_((state & STATE_CALLERS) == STATE_CALLER))
+        PUBLISH(*word, state - STATE_CALLER);
+    else
+        CLAIM_SUBTRACT(*word, STATE_CALLER);
+}
+
+/*
+ * NCCL writes the handle of a ProxyOp or a ProxyStep into a place that it clears at the stop. So if
+ * an open event's handle is still there, NCCL is about to lose it, and can never stop that event.
+ * It does so at each retry of a receive, and for each ProxyOp of CollNet, which would soon fill a
+ * ring. The profilers get no stop, as they would get none from NCCL.
+ */
+__attribute__((cold, noinline)) static void forget(void *handle)
+{
+    uint64_t state, *word = enter((uintptr_t)handle, STATE_OPEN, &state);
+    if (word)
+        leave_closed(word, state);
+}
+
+int event_start(void *context, void **handle, struct description *given)
+{
+    if (given->type & (EVENT_PROXY_OP | EVENT_PROXY_STEP) && (uintptr_t)*handle >= LAP)
+        forget(*handle);
+    *handle = UNRECORDED;
+    uint64_t token = (uintptr_t)context;
+    struct communicator *communicator = communicator_at(token);
+    if (!PLUGREG_LIKELY_(FOLLOW(communicator->token) == token))
+        return start_foreign(token, handle, given);
+    uint64_t *states = FOLLOW(communicator->states);
+    if (!PLUGREG_LIKELY_(token) || !PLUGREG_LIKELY_(states))
+        return 0;
+
+    struct record record = record_try(communicator, states, ring_of(given));
+    if (!PLUGREG_LIKELY_(record.state)) {
+        record = record_search(communicator, states, ring_of(given));
+        if (!record.state)
+            return 0;
+    }
+    uint64_t ours = handle_of(record.state, token, record.index);
+    uint64_t state = record.state - STATE_STARTING;
+    uint64_t slots = PLUGREG_LIKELY_(CLAIM_READ(communicator->token) == token)
+                         ? start_in_all(communicator, ours, given)
+                         : 0;
+    PUBLISH(states[record.index], slots ? state | STATE_OPEN | slots : state);
+    if (slots)
+        *handle = (void *)(uintptr_t)ours;
+    return 0;
 }
 
 /* The cell of the lowest of those slots. */
@@ -277,10 +301,6 @@ int event_stop(void *handle)
         stop_in(ours, 1);
     else
         stop_in_each(ours, state & STATE_SLOTS);
-    /* Nobody can join the only caller of a closed event, so a plain store will do. */
-    if (PLUGREG_LIKELY_((state & STATE_CALLERS) == STATE_CALLER))
-        PUBLISH(*word, state - STATE_CALLER);
-    else
-        CLAIM_SUBTRACT(*word, STATE_CALLER);
+    leave_closed(word, state);
     return 0;
 }

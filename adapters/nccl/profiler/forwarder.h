@@ -14,8 +14,6 @@
 
 #define FORWARDER_NAME "plugreg forwarder"
 #define FIRST_SLOT "nccl.profiler"
-#define PROFILERS_VARIABLE "PLUGREG_NCCL_PROFILERS"
-#define KERNELS_VARIABLE "PLUGREG_NCCL_KERNEL_EVENTS"
 
 #define SLOTS 8
 #define COMMUNICATORS_MAX 4096
@@ -50,6 +48,8 @@ struct profiler {
     struct plugreg_plugin *pin;
     const void *kept_table; /* its own table, if its library stays mapped */
     size_t attachments;
+    int64_t retired_at;
+    size_t events_given_up; /* and not yet reported */
     bool was_told_of_kernels;
     struct profiler *next;
 };
@@ -62,7 +62,7 @@ struct attachment {
     unsigned group_wants; /* what it wanted at its latest API event, until the group that follows */
     bool needs_copy;      /* of each description, since it reads more than NCCL gives */
     bool has_refused;
-    bool is_needed; /* by an open event, when that was last looked for */
+    size_t records_left; /* to look through after it has served: see records_release */
     struct attachment *next;
 };
 
@@ -181,8 +181,11 @@ void attachments_route(struct communicator *communicator);
 /* Finalizes all of a communicator that NCCL is done with. Its open events are given up. */
 void attachments_end_communicator(struct communicator *communicator);
 
-/* Finalizes a profiler that does not serve, wherever its open events allow that. */
-void attachments_end_profiler(struct profiler *profiler);
+/*
+ * Finalizes a profiler that does not serve, unless a call to it is under way or it has open events.
+ * With `gives_up` those events do not count, and it hears no more of them.
+ */
+void attachments_end_profiler(struct profiler *profiler, bool gives_up);
 
 /* keeper.c */
 

@@ -1,28 +1,40 @@
 /*
  * What falls due with no call to announce it: a profiler has written its mask on a thread of its
- * own, or the last open event of a retired one has stopped. A thread looks for that while any
- * profiler is attached, so an empty forwarder has none.
+ * own, or the open events of a retired one have stopped or run out of time. A thread looks for that
+ * while any profiler is attached, so an empty forwarder has none.
  */
 #include "adapters/nccl/profiler/masks.h"
 #include "adapters/nccl/profiler/records.h"
+#include "adapters/nccl/profiler/settings.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <time.h>
 
-#define TICK_NS 10000000
-/* Looking through the records takes a while, and an event may stay open for days. */
-#define EAGER_TICKS 10
-#define TICKS_PER_LATE_LOOK 20
+#define TICK_MS 10
+#define EXIT_WAIT_MS 1000
 
-/* In the gate, whose name is the address of the first. */
+/* Guarded by the gate, which is known by the address of has_thread. */
 static bool has_thread, is_exiting;
-static unsigned ticks_since_change;
+
+static void sleep_a_tick(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = TICK_MS * NS_PER_MS}, NULL);
+}
 
 static enum plugreg_status
 in_gate(unsigned rules, enum plugreg_status (*work)(void *user, char **why), void *user, char **why)
 {
     return plugreg_gate_run(&has_thread, rules, "a profiler's init or finalize", work, user, why);
+}
+
+/*
+ * Some events stay open for hours: those of an idle proxy thread, and those of a job that hangs.
+ * NCCL, too, finalizes a profiler with events open, when a communicator is aborted.
+ */
+static bool has_waited_enough(const struct profiler *profiler)
+{
+    return is_exiting || (uint64_t)(clock_now() - profiler->retired_at) >= setting_finalize_wait();
 }
 
 /* Returns whether there is anything left to look after. */
@@ -40,24 +52,22 @@ static bool catch_up(void)
     masks_update_all();
     records_report_losses();
 
-    bool looks = ticks_since_change < EAGER_TICKS || ticks_since_change % TICKS_PER_LATE_LOOK == 0;
     bool has_profilers = false;
     for (struct profiler *profiler = all_profilers; profiler; profiler = profiler->next) {
-        if (profiler->state == PROFILER_RETIRED && profiler->attachments && looks)
-            attachments_end_profiler(profiler);
+        if (profiler->state == PROFILER_RETIRED && profiler->attachments)
+            attachments_end_profiler(profiler, has_waited_enough(profiler));
         if (profiler->state == PROFILER_RETIRED && !profiler->attachments) {
             plugreg_plugin_unpin(profiler->pin);
             profiler->pin = NULL;
         }
         has_profilers |= profiler->pin != NULL;
     }
-    return has_profilers && communicators_next(communicators) && !is_exiting;
+    return has_profilers && communicators_next(communicators);
 }
 
 static enum plugreg_status tick(void *goes_on, char **why)
 {
     (void)why;
-    ticks_since_change++;
     has_thread = *(bool *)goes_on = !is_exiting && catch_up();
     return PLUGREG_OK;
 }
@@ -66,7 +76,7 @@ static void *keep(void *unused)
 {
     pthread_setname_np(pthread_self(), "plugreg-profile");
     for (bool goes_on = true; goes_on;) {
-        nanosleep(&(struct timespec){.tv_nsec = TICK_NS}, NULL);
+        sleep_a_tick();
         in_gate(0, tick, &goes_on, NULL);
     }
     return unused;
@@ -103,8 +113,7 @@ static enum plugreg_status run_errand(void *user, char **why)
 {
     const struct errand *errand = user;
     enum plugreg_status status = errand->work ? errand->work(errand->user, why) : PLUGREG_OK;
-    ticks_since_change = 0;
-    if (catch_up() && !has_thread)
+    if (catch_up() && !has_thread && !is_exiting)
         start_thread();
     return status;
 }
@@ -119,8 +128,9 @@ static enum plugreg_status retire_for_good(void *unused, char **why)
 {
     (void)unused, (void)why;
     is_exiting = true;
-    ticks_since_change = 0;
-    catch_up();
+    /* Other threads may be inside a profiler. If this thread is, the wait is in vain. */
+    for (int64_t deadline = clock_after_ms(EXIT_WAIT_MS); catch_up() && clock_now() < deadline;)
+        sleep_a_tick();
     return PLUGREG_OK;
 }
 

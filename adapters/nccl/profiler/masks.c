@@ -85,7 +85,7 @@ static void tell_of_kernels(struct profiler *profiler)
     plugreg_log(forwarder_registry, PLUGREG_LOG_WARNING,
                 plugreg_slot_name(forwarder_slots[profiler->slot]),
                 "%s asks for KernelCh events and gets none, since all ranks must have them from "
-                "the start; start the job with " KERNELS_VARIABLE "=1",
+                "the start; start the job with PLUGREG_NCCL_KERNEL_EVENTS=1",
                 plugreg_plugin_path(profiler->plugin));
 }
 

@@ -1,5 +1,6 @@
 /* A profiler's life in its slot. */
 #include "adapters/nccl/profiler/forwarder.h"
+#include "registry/base/clock.h"
 #include "registry/base/failure.h"
 
 #include <stdlib.h>
@@ -54,7 +55,7 @@ static enum plugreg_status end_profiler(void *user, char **why)
 {
     (void)why;
     struct profiler *profiler = user;
-    attachments_end_profiler(profiler);
+    attachments_end_profiler(profiler, false);
     profiler->state = PROFILER_UNUSED;
     return PLUGREG_OK;
 }
@@ -82,6 +83,7 @@ static enum plugreg_status prepare_in_gate(void *user, char **why)
     profiler->slot = preparation->slot;
     profiler->plugin = plugin;
     profiler->was_told_of_kernels = false;
+    profiler->events_given_up = 0;
 
     enum plugreg_status status = PLUGREG_OK;
     COMMUNICATORS_EACH (communicator)
@@ -112,14 +114,17 @@ void profilers_follow_slots(void)
             keeper_is_exiting() ? NULL : FOLLOW(forwarder_slots[slot]);
         struct plugreg_plugin *plugin = source ? plugreg_slot_pin(source) : NULL;
         struct profiler *now = plugin ? plugreg_plugin_context(plugin) : NULL;
-        if (serving_profilers[slot])
-            serving_profilers[slot]->state = PROFILER_RETIRED;
+        struct profiler *before = serving_profilers[slot];
+        if (before && before != now) {
+            before->state = PROFILER_RETIRED;
+            before->retired_at = clock_now();
+        }
         if (now) {
             now->state = PROFILER_SERVING;
             plugreg_plugin_unpin(now->pin);
             now->pin = plugin;
         }
-        if (serving_profilers[slot] != now)
+        if (before != now)
             WITHDRAW(serving_profilers[slot], now);
     }
 }

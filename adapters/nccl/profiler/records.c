@@ -60,7 +60,7 @@ bool records_provide(struct communicator *communicator, unsigned slot)
 void records_abandon(struct communicator *communicator)
 {
     uint64_t *states = communicator->states;
-    for (size_t index = 0; states && index < RINGS * RING_SIZE; index++)
+    for (size_t index = 0; states && index < RECORDS_IN_RINGS; index++)
         for (uint64_t state; (state = CLAIM_READ(states[index])) & STATE_BUSY;) {
             if (state & (STATE_STARTING | STATE_CALLERS))
                 nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
@@ -71,22 +71,37 @@ void records_abandon(struct communicator *communicator)
         PUBLISH(communicator->rings[ring].is_full, false);
 }
 
-/* A cell that is used again under our eyes shows another profiler, and was done with by then. */
-enum need records_need(const struct communicator *communicator, const struct profiler *profiler)
+/* A cell that is used again as we read it shows another profiler, and ours was done with it. */
+static bool release(uint64_t *word, const struct cell *cell, struct profiler *profiler,
+                    bool gives_up)
 {
-    const struct cell *cells = communicator->lanes[profiler->slot].cells;
-    enum need need = NEEDS_NOTHING;
-    for (size_t index = 0; index < RINGS * RING_SIZE; index++) {
-        uint64_t state = CLAIM_READ(communicator->states[index]);
-        if (!(state & STATE_BUSY))
-            continue;
+    uint64_t own = (uint64_t)1 << profiler->slot, state = CLAIM_READ(*word), rest;
+    do {
         if (state & STATE_STARTING)
-            return NEEDS_ALL_CONTEXTS;
-        if (!(state >> profiler->slot & 1) || FOLLOW(cells[index].profiler) != profiler)
-            continue;
-        if (!(state & STATE_ALONE))
-            return NEEDS_ALL_CONTEXTS;
-        need = NEEDS_THIS_CONTEXT;
+            return false;
+        if (!(state & STATE_BUSY) || !(state & own) || FOLLOW(cell->profiler) != profiler)
+            return true;
+        if (!gives_up || state & STATE_CALLERS)
+            return false;
+        rest = (state & STATE_SLOTS) == own ? state - own - STATE_OPEN : state - own;
+    } while (!CLAIM(*word, state, rest));
+    profiler->events_given_up += FOLLOW(cell->theirs) != NULL;
+    return true;
+}
+
+/*
+ * A record that is taken from now on cannot reach the attachment. So each needs to be found clear
+ * only once, and the next call goes on where this one stops. It goes against the direction of the
+ * rings, or it could trail a thread that is nearly always inside another profiler's start.
+ */
+bool records_release(struct communicator *communicator, struct attachment *attachment,
+                     bool gives_up)
+{
+    const struct cell *cells = communicator->lanes[attachment->profiler->slot].cells;
+    for (; attachment->records_left; attachment->records_left--) {
+        size_t index = attachment->records_left - 1;
+        if (!release(&communicator->states[index], &cells[index], attachment->profiler, gives_up))
+            return false;
     }
-    return need;
+    return true;
 }

@@ -21,15 +21,15 @@
 #define RING_SIZE 16384U
 /* A power of two, so that any handle gives a valid index. Pages past the rings stay untouched. */
 #define RECORDS (8 * RING_SIZE)
-_Static_assert(RECORDS >= RINGS * RING_SIZE, "the rings fit");
+#define RECORDS_IN_RINGS ((size_t)RINGS * RING_SIZE)
+_Static_assert(RECORDS >= RECORDS_IN_RINGS, "the rings fit");
 
 /* A record's state is one word, whose high half is the lap. With no BUSY bit it may be taken. */
 #define STATE_SLOTS (((uint64_t)1 << SLOTS) - 1) /* a bit for each cell that is filled */
 #define STATE_STARTING ((uint64_t)1 << SLOTS)    /* its cells are being filled */
 #define STATE_OPEN (STATE_STARTING << 1)
 #define STATE_CALLER (STATE_STARTING << 2) /* counts the threads that pass on a state or a stop */
-#define STATE_ALONE ((uint64_t)1 << 31)    /* it is no parent and no child */
-#define STATE_CALLERS (STATE_ALONE - STATE_CALLER)
+#define STATE_CALLERS (LAP - STATE_CALLER)
 #define STATE_BUSY (STATE_STARTING | STATE_OPEN | STATE_CALLERS)
 #define LAP ((uint64_t)1 << 32)
 
@@ -101,14 +101,12 @@ bool records_provide(struct communicator *communicator, unsigned slot);
 /* For a communicator whose token is withdrawn: waits for its calls, and closes its open records. */
 void records_abandon(struct communicator *communicator);
 
-enum need {
-    NEEDS_NOTHING,
-    NEEDS_THIS_CONTEXT,
-    NEEDS_ALL_CONTEXTS, /* since the events of a group have parents in other communicators */
-};
-
-/* What the communicator's open events still need of a profiler that is withdrawn from its lanes. */
-enum need records_need(const struct communicator *communicator, const struct profiler *profiler);
+/*
+ * For an attachment that has left its lane: whether no record needs it any more. With `gives_up`,
+ * it is taken out of each open record in which no call is under way.
+ */
+bool records_release(struct communicator *communicator, struct attachment *attachment,
+                     bool gives_up);
 
 #pragma GCC visibility pop
 

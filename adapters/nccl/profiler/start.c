@@ -1,5 +1,6 @@
 /* The registry, the slots and the variables. They last for the life of the process. */
 #include "adapters/nccl/profiler/masks.h"
+#include "adapters/nccl/profiler/settings.h"
 #include "registry/base/failure.h"
 
 #include <pthread.h>
@@ -45,19 +46,16 @@ static enum plugreg_status create_slot(unsigned slot, char **why)
     return status;
 }
 
-static enum plugreg_status read_kernels_variable(char **why)
+/* A value that is refused is logged, and the job goes on with the default. */
+static enum plugreg_status read_settings(char **why)
 {
-    char *text;
-    enum plugreg_status status =
-        plugreg_variable_text(forwarder_registry, KERNELS_VARIABLE, &text, why);
-    if (status || !text)
+    enum plugreg_status status = plugreg_params_attach(forwarder_registry, &setting_params, why);
+    if (status && status != PLUGREG_BAD_VALUE)
         return status;
-    if (!strcmp(text, "0") || !strcmp(text, "1"))
-        masks_decide_kernels(*text == '1');
-    else
-        plugreg_log(forwarder_registry, PLUGREG_LOG_ERROR, FIRST_SLOT,
-                    KERNELS_VARIABLE "=%s is neither 0 nor 1, and is ignored", text);
-    free(text);
+    free(*why);
+    *why = NULL;
+    if (setting_kernel_events() != PLUGREG_AUTO)
+        masks_decide_kernels(setting_kernel_events() == PLUGREG_ON);
     return PLUGREG_OK;
 }
 
@@ -68,7 +66,7 @@ static void load_profilers(char *list)
     for (const char *name; (name = plugreg_text_next(&list, ',')); slot++) {
         if (slot == SLOTS) {
             plugreg_log(forwarder_registry, PLUGREG_LOG_ERROR, FIRST_SLOT,
-                        PROFILERS_VARIABLE " has more than %d names; those from %s on are left out",
+                        "PLUGREG_NCCL_PROFILERS has more than %d names; those from %s on are left out",
                         SLOTS, name);
             return;
         }
@@ -99,13 +97,14 @@ static enum plugreg_status start_in_turn(void *unused, char **why)
         has_hooks = true;
     }
     if (!status)
-        status = read_kernels_variable(why);
+        status = read_settings(why);
     for (unsigned slot = 0; slot < SLOTS && !status; slot++)
         if (!forwarder_slots[slot])
             status = create_slot(slot, why);
-    char *list = NULL;
-    if (!status)
-        status = plugreg_variable_text(forwarder_registry, PROFILERS_VARIABLE, &list, why);
+    const char *names = status ? NULL : setting_profilers();
+    char *list = names ? strdup(names) : NULL;
+    if (names && !list)
+        return fail_no_memory(why);
     if (list)
         load_profilers(list);
     free(list);

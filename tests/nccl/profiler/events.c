@@ -192,6 +192,22 @@ static void events_that_never_stop_crowd_out_only_their_own_kind(void)
     assert_int_equal(a->stops, 4 + 5 + 5);
 }
 
+static void an_event_whose_handle_nccl_overwrites_is_over(void)
+{
+    void *communicator = attach_a(EVENT_PROXY_STEP), *op = NULL, *step = NULL;
+    struct description of_op = {EVENT_PROXY_OP, .proxy_op = {getpid()}};
+    for (int i = 0; i < A_LAP; i++) {
+        forwarder->start(communicator, &op, (struct description[]){of_op});
+        forwarder->start(communicator, &step, &(struct description){EVENT_PROXY_STEP, op, .rank = 3});
+    }
+    stop(step);
+    stop(op);
+    assert_true(a->starts == 2L * A_LAP && a->stops == 2);
+    plugreg_slot_unload(slot(1));
+    assert_int_equal(a->finalizes, 1);
+    assert_string_equal(log_take(), "");
+}
+
 static uint64_t *shared_tokens;
 
 static void enqueue_in_another_process(void)
@@ -310,9 +326,12 @@ static void a_variable_keeps_kernel_events_off(void)
 
 static void a_wrong_variable_is_reported(void)
 {
-    setenv("PLUGREG_NCCL_KERNEL_EVENTS", "yes", 1);
+    setenv("PLUGREG_NCCL_KERNEL_EVENTS", "some", 1);
+    setenv("PLUGREG_NCCL_PROFILER", "a", 1);
     assert_non_null(communicator_create(1));
-    assert_contains(log_take(), "=yes is neither 0 nor 1");
+    const char *log = log_take();
+    assert_contains(log, "PLUGREG_NCCL_KERNEL_EVENTS=some");
+    assert_contains(log, "did you mean PLUGREG_NCCL_PROFILERS");
     assert_int_equal(nccl_mask(), 0);
 }
 
@@ -374,6 +393,7 @@ int main(int count, char **arguments)
         SCENARIO(stale_and_wild_handles_reach_nobody),
         SCENARIO(a_stopped_parent_outlasts_events_of_other_kinds),
         SCENARIO(events_that_never_stop_crowd_out_only_their_own_kind),
+        SCENARIO(an_event_whose_handle_nccl_overwrites_is_over),
         SCENARIO(pxn_work_goes_to_this_rank_with_its_parent_untouched),
         SCENARIO(a_mask_that_is_written_later_reaches_nccl),
         SCENARIO(a_mask_that_is_written_in_a_call_counts_from_the_next_operation),

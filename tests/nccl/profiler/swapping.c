@@ -2,11 +2,22 @@
 #include "tests/nccl/profiler/stand_in.h"
 #include "tests/support/shortage.h"
 
+#include <plugreg/params.h>
+
 #include <semaphore.h>
 #include <unistd.h>
 
 #define a spy('a')
 #define b spy('b')
+
+static void await_threads(size_t count)
+{
+#ifdef UNDER_TSAN /* which has a thread of its own */
+    (void)count;
+#else
+    assert_eventually(count_threads() == count);
+#endif
+}
 
 static void starts_empty_with_no_events_and_no_thread(void)
 {
@@ -14,7 +25,7 @@ static void starts_empty_with_no_events_and_no_thread(void)
     void *communicator = communicator_create(1);
     assert_non_null(communicator);
     assert_int_equal(nccl_mask(), 0);
-    assert_int_equal(count_threads(), threads);
+    await_threads(threads);
     assert_non_null(slot(8));
     assert_null(slot(9));
     communicator_destroy(communicator);
@@ -53,9 +64,9 @@ static void attaches_replaces_and_detaches(void)
 
 static void finalizes_only_after_open_events_have_stopped(void)
 {
+    size_t threads = count_threads();
     void *one = communicator_create(1);
     communicator_create(2);
-    size_t threads = count_threads();
     a->asks = EVENT_PROXY_STEP;
     assert_ok(swap(1, SPY("a")));
     struct operation operation = enqueue(one);
@@ -72,24 +83,36 @@ static void finalizes_only_after_open_events_have_stopped(void)
     stop(op);
     assert_ok(plugreg_drain(registry(), 30000, &last_why));
     assert_true(a->finalizes == 2 && a->open_at_finalize == 0);
-#ifndef UNDER_TSAN /* which has a thread of its own */
-    assert_eventually(count_threads() == threads);
-#else
-    (void)threads;
-#endif
+    await_threads(threads);
 }
 
-static void a_sleeping_proxy_holds_up_only_its_own_communicator(void)
+static void set_finalize_wait(const char *text)
 {
-    void *idle = communicator_create(1);
-    communicator_create(2);
-    a->asks = EVENT_PROXY_CTRL;
+    struct plugreg_assignment wait = {"PLUGREG_NCCL_FINALIZE_WAIT", text};
+    assert_ok(plugreg_params_update(registry(), &wait, 1, &last_why));
+}
+
+/* An idle proxy thread has such an event, and so has a job that hangs. */
+static void events_that_stay_open_are_given_up_in_time(void)
+{
+    void *idle = communicator_create(1), *hung = communicator_create(2);
+    a->asks = b->asks = EVENT_PROXY_CTRL | EVENT_PROXY_OP;
     assert_ok(swap(1, SPY("a")));
     void *sleep = start(idle, EVENT_PROXY_CTRL, NULL);
+    assert_ok(swap(2, SPY("b")));
+    void *op = start(hung, EVENT_PROXY_OP, enqueue(hung).task);
     plugreg_slot_unload(slot(1));
-    assert_true(a->finalizes == 1 && a->open_at_finalize == 0);
+    assert_int_equal(a->finalizes, 0);
+    set_finalize_wait("20ms");
+    assert_ok(plugreg_drain(registry(), 30000, &last_why));
+    assert_true(a->finalizes == 2 && a->open_at_finalize == 2);
+    assert_contains(log_take(), "NCCL had not stopped 2 of its events");
+
+    assert_ok(swap(1, SPY("c")));
+    forwarder->record(op, 8, &(size_t){4096});
+    stop(op);
     stop(sleep);
-    assert_eventually(a->finalizes == 2);
+    assert_true(a->records == 0 && b->records == 1 && b->stops == b->starts);
 }
 
 static void an_event_that_never_stops_ends_with_its_communicator(void)
@@ -322,6 +345,60 @@ static void a_destroy_waits_for_a_call_in_flight(void)
     assert_true(a->finalizes == 1 && a->open_at_finalize == 0);
 }
 
+static void a_call_in_flight_is_never_given_up(void)
+{
+    void *one = communicator_create(1);
+    set_finalize_wait("0");
+    a->asks = EVENT_PROXY_CTRL;
+    a->at_stop = linger;
+    assert_ok(swap(1, SPY("a")));
+    sem_init(&inside, 0, 0);
+    sem_init(&may_leave, 0, 0);
+    struct threads *proxy = threads_start(1, stop_on_thread, start(one, EVENT_PROXY_CTRL, NULL));
+    sem_wait(&inside);
+    plugreg_slot_unload(slot(1));
+    assert_int_equal(a->finalizes, 0);
+    sem_post(&may_leave);
+    threads_join(proxy);
+    assert_eventually(a->finalizes == 1);
+    assert_string_equal(log_take(), "");
+}
+
+static void linger_in_start(struct spy *own, const struct description *given)
+{
+    (void)given;
+    linger(own);
+}
+
+static void start_until_finalized(void *communicator, size_t number)
+{
+    (void)number;
+    while (!a->finalizes)
+        stop(start(communicator, EVENT_PROXY_CTRL, NULL));
+    sem_post(&inside);
+}
+
+/* Each swap in the third slot makes the forwarder look, and each time a start is under way. */
+static void a_slow_profiler_does_not_hold_up_anothers_finalize(void)
+{
+    void *one = communicator_create(1);
+    b->asks = EVENT_PROXY_CTRL;
+    b->at_start = linger_in_start;
+    assert_ok(swap(1, SPY("a")));
+    assert_ok(swap(2, SPY("b")));
+    sem_init(&inside, 0, 0);
+    sem_init(&may_leave, 0, 0);
+    struct threads *proxy = threads_start(1, start_until_finalized, one);
+    sem_wait(&inside);
+    plugreg_slot_unload(slot(1));
+    sem_post(&may_leave);
+    sem_wait(&inside);
+    assert_ok(swap(3, SPY("c")));
+    assert_int_equal(a->finalizes, 1);
+    sem_post(&may_leave);
+    threads_join(proxy);
+}
+
 static void *inherited;
 
 static void use_a_communicator_of_its_own(void)
@@ -365,9 +442,10 @@ static void exit_with_a_late_profiler(void)
 {
     left_over = communicator_create(1);
     assert_int_equal(atexit(clean_up_after_the_profiler), 0);
-    spy(*late_profiler)->asks = EVENT_COLL;
+    spy(*late_profiler)->asks = EVENT_COLL | EVENT_PROXY_CTRL;
     assert_ok(swap(1, late_profiler));
     all_reduce(left_over);
+    start(left_over, EVENT_PROXY_CTRL, NULL); /* the proxy sleeps */
 }
 
 static void exit_finalizes_a_profiler_before_its_own_handlers(void)
@@ -401,7 +479,7 @@ int main(int count, char **arguments)
         SCENARIO(starts_empty_with_no_events_and_no_thread),
         SCENARIO(attaches_replaces_and_detaches),
         SCENARIO(finalizes_only_after_open_events_have_stopped),
-        SCENARIO(a_sleeping_proxy_holds_up_only_its_own_communicator),
+        SCENARIO(events_that_stay_open_are_given_up_in_time),
         SCENARIO(an_event_that_never_stops_ends_with_its_communicator),
         SCENARIO(a_refusal_leaves_the_old_profiler_serving),
         SCENARIO(a_later_refusal_costs_only_that_communicator),
@@ -415,6 +493,8 @@ int main(int count, char **arguments)
         SCENARIO(slots_outlast_the_last_communicator),
         SCENARIO(a_communicator_past_the_limit_goes_unprofiled),
         SCENARIO(a_destroy_waits_for_a_call_in_flight),
+        SCENARIO(a_call_in_flight_is_never_given_up),
+        SCENARIO(a_slow_profiler_does_not_hold_up_anothers_finalize),
         SCENARIO(a_child_leaves_its_parents_communicators_alone),
         SCENARIO(exit_finalizes_a_profiler_before_its_own_handlers),
         SCENARIO(a_profiler_may_exit),
