@@ -76,7 +76,7 @@ PLUGREG_INLINE struct parent find_parent(const struct attachment *attachment,
  * NCCL reads its mask at an API call, and goes by that for all that follows from the call. So a
  * child inherits what its parent wanted. A Group has no parent, and takes it from the attachment.
  */
-PLUGREG_INLINE bool start_in(const struct communicator *communicator, const struct lane *lane,
+PLUGREG_INLINE bool start_in(const struct communicator *communicator, struct cell *cells,
                              struct attachment *attachment, uint64_t ours,
                              struct description *description)
 {
@@ -89,7 +89,7 @@ PLUGREG_INLINE bool start_in(const struct communicator *communicator, const stru
     struct parent parent =
         type == EVENT_PROXY_OP && description->proxy_op.pid != FOLLOW(communicators_pid)
             ? (struct parent){our_parent, 0, true}
-            : find_parent(attachment, lane->cells, term, our_parent);
+            : find_parent(attachment, cells, term, our_parent);
     unsigned wanted = masks_wanted(profiler, communicator) | parent.wanted;
     if (type == EVENT_GROUP) {
         wanted |= FOLLOW(attachment->group_wants);
@@ -102,7 +102,7 @@ PLUGREG_INLINE bool start_in(const struct communicator *communicator, const stru
     if (type & TASKS) {
         group_member = type == EVENT_COLL ? &description->coll.group : &description->p2p.group;
         our_group = *group_member;
-        struct parent group = find_parent(attachment, lane->cells, term, our_group);
+        struct parent group = find_parent(attachment, cells, term, our_group);
         if (!PLUGREG_LIKELY_(group.is_known))
             return false;
         *group_member = group.handle;
@@ -111,7 +111,7 @@ PLUGREG_INLINE bool start_in(const struct communicator *communicator, const stru
     }
     description->parent = parent.handle;
 
-    struct cell *cell = &lane->cells[index_of(ours)];
+    struct cell *cell = &cells[index_of(ours)];
     PUBLISH(cell->ours, ours);
     PUBLISH(cell->profiler, profiler);
     PUBLISH(cell->term, term);
@@ -154,22 +154,28 @@ __attribute__((noinline)) static uint64_t start_in_each(const struct communicato
         struct attachment *attachment = CLAIM_READ(lane->attachment);
         struct description copy;
         describe(&copy, given, communicator->nccl.version);
-        if (attachment && start_in(communicator, lane, attachment, ours, &copy))
+        if (attachment && start_in(communicator, lane->cells, attachment, ours, &copy))
             taken |= slots & -slots;
     }
     return taken;
 }
 
-/* The usual case, one profiler in the first slot, is a third faster without the loop. */
-PLUGREG_INLINE uint64_t start_in_all(const struct communicator *communicator, uint64_t ours,
-                                     struct description *given)
+static inline bool is_one_bit(uint64_t bits)
 {
-    unsigned slots = FOLLOW(communicator->slots_served);
-    const struct lane *lane = &communicator->lanes[0];
-    struct attachment *attachment = CLAIM_READ(lane->attachment);
-    if (!PLUGREG_LIKELY_(slots == 1 && attachment && !attachment->needs_copy))
+    return (bits ^ (bits - 1)) > bits - 1;
+}
+
+/* The usual case, a profiler that is alone, needs no loop and no copy. */
+PLUGREG_INLINE uint64_t start_in_all(const struct communicator *communicator, unsigned slots,
+                                     uint64_t ours, struct description *given)
+{
+    if (!PLUGREG_LIKELY_(is_one_bit(slots)))
         return start_in_each(communicator, ours, given);
-    return start_in(communicator, lane, attachment, ours, given) ? 1 : 0;
+    const struct lane *lane = &communicator->lanes[__builtin_ctz(slots)];
+    struct attachment *attachment = CLAIM_READ(lane->attachment);
+    if (!PLUGREG_LIKELY_(attachment && !attachment->needs_copy))
+        return start_in_each(communicator, ours, given);
+    return start_in(communicator, lane->cells, attachment, ours, given) ? slots : 0;
 }
 
 /*
@@ -239,6 +245,7 @@ int event_start(void *context, void **handle, struct description *given)
     if (!PLUGREG_LIKELY_(token) || !PLUGREG_LIKELY_(states))
         return 0;
 
+    unsigned served = FOLLOW(communicator->slots_served);
     struct record record = record_try(communicator, states, ring_of(given));
     if (!PLUGREG_LIKELY_(record.state)) {
         record = record_search(communicator, states, ring_of(given));
@@ -248,7 +255,7 @@ int event_start(void *context, void **handle, struct description *given)
     uint64_t ours = handle_of(record.state, token, record.index);
     uint64_t state = record.state - STATE_STARTING;
     uint64_t slots = PLUGREG_LIKELY_(CLAIM_READ(communicator->token) == token)
-                         ? start_in_all(communicator, ours, given)
+                         ? start_in_all(communicator, served, ours, given)
                          : 0;
     PUBLISH(states[record.index], slots ? state | STATE_OPEN | slots : state);
     if (slots)
@@ -297,8 +304,8 @@ int event_stop(void *handle)
     uint64_t ours = (uintptr_t)handle, state, *word = enter(ours, STATE_OPEN, &state);
     if (!word)
         return 0;
-    if (PLUGREG_LIKELY_((state & STATE_SLOTS) == 1))
-        stop_in(ours, 1);
+    if (PLUGREG_LIKELY_(is_one_bit(state & STATE_SLOTS)))
+        stop_in(ours, state);
     else
         stop_in_each(ours, state & STATE_SLOTS);
     leave_closed(word, state);

@@ -34,7 +34,8 @@ in_gate(unsigned rules, enum plugreg_status (*work)(void *user, char **why), voi
  */
 static bool has_waited_enough(const struct profiler *profiler)
 {
-    return is_exiting || (uint64_t)(clock_now() - profiler->retired_at) >= setting_finalize_wait();
+    return is_exiting ||
+           (uint64_t)(clock_now() - profiler->retired_at) >= nccl_profiler_finalize_wait();
 }
 
 /* Returns whether there is anything left to look after. */

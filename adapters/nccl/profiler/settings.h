@@ -6,12 +6,12 @@
 
 #include <plugreg/params.h>
 
-PLUGREG_PARAMS(setting, "PLUGREG_NCCL_");
-PLUGREG_PARAM_STRING(setting, profilers, "PROFILERS", NULL,
+PLUGREG_PARAMS(nccl_profiler, "PLUGREG_NCCL_");
+PLUGREG_PARAM_STRING(nccl_profiler, profilers, "PROFILERS", NULL,
                      "The profilers to start with, for the slots in order.", PLUGREG_PER_HOST);
-PLUGREG_PARAM_BOOL_OR_AUTO(setting, kernel_events, "KERNEL_EVENTS", PLUGREG_AUTO,
+PLUGREG_PARAM_BOOL_OR_AUTO(nccl_profiler, kernel_events, "KERNEL_EVENTS", PLUGREG_AUTO,
                            "Whether NCCL makes KernelCh events. All ranks must agree.");
-PLUGREG_PARAM_DURATION(setting, finalize_wait, "FINALIZE_WAIT", 5 * NS_PER_SECOND,
+PLUGREG_PARAM_DURATION(nccl_profiler, finalize_wait, "FINALIZE_WAIT", 5 * NS_PER_SECOND,
                        "How long a replaced profiler's finalize waits for its open events.",
                        PLUGREG_LIVE, PLUGREG_PER_HOST);
 

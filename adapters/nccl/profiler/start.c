@@ -49,13 +49,14 @@ static enum plugreg_status create_slot(unsigned slot, char **why)
 /* A value that is refused is logged, and the job goes on with the default. */
 static enum plugreg_status read_settings(char **why)
 {
-    enum plugreg_status status = plugreg_params_attach(forwarder_registry, &setting_params, why);
+    enum plugreg_status status =
+        plugreg_params_attach(forwarder_registry, &nccl_profiler_params, why);
     if (status && status != PLUGREG_BAD_VALUE)
         return status;
     free(*why);
     *why = NULL;
-    if (setting_kernel_events() != PLUGREG_AUTO)
-        masks_decide_kernels(setting_kernel_events() == PLUGREG_ON);
+    if (nccl_profiler_kernel_events() != PLUGREG_AUTO)
+        masks_decide_kernels(nccl_profiler_kernel_events() == PLUGREG_ON);
     return PLUGREG_OK;
 }
 
@@ -65,9 +66,10 @@ static void load_profilers(char *list)
     unsigned slot = 0;
     for (const char *name; (name = plugreg_text_next(&list, ',')); slot++) {
         if (slot == SLOTS) {
-            plugreg_log(forwarder_registry, PLUGREG_LOG_ERROR, FIRST_SLOT,
-                        "PLUGREG_NCCL_PROFILERS has more than %d names; those from %s on are left out",
-                        SLOTS, name);
+            plugreg_log(
+                forwarder_registry, PLUGREG_LOG_ERROR, FIRST_SLOT,
+                "PLUGREG_NCCL_PROFILERS has more than %d names; those from %s on are left out",
+                SLOTS, name);
             return;
         }
         if (!plugreg_text_alike(name, "none"))
@@ -101,7 +103,7 @@ static enum plugreg_status start_in_turn(void *unused, char **why)
     for (unsigned slot = 0; slot < SLOTS && !status; slot++)
         if (!forwarder_slots[slot])
             status = create_slot(slot, why);
-    const char *names = status ? NULL : setting_profilers();
+    const char *names = status ? NULL : nccl_profiler_profilers();
     char *list = names ? strdup(names) : NULL;
     if (names && !list)
         return fail_no_memory(why);

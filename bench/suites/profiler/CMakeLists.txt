@@ -11,6 +11,13 @@ target_link_libraries(bench_mock_gpu PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(bench_nccl_job ${rig}/job.c)
 target_link_libraries(bench_nccl_job PRIVATE bench_mock_gpu)
 
+# A forwarder's slots last as long as the process, so a second set of them needs a second file.
+set(second_forwarder ${PROJECT_BINARY_DIR}/lib/bench-second-forwarder.so)
+add_custom_target(bench_second_forwarder
+    ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:nccl-profiler-plugreg> ${second_forwarder}
+    DEPENDS nccl-profiler-plugreg)
+
 plugreg_bench(profiler SOURCES enqueue.c events.c
     DEFINES FORWARDER="$<TARGET_FILE:nccl-profiler-plugreg>" JOB="$<TARGET_FILE:bench_nccl_job>"
-    NEEDS nccl-profiler-plugreg bench_profiler bench_idle_profiler bench_nccl_job)
+        SECOND_FORWARDER="${second_forwarder}"
+    NEEDS bench_second_forwarder bench_profiler bench_idle_profiler bench_nccl_job)

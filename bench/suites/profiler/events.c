@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define THREADS 2
+#define PROFILER BENCH_PLUGIN("profiler")
 
 struct nccl {
     const struct profiler_table *profiler;
@@ -45,15 +46,23 @@ static void *direct(int64_t size)
 {
     (void)size;
     static struct nccl nccl;
-    return load(&nccl, BENCH_PLUGIN("profiler"));
+    return load(&nccl, PROFILER);
 }
 
 static void *forwarded(int64_t size)
 {
     (void)size;
     static struct nccl nccl;
-    BENCH_CHECK(!setenv("PLUGREG_NCCL_PROFILERS", BENCH_PLUGIN("profiler"), 1));
+    BENCH_CHECK(!setenv("PLUGREG_NCCL_PROFILERS", "none," PROFILER, 1));
     return load(&nccl, FORWARDER);
+}
+
+static void *forwarded_to_two(int64_t size)
+{
+    (void)size;
+    static struct nccl nccl;
+    BENCH_CHECK(!setenv("PLUGREG_NCCL_PROFILERS", PROFILER "," PROFILER, 1));
+    return load(&nccl, SECOND_FORWARDER);
 }
 
 PLUGREG_INLINE void repeat_events(struct bench_run *run)
@@ -66,8 +75,8 @@ PLUGREG_INLINE void repeat_events(struct bench_run *run)
         nccl->profiler->start(own->context, &handle, &description);
         nccl->profiler->stop(handle);
     }
-    BENCH_CHECK((uintptr_t)handle >
-                1); /* the forwarder's handle for an event that it has dropped */
+    /* The forwarder's handle for an event that it has dropped is 1. */
+    BENCH_CHECK((uintptr_t)handle > 1);
 }
 
 BENCH("profiler_event/direct", .flags = BENCH_READ, .setup = direct)
@@ -80,4 +89,10 @@ BENCH("profiler_event/forwarded", .flags = BENCH_READ, .setup = forwarded)
     repeat_events(run);
 }
 
+BENCH("profiler_event/forwarded_to_two", .flags = BENCH_READ, .setup = forwarded_to_two)
+{
+    repeat_events(run);
+}
+
 BENCH_ADDS_AT_MOST("profiler_event/forwarded", "profiler_event/direct", 20);
+BENCH_ADDS_AT_MOST("profiler_event/forwarded_to_two", "profiler_event/forwarded", 20);

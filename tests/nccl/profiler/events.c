@@ -198,7 +198,8 @@ static void an_event_whose_handle_nccl_overwrites_is_over(void)
     struct description of_op = {EVENT_PROXY_OP, .proxy_op = {getpid()}};
     for (int i = 0; i < A_LAP; i++) {
         forwarder->start(communicator, &op, (struct description[]){of_op});
-        forwarder->start(communicator, &step, &(struct description){EVENT_PROXY_STEP, op, .rank = 3});
+        forwarder->start(communicator, &step,
+                         &(struct description){EVENT_PROXY_STEP, op, .rank = 3});
     }
     stop(step);
     stop(op);
