@@ -8,9 +8,9 @@
  *   -p             each all-reduce is in a group with a send and a receive
  *   -k             aborts each communicator, since work on the network never ends without a GPU
  *   -t             then rank 0 times all-reduces. For each line of its input it prints the
- *                  nanoseconds of one with the profiler, and of one with NCCL's pointer to it
- * cleared -e NAME=VALUE  a variable for the last rank only -x NAME        NCCL_SOCKET_IFNAME in
- * place of lo, for a name that matches no interface
+ *                  nanoseconds of one with the profiler, and of one without
+ *   -e NAME=VALUE  a variable for the last rank only
+ *   -x NAME        NCCL_SOCKET_IFNAME in place of lo, for a name that matches no interface
  *
  * A rank prints "rank R pid P has done N" after its first all-reduce and after each 100th.
  * The exit status is 0 if every call of every rank succeeded. Ranks end after 80 s at the latest.

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The profiler forwarder inside a real libnccl, driven by the plugreg command. The forwarder, the core
 # and the profilers are built with AddressSanitizer.
-: "${root:?}" "${work:?}" "${rig:?}" "${plugreg:?}"
+: "${root:?}" "${work:?}" "${rig:?}" "${plugreg:?}" "${stubs:?}"
 
 profilers=$work/profilers
 mkdir "$profilers"
@@ -16,6 +16,7 @@ strict seven 7
 strict collectives 6 -DMASK=COLL
 strict refusing 6 -DREFUSES
 strict four 4
+stub libnccl-net-busy.so busy net:11 -DIS_BUSY
 
 # profiled [NAME=VALUE...] -- OPTIONS...: a job of two ranks. NCCL itself leaks.
 profiled() {
@@ -27,7 +28,8 @@ profiled() {
     env -i PATH="$PATH" HOME="$PWD" LD_LIBRARY_PATH="$profilers:$root/build/asan/lib" \
         LD_PRELOAD="$(cc -print-file-name=libasan.so)" \
         ASAN_OPTIONS=detect_leaks=0 NCCL_PROFILER_PLUGIN=plugreg PLUGREG_CONTROL=1 \
-        PLUGREG_CONTROL_DIR="$PWD" "${settings[@]}" "$work/job" -n 2 "${@:2}" "${libnccl:?}" >>job.out 2>&1
+        PLUGREG_CONTROL_DIR="$PWD" PLUGREG_NCCL_FINALIZE_WAIT=1h \
+        "${settings[@]}" "$work/job" -n 2 "${@:2}" "${libnccl:?}" >>job.out 2>&1
 }
 
 operate() {
@@ -140,6 +142,18 @@ passes_on_the_proxys_events() {
     has 4 ' finalize . (3887|3903) [0-9]+ [1-9]' calls
 }
 
+# That is also how a job that hangs looks. NCCL starts a ProxyStep for each try of a receive, and
+# stops none of them. The proxy tries far more often than the forwarder can keep events open.
+detaches_from_a_job_that_is_stuck() {
+    start_job NCCL_SHM_DISABLE=1 NCCL_NET_PLUGIN="$stubs/libnccl-net-busy.so" PLUGREG_NCCL_PROFILERS=six -- -k
+    await has 2 'six has had many steps' calls
+    operate set all PLUGREG_NCCL_FINALIZE_WAIT=10ms
+    operate swap all nccl.profiler none
+    await has 2 'six finalize' calls
+    end_job
+    has 0 'reach no profiler' job.out
+}
+
 raises_no_false_alarm() {
     env -i HOME="$PWD" LD_LIBRARY_PATH="$root/build/test/lib" NCCL_PROFILER_PLUGIN=plugreg \
         PLUGREG_CONTROL=1 PLUGREG_NCCL_PROFILERS=example PLUGREG_NCCL_KERNEL_EVENTS=1 \
@@ -154,7 +168,7 @@ profile_release() {
     libnccl=$2
     grep -qa ncclProfiler_v5 "$libnccl" || return 0
     for check in raises_no_false_alarm gives_each_profiler_what_nccl_would passes_on_the_proxys_events \
-        attaches_replaces_and_detaches survives_constant_swapping; do
+        detaches_from_a_job_that_is_stuck attaches_replaces_and_detaches survives_constant_swapping; do
         mkdir "$work/$1-$check"
         (
             cd "$work/$1-$check" || exit

@@ -45,7 +45,7 @@ struct context {
     const void *owner;
     int rank;
     uint64_t types;
-    long starts, open;
+    long starts, steps, open;
     struct event *events;
 };
 
@@ -102,6 +102,8 @@ static int start_event(struct context *context, void **handle, const char *descr
     context->types |= type;
     context->starts++;
     context->open++;
+    if (type == PROXY_STEP && ++context->steps == 40000)
+        RECORD("has had many steps");
     pthread_mutex_unlock(&lock);
     return 0;
 }
