@@ -11,6 +11,7 @@ if(PLUGREG_NCCL)
 endif()
 
 add_subdirectory(demo)
+add_subdirectory(providers)
 add_subdirectory(upgrade)
 
 add_executable(hello hello.c)

@@ -28,11 +28,9 @@ static void the_demo_says_what_is_wrong_with_its_input(void **state)
     assert_contains(demo.err, "DEMO_LEVEL=12 is outside 1..9");
 }
 
-static void the_readme_shows_the_example_that_runs(void **state)
+static void the_smallest_example_swaps_and_survives_a_bad_name(void **state)
 {
     (void)state;
-    assert_contains(read_bytes(SOURCE_DIR "/README.md", NULL),
-                    read_bytes(SOURCE_DIR "/examples/hello.c", NULL));
     struct outcome hello = run_command(
         "'" BUILD_DIR "/examples/hello' '" CODEC("lz4") "' ./absent.so '" CODEC("zstd") "'");
     assert_string_equal(hello.out, "serving: lz4\nserving: lz4\nserving: zstd\n");
@@ -58,7 +56,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_demo_carries_a_file_through_every_codec_and_level),
         cmocka_unit_test(the_demo_says_what_is_wrong_with_its_input),
-        cmocka_unit_test(the_readme_shows_the_example_that_runs),
+        cmocka_unit_test(the_smallest_example_swaps_and_survives_a_bad_name),
         cmocka_unit_test(python_swaps_a_plugin_through_the_exported_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,13 @@
+add_executable(providers main.c)
+plugreg_target_defaults(providers)
+target_link_libraries(providers PRIVATE plugreg)
+target_compile_definitions(providers PRIVATE PROVIDER_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+
+set(names tcp verbs efa)
+set(speeds 10 400 0)
+foreach(name gigabits IN ZIP_LISTS names speeds)
+    add_library(${name}-net MODULE provider.c)
+    plugreg_target_defaults(${name}-net)
+    target_compile_definitions(${name}-net PRIVATE GIGABITS=${gigabits})
+    add_dependencies(providers ${name}-net)
+endforeach()
