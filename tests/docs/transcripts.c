@@ -32,7 +32,7 @@ static const char *pattern_of(const char *line)
     return line;
 }
 
-/* The shell, and how much of its output has been compared. */
+/* The shell's input and output. */
 static FILE *keyboard, *screen;
 static bool has_background_job;
 
@@ -40,7 +40,9 @@ static bool has_background_job;
 static void start_shell(const char *page)
 {
     const char *compiler = scratch("tools/cc"), *folder = scratch(page);
-    write_text(compiler, "#!/bin/sh\nPATH=${PATH#*:} exec " COMPILER " -Wall -Wextra \"$@\"\n");
+    /* It takes itself off the PATH, where a compiler cache would find it again. */
+    write_text(compiler, "#!/bin/sh\nPATH=${PATH#*:} exec " COMPILER
+                         " -Wall -Wextra -Wl,--build-id \"$@\"\n");
     assert_int_equal(chmod(compiler, S_IRWXU), 0);
     write_text(scratch("tools/plugreg.pc"),
                "Name: plugreg\nDescription: the build tree\nVersion: 0\n"
