@@ -3,10 +3,23 @@
 #include "registry/loading/library.h"
 #include "registry/params/members.h"
 
+/* What this thread holds already, so that work inside a section needs no loader. */
+static _Thread_local const struct callees *innermost;
+
+static bool is_held_further_out(struct host host)
+{
+    for (const struct callees *outer = innermost; outer; outer = outer->outer)
+        for (size_t i = 0; i < outer->count; i++)
+            if (outer->at[i].hold.host.identity == host.identity && outer->at[i].is_present)
+                return true;
+    return false;
+}
+
 static bool needs_holding(const struct callees *callees, struct host host)
 {
     return host.identity && callees->registry && !hosts_include(&callees->registry->hosts, host) &&
-           !(callees->library && library_contains(callees->library, host.address));
+           !(callees->library && library_contains(callees->library, host.address)) &&
+           !is_held_further_out(host);
 }
 
 /* NULL if memory ran out. */
@@ -42,31 +55,67 @@ static bool note_set(struct set *set, void *callees)
     return is_whole;
 }
 
+bool callees_note_sources(struct callees *callees, const char *name, const struct set *besides)
+{
+    bool is_whole = true;
+    MEMBERSHIPS_EACH (membership, callees->registry) {
+        const struct set *set = membership->set;
+        if (set != besides && (!name || set_has_prefix_of(set, name)))
+            is_whole &= note(callees, host_of_sources(set));
+    }
+    return is_whole;
+}
+
+bool callees_note_checks(struct callees *callees, const struct set *set)
+{
+    return note(callees, set->host);
+}
+
+void callees_hold_noted(struct callees *callees)
+{
+    if (!callees->held && callees->count) {
+        callees->outer = innermost;
+        innermost = callees;
+    }
+    while (callees->held < callees->count) {
+        struct callee *callee = &callees->at[callees->held++];
+        callee->is_present = host_hold(&callee->hold, callee->hold.host);
+    }
+}
+
+void callees_hold_hosts_of(struct callees *callees, const struct set *set)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    callees->registry = FOLLOW(set->frozen) ? NULL : FOLLOW(set->logging);
+    if (callees->registry)
+        callees_note_sources(callees, set->prefix, set);
+    callees->registry = NULL; /* only the section kept it */
+    plugreg_read_end(guard);
+    callees_hold_noted(callees);
+}
+
 enum plugreg_status callees_hold_all(struct callees *callees, const struct planner *planner,
                                      char **why)
 {
-    if (!planner->registry)
+    if (!planner->registry) {
+        if (planner->set)
+            callees_hold_hosts_of(callees, planner->set);
         return PLUGREG_OK;
-    size_t held = callees->count;
+    }
     struct plugreg_guard guard = plugreg_read_begin();
     bool is_whole = planner_visit_sets(planner, note_set, callees);
     /* A set that is attached looks at the files of its hosts, and of those that extend it. */
     if (planner->set || planner->library)
-        MEMBERSHIPS_EACH (membership, planner->registry)
-            is_whole &= note(callees, host_of_sources(membership->set));
+        is_whole &= callees_note_sources(callees, NULL, NULL);
     plugreg_read_end(guard);
-    for (; held < callees->count; held++)
-        callees->at[held].is_present =
-            host_hold(&callees->at[held].hold, callees->at[held].hold.host);
+    callees_hold_noted(callees);
     return is_whole ? PLUGREG_OK : fail_no_memory(why);
 }
 
 bool callees_may_call(struct callees *callees, struct host host)
 {
-    size_t known = callees->count;
     struct callee *callee = needs_holding(callees, host) ? find_or_add(callees, host) : NULL;
-    if (callee && callees->count > known)
-        callee->is_present = host_hold(&callee->hold, host);
+    callees_hold_noted(callees);
     return !callee || callee->is_present;
 }
 
@@ -77,7 +126,9 @@ bool callees_may_ask(struct callees *callees, const struct set *set)
 
 void callees_release(const struct callees *callees)
 {
-    for (size_t i = callees->count; i--;)
+    if (callees->held)
+        innermost = callees->outer;
+    for (size_t i = callees->held; i--;)
         host_release(&callees->at[i].hold);
     free(callees->at);
 }

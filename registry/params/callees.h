@@ -26,8 +26,23 @@ struct callees {
         struct hold hold;
         bool is_present;
     } * at;
-    size_t count;
+    size_t count, held;
+    const struct callees *outer; /* once it holds any */
 };
+
+/*
+ * Holding may wait for a destructor, which may wait for a grace period. So a caller notes what it
+ * will need in a short section, and holds that before it opens the section that does the work.
+ * A note is false if memory ran out; then callees_may_call tries again.
+ */
+
+/* The callbacks of the registry's sets whose prefix `name` has; of all, if that is NULL. */
+bool callees_note_sources(struct callees *callees, const char *name, const struct set *besides);
+bool callees_note_checks(struct callees *callees, const struct set *set);
+void callees_hold_noted(struct callees *callees);
+
+/* Both steps, for the sets whose files `set` reads. */
+void callees_hold_hosts_of(struct callees *callees, const struct set *set);
 
 /*
  * Holds all that a change may call. It does so before the gates, since holding may wait for a
@@ -40,8 +55,7 @@ enum plugreg_status callees_hold_all(struct callees *callees, const struct plann
 /* Before each call: false if the library is gone. It holds one that has come since. */
 bool callees_may_call(struct callees *callees, struct host host);
 
-/* The same before a look at the environment of a set that the caller has not named. In a section.
- */
+/* The same, in a section, before a look at the environment of a set that was not named. */
 bool callees_may_ask(struct callees *callees, const struct set *set);
 
 void callees_release(const struct callees *callees);

@@ -167,12 +167,24 @@ static enum plugreg_status check_files(const struct plugreg *registry, struct se
     return PLUGREG_OK;
 }
 
+static void hold_callbacks(const struct plugreg *registry, struct search *search)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    const struct entry *entry = entry_find(registry, search->name);
+    if (!entry || !FOLLOW(entry->param->read))
+        callees_note_sources(&search->callees, search->name, NULL);
+    plugreg_read_end(guard);
+    callees_hold_noted(&search->callees);
+}
+
 static enum plugreg_status read_variable(struct plugreg *registry, const char *name,
                                          const struct plugreg_assignment *update,
                                          struct plugreg_setting **setting, char **why)
 {
     struct search search = {.name = name, .update = update, .callees.registry = registry};
     const struct plugreg_setting *best = &search.best;
+    if (registry)
+        hold_callbacks(registry, &search);
     struct plugreg_guard guard = plugreg_read_begin();
     enum plugreg_status status = registry ? check_files(registry, &search, why) : PLUGREG_OK;
     if (!status && !search_layers(registry, &search))

@@ -1,4 +1,5 @@
 /* A parameter's first read. */
+#include "registry/params/callees.h"
 #include "registry/params/members.h"
 #include "registry/params/params.h"
 #include "registry/params/scope.h"
@@ -104,12 +105,36 @@ static uint64_t fall_back(const struct plugreg_param *handle)
     return declaration_default(handle).natural;
 }
 
+/* An override leaves the parameter unread, and its reads must not wait for the loader each time. */
+static bool may_override(const struct lens *lens, const struct param *param)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    bool may = lens->set != param->set || lens->trial || scope_override(lens->scope, param);
+    plugreg_read_end(guard);
+    return may;
+}
+
+/* A set that is not built yet is in no registry. */
+static void hold_if_unread(struct callees *callees, const struct plugreg_scope *scope,
+                           const struct plugreg_param *handle)
+{
+    const struct set *set = handle ? set_if_built(handle->set_) : NULL;
+    const struct param *param = set ? &set->params[handle->index_] : NULL;
+    if (param && !FOLLOW(param->read) && !(scope && may_override(lens_of(scope), param)))
+        callees_hold_hosts_of(callees, set);
+}
+
 uint64_t plugreg_scope_read_slow_(const struct plugreg_scope *scope, struct plugreg_param *handle)
 {
+    int saved_errno = errno;
+    struct callees callees = {0};
+    hold_if_unread(&callees, scope, handle);
     struct plugreg_guard guard = plugreg_read_begin();
     const struct plugreg_param_info *info = plugreg_param_describe(handle, scope, guard);
     uint64_t word = info ? info->value.natural : fall_back(handle);
     plugreg_read_end(guard);
+    callees_release(&callees);
+    errno = saved_errno;
     return word;
 }
 
@@ -132,10 +157,13 @@ static bool would_be_set(struct param *param)
 bool plugreg_param_is_set(struct plugreg_param *handle)
 {
     int saved_errno = errno;
+    struct callees callees = {0};
+    hold_if_unread(&callees, NULL, handle);
     struct plugreg_guard guard = plugreg_read_begin();
     struct set *set = handle ? set_for_reading(handle->set_) : NULL;
     bool is_set = set && would_be_set(&set->params[handle->index_]);
     plugreg_read_end(guard);
+    callees_release(&callees);
     errno = saved_errno;
     return is_set;
 }

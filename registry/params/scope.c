@@ -196,12 +196,30 @@ enum plugreg_status scope_part_for(struct scope *whole, struct set *set, struct 
     return whole && !*part && names_any_of(whole, set) ? need_part(whole, set, part) : PLUGREG_OK;
 }
 
+static void hold_for_parts(struct callees *callees, const struct scope *whole)
+{
+    struct plugreg_guard guard = plugreg_read_begin();
+    callees->registry = FOLLOW(whole->set->logging);
+    for (size_t i = 0; callees->registry && i < whole->foreign_count; i++) {
+        const struct entry *entry = entry_find(callees->registry, whole->foreign[i].name);
+        if (entry)
+            callees_note_sources(callees, whole->foreign[i].name, NULL);
+        for (; entry; entry = entry_older(entry))
+            callees_note_checks(callees, entry->param->set);
+    }
+    plugreg_read_end(guard);
+    callees_hold_noted(callees);
+}
+
 static enum plugreg_status create_parts(struct scope *whole, char **why)
 {
+    if (!whole->foreign_count)
+        return PLUGREG_OK;
     enum plugreg_status status = PLUGREG_OK;
+    struct callees callees = {0};
+    hold_for_parts(&callees, whole);
     struct plugreg_guard guard = plugreg_read_begin();
-    const struct plugreg *registry = whole->foreign_count ? FOLLOW(whole->set->logging) : NULL;
-    struct callees callees = {.registry = registry};
+    const struct plugreg *registry = callees.registry = FOLLOW(whole->set->logging);
     for (size_t i = 0; registry && !status && i < whole->foreign_count; i++) {
         const struct entry *entry = entry_find(registry, whole->foreign[i].name);
         for (; entry && !status; entry = entry_older(entry)) {

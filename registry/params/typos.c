@@ -206,6 +206,11 @@ void plugreg_params_visit_unknown(const struct plugreg *registry,
     struct callees callees = {.registry = registry};
     struct survey survey = {registry, NULL, &callees, 0, visit, user, false};
     struct plugreg_guard guard = plugreg_read_begin();
+    callees_note_sources(&callees, NULL, NULL);
+    plugreg_read_end(guard);
+    callees_hold_noted(&callees);
+
+    guard = plugreg_read_begin();
     MEMBERSHIPS_EACH (membership, registry) {
         if (!callees_may_ask(&callees, membership->set))
             continue;

@@ -1,6 +1,8 @@
 /* Listeners: the order in which they hear, how they end, and the libraries that they are in. */
 #include "tests/params/scenarios.h"
 
+#include <dlfcn.h>
+
 PLUGREG_PARAMS(u, "U_");
 PLUGREG_PARAM_INT(u, number, "NUMBER", 0, "Of another registry.", PLUGREG_LIVE);
 
@@ -360,6 +362,79 @@ static void a_callbacks_library_stays_while_a_scope_names_its_parameter(void)
     close_the_library_during(ENVIRONMENT, make_a_scope_that_names_it);
 }
 
+static struct drained {
+    struct plugreg *registry;
+    struct plugreg_slot *slot;
+    void (*work)(void);
+    struct crew *worker;
+} drained;
+
+static void start_work_and_drain(void)
+{
+    drained.worker = crew_start_waiting(1, drained.work);
+    plugreg_slot_unload(drained.slot);
+    assert_ok(plugreg_drain(drained.registry, DRAIN_MS, &last_why));
+}
+
+/* A destructor keeps the loader locked, and may drain, which waits for every read section. */
+static void drain_in_a_destructor_during(void (*work)(void))
+{
+    static const struct plugreg_builtin builtins[] = {{"plain", ""}, {NULL, NULL}};
+    static const struct plugreg_version versions[] = {{"unused", 1}, {NULL, 0}};
+    struct plugreg_slot_spec spec = {
+        .size = sizeof spec, .name = "own", .versions = versions, .builtins = builtins};
+    struct plugreg *other;
+    struct plugreg_slot *slot;
+    assert_ok(plugreg_create(NULL, &other, &last_why));
+    assert_ok(plugreg_slot_create(other, &spec, &slot, &last_why));
+    assert_ok(plugreg_slot_load(slot, "plain", &last_why));
+    void *bystander =
+        dlopen(copy_over(PLUGIN("params_listening"), scratch("bystander.so")), RTLD_NOW);
+    assert_non_null(bystander);
+    drained = (struct drained){other, slot, work, NULL};
+    once_on(DESTRUCTOR, start_work_and_drain);
+    assert_int_equal(dlclose(bystander), 0);
+    crew_join(drained.worker);
+    assert_ok(plugreg_destroy(other));
+}
+
+static void ask_whether_extender_is_set(void)
+{
+    assert_false(plugreg_param_is_set(extenders_param));
+}
+
+static void read_extenders_variable(void)
+{
+    struct plugreg_setting *setting;
+    assert_ok(plugreg_variable_read(registry, "T_V_X_RINGS", &setting, &last_why));
+    free(setting);
+}
+
+static void no_section_is_open_while_a_hold_waits_for_the_loader(void)
+{
+    void (*const works[])(void) = {read_undeclared_variable, visit_unknown,
+                                   make_a_scope_that_names_it, ask_whether_extender_is_set,
+                                   read_extenders_variable};
+    attach_a_library_with_a_callback();
+    attach_extender();
+    for (size_t i = 0; i < COUNT(works); i++)
+        drain_in_a_destructor_during(works[i]);
+}
+
+static void nor_is_one_during_a_first_read(void)
+{
+    attach_a_library_with_a_callback();
+    attach_extender();
+    drain_in_a_destructor_during(read_extender);
+}
+
+static void nor_is_one_during_a_freeze(void)
+{
+    attach_a_library_with_a_callback();
+    attach_extender();
+    drain_in_a_destructor_during(freeze_extender);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -387,6 +462,9 @@ int main(int argc, char **argv)
         SCENARIO(a_callbacks_library_stays_while_a_variable_is_read),
         SCENARIO(a_callbacks_library_stays_while_unknown_names_are_listed),
         SCENARIO(a_callbacks_library_stays_while_a_scope_names_its_parameter),
+        SCENARIO(no_section_is_open_while_a_hold_waits_for_the_loader),
+        SCENARIO(nor_is_one_during_a_first_read),
+        SCENARIO(nor_is_one_during_a_freeze),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
