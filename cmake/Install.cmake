@@ -11,7 +11,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_PACKAGE_CONTACT "plugreg maintainers" CACHE STRING "The package's maintainer")
     set(CPACK_STRIP_FILES ON)
     set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-    set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The libraries, their headers and the plugreg command.")
+    set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The libraries, their headers and man pages, and the plugreg command.")
     set(CPACK_DEBIAN_PACKAGE_SECTION libs)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
@@ -22,6 +22,7 @@ if(PROJECT_IS_TOP_LEVEL)
     # These folders belong to other packages.
     set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
         /usr/${CMAKE_INSTALL_LIBDIR} /usr/${CMAKE_INSTALL_LIBDIR}/cmake
-        /usr/${CMAKE_INSTALL_LIBDIR}/pkgconfig /usr/share/man /usr/share/man/man1)
+        /usr/${CMAKE_INSTALL_LIBDIR}/pkgconfig /usr/share/man /usr/share/man/man1
+        /usr/share/man/man3)
     include(CPack)
 endif()

@@ -70,6 +70,8 @@ shellcheck          ShellCheck          program shellcheck
 mypy                python3-mypy        program mypy
 git                 git                 program git
 rpm                 rpm-build           program rpmbuild
+doxygen             doxygen             program doxygen
+man-db              man-db              program man
 abigail-tools       libabigail          program abidw
 TABLE
 
@@ -157,13 +159,14 @@ build() {
     shift 2
     ! command -v ninja >/dev/null || export CMAKE_GENERATOR=Ninja
     cmake -S "$root" -B "$folder" --log-level=WARNING \
-        -DPLUGREG_BENCH=OFF -DPLUGREG_WERROR="${CI:-OFF}" "$@" >/dev/null
+        -DPLUGREG_BENCH=OFF -DPLUGREG_MAN=OFF -DPLUGREG_WERROR="${CI:-OFF}" "$@" >/dev/null
     NINJA_STATUS='[%f/%t] ' cmake --build "$folder" -j "$(nproc)" --target "${targets[@]}" | show_progress
 }
 
 # Builds in build/package all that a Debian package holds.
 build_package() {
-    CC=gcc build package all -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX=/usr
+    need doxygen
+    CC=gcc build package all -DBUILD_TESTING=OFF -DPLUGREG_MAN= -DCMAKE_INSTALL_PREFIX=/usr
 }
 
 # Shows a build's progress on one line of a terminal, and its diagnostics anywhere.

@@ -1,4 +1,7 @@
-/* A snapshot of what a registry has loaded, for diagnostics. */
+/**
+ * @file
+ * A snapshot of what a registry has loaded, for diagnostics.
+ */
 #ifndef PLUGREG_LISTING_H
 #define PLUGREG_LISTING_H
 
@@ -8,39 +11,81 @@
 
 PLUGREG_BEGIN_DECLS
 
+/** What an item of a listing stands for. */
 enum plugreg_state {
-    PLUGREG_STATE_EMPTY,    /* a slot with no plugin */
-    PLUGREG_STATE_SERVING,  /* a slot's published plugin */
-    PLUGREG_STATE_PREPARED, /* not committed yet */
-    PLUGREG_STATE_RETIRED,  /* replaced or unloaded, and not closed yet */
-    PLUGREG_STATE_KEPT,     /* closed but still mapped; these belong to the process, not a slot */
+    PLUGREG_STATE_EMPTY,    /**< A slot with no plugin. */
+    PLUGREG_STATE_SERVING,  /**< A slot's published plugin. */
+    PLUGREG_STATE_PREPARED, /**< A plugin that is not committed yet. */
+    PLUGREG_STATE_RETIRED,  /**< A plugin that was replaced or unloaded, and is not closed yet. */
+    PLUGREG_STATE_KEPT,     /**< A library that is closed but still mapped. It is in no slot. */
 };
 
-/* "serving", and so on. The strings are static. */
+/**
+ * Gives a state's name in lower case, such as serving.
+ *
+ * @param state must be one of plugreg_state(3)
+ * @return A static string.
+ * @threads Any thread. Never blocks.
+ */
 static inline const char *plugreg_state_name(enum plugreg_state state)
 {
     static const char *const names[] = {"empty", "serving", "prepared", "retired", "kept"};
     return names[state];
 }
 
-/* No string is NULL: one that does not apply is "". */
+/**
+ * One plugin, empty slot or kept library in a listing.
+ *
+ * No string is NULL: one that does not apply is empty.
+ */
 struct plugreg_item {
+    /** The next item; NULL at the end. */
     const struct plugreg_item *next;
+    /** What the item stands for. */
     enum plugreg_state state;
+    /** The slot's name. */
     const char *slot;
+    /** The file's real path, or a built-in's name. */
     const char *path;
+    /** The file's build id, in hex. */
     const char *build_id;
+    /** What plugreg_plugin_version(3) gives. */
     int version;
+    /** How many pins the plugin has. */
     unsigned long pins;
-    const char *reason; /* what a retired plugin waits for; otherwise why the file stays mapped */
+    /** What a retired plugin waits for; otherwise why the file stays mapped. */
+    const char *reason;
 };
 
-/* Lists the slots in order of creation, each with its plugins, and then what was kept. */
+/**
+ * Lists a registry's slots and plugins.
+ *
+ * The slots come in order of creation, each with its plugins. Then come the libraries that stay
+ * mapped in the process.
+ *
+ * @param items gets the first item, or NULL if there is none. The items are copies, which are valid
+ * until plugreg_list_free(3).
+ * @threads Any thread. May wait for the dynamic loader's lock.
+ */
 PLUGREG_API enum plugreg_status plugreg_list(struct plugreg *registry,
                                              const struct plugreg_item **items, char **why);
+
+/**
+ * Frees a listing.
+ *
+ * Pass the first item, as plugreg_list(3) gave it. NULL is ignored.
+ *
+ * @threads Any thread. Takes no lock of plugreg's.
+ */
 PLUGREG_API void plugreg_list_free(const struct plugreg_item *items);
 
-/* Prints a line for each item. */
+/**
+ * Prints a line for each item of a listing.
+ *
+ * NULL prints nothing.
+ *
+ * @threads Any thread. Blocks only as `stream` does.
+ */
 PLUGREG_API void plugreg_list_print(const struct plugreg_item *items, FILE *stream);
 
 PLUGREG_END_DECLS

@@ -1,7 +1,10 @@
-/*
- * Read sections. Whatever a thread reads inside one stays valid until the section ends. Any thread
- * may open one, with no registration. After a thread's first, a section takes no lock, makes no
- * system call and writes only that thread's own counter.
+/**
+ * @file
+ * Read sections, which keep what a thread reads valid until they end.
+ *
+ * Any thread may open one, with no registration. After a thread's first, a section takes no lock,
+ * makes no system call and writes only that thread's own counter. An open section delays every
+ * close in the process, so keep it short, and pin for a call that may block.
  */
 #ifndef PLUGREG_READ_H
 #define PLUGREG_READ_H
@@ -10,9 +13,11 @@
 
 PLUGREG_BEGIN_DECLS
 
-/*
- * Proof of an open section. End it once, on the thread that began it. A fibre that may resume on
- * another thread must end its sections before it yields, and pin what it still needs.
+/**
+ * Proof of an open read section.
+ *
+ * plugreg_read_begin(3) gives one. Calls whose result lasts only as long as the section ask for it.
+ * Pass it by value.
  */
 struct plugreg_guard {
     unsigned long *counter_; /* liburcu's counter for this thread; NULL on the slow path */
@@ -64,7 +69,18 @@ PLUGREG_INLINE void plugreg_read_leave_(unsigned long *counter, unsigned long be
     PLUGREG_READ_FENCE_();
 }
 
-/* Opens a section. Sections on one thread may nest or overlap in any order. */
+/**
+ * Opens a read section.
+ *
+ * Whatever the thread reads inside stays valid until the section ends. Sections on one thread may
+ * nest or overlap in any order. Do not block in one, since it delays every close in the process.
+ *
+ * A fibre that may resume on another thread must end its sections before it yields, and pin what it
+ * still needs.
+ *
+ * @return The guard, to pass once to plugreg_read_end(3).
+ * @threads Any thread. Its first section locks and allocates, and later ones never block.
+ */
 PLUGREG_INLINE struct plugreg_guard plugreg_read_begin(void)
 {
     struct plugreg_guard guard = {plugreg_read_counter_()};
@@ -74,7 +90,14 @@ PLUGREG_INLINE struct plugreg_guard plugreg_read_begin(void)
     return guard;
 }
 
-/* Closes a section. With PLUGREG_DEBUG defined, a guard ended twice is reported and ignored. */
+/**
+ * Closes a read section.
+ *
+ * What was read through the guard must not be used afterwards, unless it is pinned. With
+ * PLUGREG_DEBUG defined, a guard that is ended twice is reported and ignored.
+ *
+ * @threads The thread that began the section. Never blocks.
+ */
 PLUGREG_INLINE void plugreg_read_end(struct plugreg_guard guard)
 {
 #ifdef PLUGREG_DEBUG
@@ -89,9 +112,14 @@ PLUGREG_INLINE void plugreg_read_end(struct plugreg_guard guard)
     PLUGREG_READ_FENCE_();
 }
 
-/*
- * As if the section ended and began again: all that was read through it must be read again. It
- * does nothing while the thread has another section open, whose pointers must stay valid.
+/**
+ * Lets swaps finish during a long read section, as if it ended and began again.
+ *
+ * A progress loop calls this between batches. All that was read through the guard must then be read
+ * again. It does nothing while the thread has another section open, because that section's pointers
+ * must stay valid.
+ *
+ * @threads The thread that began the section. Never blocks.
  */
 PLUGREG_INLINE void plugreg_read_refresh(struct plugreg_guard guard)
 {
@@ -106,10 +134,21 @@ PLUGREG_INLINE void plugreg_read_refresh(struct plugreg_guard guard)
     PLUGREG_READ_FENCE_();
 }
 
-/* Optional: does now what this thread's first read and first pin would, which lock and allocate. */
+/**
+ * Does now the setup that this thread's first read and first pin would do.
+ *
+ * This is optional. It moves their locking and allocation off a path where latency matters.
+ *
+ * @threads Any thread, for itself. Locks briefly.
+ */
 PLUGREG_API void plugreg_thread_warm_up(void);
 
-/* NULL when sections take the inline path; otherwise a static text that says why they do not. */
+/**
+ * Tells why read sections take a slower path in this process.
+ *
+ * @return NULL if they take the inline path; otherwise a static text.
+ * @threads Any thread. Never blocks.
+ */
 PLUGREG_API const char *plugreg_read_slow_reason(void);
 
 PLUGREG_END_DECLS

@@ -1,7 +1,9 @@
-/*
- * Statuses. A call that can fail returns one and takes `char **why` last. On failure it stores a
- * message there for the caller to free (NULL if memory ran out); on success it leaves *why alone.
- * `why` may be NULL. A call that fails sets the pointer that it was to give to NULL.
+/**
+ * @file
+ * Statuses, and the messages that go with them.
+ *
+ * A call that can fail returns a status, and most also store a message in `why`, as plugreg(3)
+ * describes. Decide by the status, since messages may change.
  */
 #ifndef PLUGREG_STATUS_H
 #define PLUGREG_STATUS_H
@@ -10,15 +12,20 @@
 
 PLUGREG_BEGIN_DECLS
 
-/*
- * Each status, whether its cause may pass, and its text. A failure that may pass is returned, is
- * not remembered, and never leads to a fallback.
+/**
+ * The table of statuses.
  *
- *   ALWAYS       a shortage
- *   UNLESS_HOOK  a shortage, an I/O error or a wait; from a hook, only if errno shows a shortage
- *   ONCE_SERVED  a file that is absent or incomplete, which may be an upgrade if it served before
+ * Calls X(name, passes, text) for each. A failure that may pass says something about the moment and
+ * nothing about the plugin. So it is returned, is not remembered, and never leads to a fallback.
+ * `passes` is NEVER, or one of these:
  *
- * The order is part of the ABI: add to the end.
+ * - ALWAYS: a shortage.
+ * - UNLESS_HOOK: a shortage, an I/O error or a wait. From a hook it may pass only if errno shows a
+ *   shortage.
+ * - ONCE_SERVED: a file that is absent or incomplete. If it served before, an upgrade may be under
+ *   way.
+ *
+ * The order is part of the ABI, so new statuses go at the end.
  */
 #define PLUGREG_STATUSES(X)                                              \
     X(OK, NEVER, "success")                                              \
@@ -53,27 +60,64 @@ PLUGREG_BEGIN_DECLS
     X(DIVERGED, NEVER, "some ranks did not commit")                      \
     X(IN_USE, UNLESS_HOOK, "it is still in use")
 
+/**
+ * The outcome of a call.
+ *
+ * PLUGREG_OK is 0, so any other status is true in a condition.
+ */
 enum plugreg_status {
 #define PLUGREG_STATUS_CONSTANT_(name, passes, text) PLUGREG_##name,
     PLUGREG_STATUSES(PLUGREG_STATUS_CONSTANT_)
 #undef PLUGREG_STATUS_CONSTANT_
 };
 
-/* "PLUGREG_NOT_FOUND" and "not found". The strings are static. */
+/**
+ * Gives the name of a status, such as PLUGREG_NOT_FOUND.
+ *
+ * @return A static string, also for a number that is no status.
+ * @threads Any thread. Never blocks.
+ */
 PLUGREG_API const char *plugreg_status_name(enum plugreg_status status);
+
+/**
+ * Describes a status in a few words, for when there is no message.
+ *
+ * @return A static string, also for a number that is no status.
+ * @threads Any thread. Never blocks.
+ */
 PLUGREG_API const char *plugreg_status_text(enum plugreg_status status);
 
-/* Whether a call of plugreg's that failed with this status may succeed if it is only repeated. */
+/**
+ * Tells whether a call that failed with this status may succeed if it is only repeated.
+ *
+ * @return True for a shortage, an I/O error, a limit or a wait that failed.
+ * @threads Any thread. Never blocks.
+ */
 PLUGREG_API bool plugreg_status_may_pass(enum plugreg_status status);
 
-/* For hooks: stores the message in *why as described above, and returns `status`. */
+/**
+ * Stores the message of a failure, for a hook to return.
+ *
+ * Formats the message as printf does, and stores it in `*why` unless `why` is NULL. It does not
+ * free a message that is there already.
+ *
+ * @return `status`.
+ * @threads Any thread. Allocates, and takes no lock of plugreg's.
+ */
 PLUGREG_API enum plugreg_status plugreg_fail(char **why, enum plugreg_status status,
                                              const char *format, ...) PLUGREG_PRINTF(3, 4);
 #ifdef __clang_analyzer__ /* which cannot see what the call returns */
 #define plugreg_fail(why, status, ...) (plugreg_fail(why, status, __VA_ARGS__), status)
 #endif
 
-/* Adds to the message in *why, which is NULL or was set by a failed call. */
+/**
+ * Adds formatted text to the message of a failure.
+ *
+ * `*why` is NULL, or was set by a failed call. It may move, and the caller still frees it. A NULL
+ * `why` is ignored.
+ *
+ * @threads Any thread. Allocates, and takes no lock of plugreg's.
+ */
 PLUGREG_API void plugreg_why_append(char **why, const char *format, ...) PLUGREG_PRINTF(2, 3);
 
 PLUGREG_END_DECLS

@@ -1,7 +1,9 @@
-/*
- * Turns: one thread at a time does a piece of work, such as a lazy load, in order of arrival.
- * Unlike a mutex, a turn cannot deadlock with the dynamic loader or with another turn, and a fork
- * does not leave it taken.
+/**
+ * @file
+ * Turns: one thread at a time does a piece of work, such as a lazy load.
+ *
+ * Threads go in order of arrival. Unlike a mutex, a turn cannot deadlock with the dynamic loader or
+ * with another turn, and a fork does not leave it taken.
  */
 #ifndef PLUGREG_TURN_H
 #define PLUGREG_TURN_H
@@ -10,19 +12,22 @@
 
 PLUGREG_BEGIN_DECLS
 
-/* What the work is, for the message of a failure. */
+/** What the work of a turn is, for the message of a failure. */
 enum plugreg_turn {
-    PLUGREG_TURN_LOAD,
-    PLUGREG_TURN_HOOK,
+    PLUGREG_TURN_LOAD, /**< The message speaks of a load. */
+    PLUGREG_TURN_HOOK, /**< The message speaks of a hook. */
 };
 
-/*
- * Calls `work` once no other thread has a turn on `object`, which is any address, and returns what
- * it returns. It waits as long as that takes, and makes no system call unless it waits.
+/**
+ * Runs a function once no other thread has a turn on the same object.
  *
- * It fails without calling `work` if the wait could never end: with PLUGREG_WOULD_DEADLOCK if the
- * turn is this thread's already, or its holder waits for one that is; with PLUGREG_TIMEOUT after
- * PLUGREG_HOOK_WAIT_MS in a constructor or destructor, whose loader's lock the holder may need.
+ * @param object any address; it only names the turn
+ * @param work gets `user` and `why`, and runs on this thread
+ * @return What `work` returns. It fails without calling `work` where the wait could never end. That
+ * is PLUGREG_WOULD_DEADLOCK if the turn is this thread's already, or its holder waits for one that
+ * is. In a constructor or destructor it is PLUGREG_TIMEOUT after PLUGREG_HOOK_WAIT_MS, since the
+ * holder may need the loader's lock, which this thread has.
+ * @threads Any thread. Waits as long as it takes, and makes no system call unless it waits.
  */
 PLUGREG_API enum plugreg_status
 plugreg_take_turn(const void *object, enum plugreg_turn kind,

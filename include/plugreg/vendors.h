@@ -1,7 +1,9 @@
-/*
- * Vendor lists: all the libraries of one family that are installed, in a stable order. Reads take
- * no lock once the list is filled. Writes may come from any thread, also inside a read section;
- * they do not wait for readers, and one that fails leaves the entries as they were.
+/**
+ * @file
+ * Vendor lists: all the installed libraries of one family, in a stable order.
+ *
+ * Make a list with plugreg_vendors_create(3), and walk it with plugreg_vendors_read(3). Once it is
+ * filled, reads take no lock. A write that fails leaves the entries as they were.
  */
 #ifndef PLUGREG_VENDORS_H
 #define PLUGREG_VENDORS_H
@@ -14,20 +16,33 @@ PLUGREG_BEGIN_DECLS
 /* A list never moves, and its pointer is valid until its registry is destroyed. */
 struct plugreg_vendors;
 
-/* A candidate that is not listed. No string is NULL. */
+/**
+ * A candidate that a vendor list left out, and why.
+ *
+ * No string is NULL.
+ */
 struct plugreg_vendor_refusal {
-    const char *origin;  /* the manifest, folder, variable or file that led to it */
-    const char *library; /* as it was named there; "" if no library was named */
-    enum plugreg_status status;
-    const char *reason;
+    const char *origin;         /**< The manifest, folder, variable or file that led to it. */
+    const char *library;        /**< The library as it was named there; empty if none was. */
+    enum plugreg_status status; /**< The kind of failure. */
+    const char *reason;         /**< The message of the failure. */
 };
 
-/* The list at one moment. It never changes, and is valid until the section that gave it ends. */
+/**
+ * A vendor list at one moment.
+ *
+ * It never changes, and is valid until the read section that gave it ends.
+ */
 struct plugreg_vendor_view {
+    /** How many entries there are. */
     size_t count;
-    void *const *data; /* entries[i]->data, repeated here to save a load on every step */
+    /** Each entry's `data`, repeated here to save a load on every step of a walk. */
+    void *const *data;
+    /** The entries, in the list's order; see plugreg_vendor(3). */
     const struct plugreg_vendor *const *entries;
+    /** How many refusals there are. */
     size_t refusal_count;
+    /** The candidates that were left out; see plugreg_vendor_refusal(3). */
     const struct plugreg_vendor_refusal *refusals;
 };
 
@@ -41,22 +56,33 @@ plugreg_vendors_read_slow_(struct plugreg_vendors *list);
 
 /* Reading. */
 
-/*
- * Never NULL. The first read fills the list, as plugreg_vendors_ensure does, and gives an empty
- * view where that fails. The acquire pairs with the release in view_publish_locked.
+/**
+ * Gives the present entries of a vendor list.
+ *
+ * The first read fills the list inside the caller's section, and gives an empty view if that fails.
+ * Call plugreg_vendors_ensure(3) first to get a status, and to keep the section short.
+ *
+ * @return A plugreg_vendor_view(3) that is valid until the section ends; never NULL.
+ * @threads Any thread, inside a read section. Never blocks once the list is filled.
  */
 PLUGREG_INLINE const struct plugreg_vendor_view *plugreg_vendors_read(struct plugreg_vendors *list,
                                                                       struct plugreg_guard guard)
 {
     (void)guard;
+    /* The acquire pairs with the release in view_publish_locked. */
     const struct plugreg_vendor_view *view = __atomic_load_n(
         &PLUGREG_CAST_(struct plugreg_vendors_head_ *, list)->view, __ATOMIC_ACQUIRE);
     return PLUGREG_LIKELY_(view) ? view : plugreg_vendors_read_slow_(list);
 }
 
-/*
- * Grows with each view that is published, from 0 before the fill, and needs no read section. A host
- * that derives something from a view reads this first, and derives it again when this has changed.
+/**
+ * Gives a number that grows whenever a vendor list changes.
+ *
+ * A host that derives something from a view reads this first, and derives it again when the number
+ * has changed. It needs no read section.
+ *
+ * @return The number, which is 0 before the list is filled.
+ * @threads Any thread. Never blocks.
  */
 PLUGREG_INLINE uint64_t plugreg_vendors_serial(const struct plugreg_vendors *list)
 {
@@ -64,35 +90,70 @@ PLUGREG_INLINE uint64_t plugreg_vendors_serial(const struct plugreg_vendors *lis
                            __ATOMIC_ACQUIRE);
 }
 
-/* The first entry with this name, or NULL. Takes no lock. */
+/**
+ * Finds an entry in a view of a vendor list by its name.
+ *
+ * @return The first entry with that name, which is valid as long as the view; NULL if there is
+ * none.
+ * @threads Any thread, inside a read section. Never blocks.
+ */
 PLUGREG_API const struct plugreg_vendor *plugreg_vendor_find(const struct plugreg_vendor_view *view,
                                                              const char *name);
 
-/*
- * Keeps an entry, its library and that library's other entries valid until the unpin. The entry is
- * pinned already, or an open read section gave it.
+/**
+ * Keeps an entry of a vendor list valid until a matching unpin.
+ *
+ * The pin also covers its library, and that library's other entries. The entry must be pinned
+ * already, or come from a read section that is still open.
+ *
+ * @threads Any thread. Never blocks.
  */
 PLUGREG_INLINE void plugreg_vendor_pin(const struct plugreg_vendor *entry)
 {
     plugreg_pins_take_(entry->pins_);
 }
 
-/* Any thread may unpin. It never blocks and never closes anything itself. NULL is ignored. */
+/**
+ * Drops the pin of an entry of a vendor list.
+ *
+ * It never closes anything itself: plugreg notices later that an unlisted library's last pin has
+ * gone. NULL is ignored.
+ *
+ * @threads Any thread, not only the one that pinned. Never blocks.
+ */
 PLUGREG_INLINE void plugreg_vendor_unpin(const struct plugreg_vendor *entry)
 {
     if (PLUGREG_LIKELY_(entry))
         plugreg_pins_drop_(entry->pins_);
 }
 
-/* Making and changing. All but create may load libraries, and wait for a thread that does. */
+/* Making and changing. */
 
+/**
+ * Makes a vendor list on behalf of another library.
+ *
+ * This is plugreg_vendors_create(3) for a wrapper.
+ *
+ * @param caller what plugreg_here() gave in the library whose search path the list is to use
+ * @threads Any thread. May wait for the dynamic loader's lock.
+ */
 PLUGREG_API enum plugreg_status plugreg_vendors_create_from(const void *caller,
                                                             struct plugreg *registry,
                                                             const struct plugreg_vendors_spec *spec,
                                                             struct plugreg_vendors **list,
                                                             char **why);
 
-/* Reads and loads nothing yet. Bare names are searched as this caller's own dlopen would search. */
+/**
+ * Makes a vendor list, which is filled at its first use.
+ *
+ * It reads and loads nothing yet. Bare names will be searched as this caller's own dlopen would
+ * search them.
+ *
+ * @param spec is copied; see plugreg_vendors_spec(3)
+ * @param list gets the list, which is valid until the registry is destroyed
+ * @return PLUGREG_INVALID for a mistake in the spec, or PLUGREG_LIMIT if its name is too long.
+ * @threads Any thread. May wait for the dynamic loader's lock.
+ */
 PLUGREG_INLINE enum plugreg_status plugreg_vendors_create(struct plugreg *registry,
                                                           const struct plugreg_vendors_spec *spec,
                                                           struct plugreg_vendors **list, char **why)
@@ -100,31 +161,52 @@ PLUGREG_INLINE enum plugreg_status plugreg_vendors_create(struct plugreg *regist
     return plugreg_vendors_create_from(plugreg_here(), registry, spec, list, why);
 }
 
-/*
- * First use: fills the list unless it is filled, which it tells without a lock. Threads that arrive
- * together wait for the first, as long as it takes. A refused candidate is not a failure; a failure
- * that may pass is, and leaves the list unfilled. The thread that is filling, should a vendor or a
- * hook call back, gets PLUGREG_WOULD_DEADLOCK.
+/**
+ * Fills a vendor list, unless it is filled already.
+ *
+ * A candidate that is refused is no failure: it goes among the view's refusals.
+ *
+ * @return A failure that may pass, which leaves the list unfilled. PLUGREG_WOULD_DEADLOCK if a
+ * vendor or a hook calls this on the thread that is filling the list.
+ * @threads Any thread. Takes no lock if the list is filled. Threads that arrive together wait for
+ * the first, as long as it takes.
  */
 PLUGREG_API enum plugreg_status plugreg_vendors_ensure(struct plugreg_vendors *list, char **why);
 
-/*
- * Reads the sources again: lists what is new, and removes what they no longer name unless it was
- * added. Entries that stay keep their addresses. The refusals are replaced.
+/**
+ * Reads the sources of a vendor list again.
+ *
+ * It lists what is new. It removes what the sources no longer name, unless that came from
+ * plugreg_vendors_add(3). Entries that stay keep their addresses, and the refusals are replaced.
+ *
+ * @return A failure that may pass, such as a listed library whose file is incomplete just now. A
+ * candidate that is refused is no failure.
+ * @threads Any thread. Waits for the dynamic loader and for hooks, but not for readers.
  */
 PLUGREG_API enum plugreg_status plugreg_vendors_rescan(struct plugreg_vendors *list, char **why);
 
-/*
- * Lists a library, after those of the sources, until it is removed. `name` is as for
- * plugreg_library_open. A refusal is returned, and also kept; PLUGREG_EXISTS if it is listed.
+/**
+ * Adds a library to a vendor list, after those of the sources.
+ *
+ * It stays through rescans, until it is removed. The list is filled first if need be.
+ *
+ * @param name as for plugreg_library_open(3)
+ * @return PLUGREG_EXISTS if it is listed already. If the library is refused, the status of that
+ * refusal, which is also kept in the view.
+ * @threads Any thread. Waits for the dynamic loader and for hooks, but not for readers.
  */
 PLUGREG_API enum plugreg_status plugreg_vendors_add(struct plugreg_vendors *list, const char *name,
                                                     char **why);
 
-/*
- * Unlists a library with all its entries. `name` is an entry's name or path, or the name that the
- * library was loaded by. It is released and closed later, after its last reader and pin. A rescan
- * lists it again if a source still names it.
+/**
+ * Takes a library with all its entries out of a vendor list.
+ *
+ * It is released and closed later, after its last reader and pin. A rescan lists it again if a
+ * source still names it. The list is filled first if need be.
+ *
+ * @param name an entry's name or path, or the name that the library was loaded by
+ * @return PLUGREG_NOT_FOUND if nothing of that name is listed.
+ * @threads Any thread. Waits for the dynamic loader and for hooks, but not for readers.
  */
 PLUGREG_API enum plugreg_status plugreg_vendors_remove(struct plugreg_vendors *list,
                                                        const char *name, char **why);

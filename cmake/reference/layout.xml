@@ -1,0 +1,23 @@
+<!-- The sections of a page: of a struct's, and of every other, which Doxygen knows as a group. -->
+<doxygenlayout version="1.0">
+  <class>
+    <briefdescription visible="yes"/>
+    <includes visible="yes"/>
+    <detaileddescription title="DESCRIPTION"/>
+    <memberdef>
+      <variables title="MEMBERS"/>
+    </memberdef>
+  </class>
+  <group>
+    <memberdecl>
+      <defines title="Macro"/>
+      <typedefs title="Type"/>
+      <enums title="Type"/>
+      <functions title="Function"/>
+    </memberdecl>
+    <detaileddescription title="DESCRIPTION"/>
+    <memberdef>
+      <enums title="VALUES"/>
+    </memberdef>
+  </group>
+</doxygenlayout>
