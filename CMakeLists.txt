@@ -73,7 +73,7 @@ target_link_libraries(plugreg PUBLIC plugreg_headers PRIVATE $<BUILD_INTERFACE:p
 plugreg_public_library(plugreg "${PROJECT_DESCRIPTION}")
 target_link_options(plugreg_static INTERFACE $<$<BOOL:${PLUGREG_COVERAGE}>:--coverage>)
 include(cmake/Install.cmake)
-include(cmake/Reference.cmake)
+add_subdirectory(cmake/reference)
 
 add_subdirectory(adapters)
 if(PLUGREG_CLI)

@@ -13,19 +13,16 @@ function list(name, parent) {
     print "/** @addtogroup " parent "\n@par " name "(3)\n" title " */"
 }
 
-function see_also(pages) {
-    return "\n\n@par See also\n" pages
-}
-
+# Doxygen takes the title of a group from the rest of its line, and does not repeat it in the text.
 function emit(name, declaration,    is_struct, has_private_body) {
     list(name, header_page)
-    text = text see_also(header_page "(3), plugreg(3)")
+    text = text "\n\n@par See also\n" header_page "(3), plugreg(3)"
     is_struct = declaration ~ /^(struct|union) [a-z_]+ [{]/
     has_private_body = declaration ~ /^#define [A-Z_]+([(]|.*_[(,])/
     if (is_struct) {
         print "/** @brief " title "\n" text " */"
     } else {
-        print "/** @defgroup " name " " title "\n" text " */"
+        print "/** @defgroup " name " " title "\n" title text " */"
         print "/** @ingroup " name (has_private_body ? "\n@hideinitializer" : "")
         print "@brief \\#include \\<plugreg/" header "\\> */"
     }

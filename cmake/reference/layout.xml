@@ -10,10 +10,10 @@
   </class>
   <group>
     <memberdecl>
-      <defines title="Macro"/>
-      <typedefs title="Type"/>
-      <enums title="Type"/>
-      <functions title="Function"/>
+      <defines title="SYNOPSIS"/>
+      <typedefs title="SYNOPSIS"/>
+      <enums title="SYNOPSIS"/>
+      <functions title="SYNOPSIS"/>
     </memberdecl>
     <detaileddescription title="DESCRIPTION"/>
     <memberdef>

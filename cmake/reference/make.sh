@@ -9,5 +9,8 @@ cd "$3/man3"
 # Doxygen also writes a page for each file, under names such as log.h that are not ours to take.
 find . -type f \( -name '*.h.3' -o ! -iname 'plugreg*' \) -exec rm {} +
 
-# The date would differ between builds. A terminal has no font for code, so that is set in italics.
-sed -i -e '1s/^\(\.TH "[^"]*" 3\) "[^"]*"/\1 ""/' -e 's/\\f[CR]/\\fI/g' ./*.3
+# Three things that Doxygen has no setting for. The date goes, since it would differ between builds.
+# Code is set in italics, since a terminal has no font for it. SYNOPSIS becomes a full heading.
+sed -i -e '1s/^\(\.TH "[^"]*" 3\) "[^"]*"/\1 ""/' \
+    -e 's/\\f[CR]/\\fI/g' \
+    -e 's/^\.SS "SYNOPSIS"/.SH SYNOPSIS/' ./*.3

@@ -26,9 +26,9 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Declaring a set, and its options. */
-
 /* clang-format off */
+
+/* Declaring a set, and its options. */
 
 /**
  * Declares a set of parameters whose names share a prefix.
@@ -1088,7 +1088,8 @@ PLUGREG_API bool plugreg_filter_match(const struct plugreg_filter *filter, const
 /**
  * Reads a list parameter, and applies it to the devices that a host found.
  *
- * It warns of an item that matches no name, or that matches one name and the start of others.
+ * Ports play no part. It warns of an item that matches no name, or that matches one name and the
+ * start of others.
  *
  * @param scope the scope or view to read it in; may be NULL
  * @param chosen gets a flag for each of the `count` names

@@ -76,9 +76,10 @@
  * enum plugreg_param_type;
  * @endcode
  *
- * Its values are PLUGREG_TYPE_ followed by INT, UINT, SIZE, DURATION, BOOL, BOOL_OR_AUTO, ENUM,
- * DOUBLE, STRING, LIST or REMOVED. Each is described with the macro that declares such a parameter:
- * PLUGREG_TYPE_SIZE with PLUGREG_PARAM_SIZE(3), and so on.
+ * Its values are PLUGREG_TYPE_INT, PLUGREG_TYPE_UINT, PLUGREG_TYPE_SIZE, PLUGREG_TYPE_DURATION,
+ * PLUGREG_TYPE_BOOL, PLUGREG_TYPE_BOOL_OR_AUTO, PLUGREG_TYPE_ENUM, PLUGREG_TYPE_DOUBLE,
+ * PLUGREG_TYPE_STRING, PLUGREG_TYPE_LIST and PLUGREG_TYPE_REMOVED. Each is described with the macro
+ * that declares such a parameter: PLUGREG_TYPE_SIZE with PLUGREG_PARAM_SIZE(3), and so on.
  */
 
 /**

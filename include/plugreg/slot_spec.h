@@ -23,6 +23,7 @@ struct plugreg_symbol {
 };
 
 /* clang-format off */
+
 /**
  * Initialises a struct plugreg_symbol for a symbol that every plugin must have.
  *
@@ -43,6 +44,7 @@ struct plugreg_symbol {
 
 /** Ends an array of struct plugreg_symbol. */
 #define PLUGREG_SYMBOLS_END {PLUGREG_NULL_, 0, false}
+
 /* clang-format on */
 
 /** One version of an interface whose plugins export a whole table. */

@@ -13,7 +13,10 @@
 PLUGREG_BEGIN_DECLS
 
 /**
- * The most candidates in one folder or colon list, libraries in a list, or entries in a library.
+ * The limit on each count in a vendor list.
+ *
+ * It applies to the candidates in one folder or colon list, the libraries in a list, and the
+ * entries of one library.
  */
 #define PLUGREG_VENDORS_MAX 4096
 

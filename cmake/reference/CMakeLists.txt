@@ -22,10 +22,10 @@ endif()
 
 set(pages ${PROJECT_BINARY_DIR}/man)
 file(GLOB page_sources CONFIGURE_DEPENDS
-    ${PROJECT_SOURCE_DIR}/include/plugreg/*.h ${CMAKE_CURRENT_LIST_DIR}/reference/*)
+    ${PROJECT_SOURCE_DIR}/include/plugreg/*.h ${CMAKE_CURRENT_SOURCE_DIR}/*)
 add_custom_command(OUTPUT ${pages}/man3/plugreg.3
     COMMAND sh cmake/reference/make.sh $<TARGET_FILE:Doxygen::doxygen> ${PROJECT_VERSION} ${pages}
-    DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/include/plugreg/detail/base.h
+    DEPENDS ${page_sources}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMENT "Making the man pages" VERBATIM)
 add_custom_target(plugreg_man ALL DEPENDS ${pages}/man3/plugreg.3)
