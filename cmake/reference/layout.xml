@@ -3,6 +3,10 @@
   <class>
     <briefdescription visible="yes"/>
     <includes visible="yes"/>
+    <!-- Doxygen warns of a member with no comment only while it writes this list. -->
+    <memberdecl>
+      <publicattributes title="Members"/>
+    </memberdecl>
     <detaileddescription title="DESCRIPTION"/>
     <memberdef>
       <variables title="MEMBERS"/>

@@ -9,8 +9,12 @@ cd "$3/man3"
 # Doxygen also writes a page for each file, under names such as log.h that are not ours to take.
 find . -type f \( -name '*.h.3' -o ! -iname 'plugreg*' \) -exec rm {} +
 
-# Three things that Doxygen has no setting for. The date goes, since it would differ between builds.
-# Code is set in italics, since a terminal has no font for it. SYNOPSIS becomes a full heading.
+# Doxygen has no setting for these, in order:
+# - The date goes, since it would differ between builds.
+# - Code is set in italics, since a terminal has no font for it.
+# - SYNOPSIS becomes a full heading.
+# - A macro's string gets its double quotes back.
 sed -i -e '1s/^\(\.TH "[^"]*" 3\) "[^"]*"/\1 ""/' \
     -e 's/\\f[CR]/\\fI/g' \
-    -e 's/^\.SS "SYNOPSIS"/.SH SYNOPSIS/' ./*.3
+    -e 's/^\.SS "SYNOPSIS"/.SH SYNOPSIS/' \
+    -e "/^\.RI \"#define/s/'/\\\\(dq/g" ./*.3

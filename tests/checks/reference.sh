@@ -43,6 +43,9 @@ for name in "${calls[@]}" "${macros[@]}"; do
     [[ $text =~ $'NAME\n '$name\ -\ [A-Z][^$'\n']*\.$'\n' ]] ||
         complain "$name: the comment's first line must be a whole sentence"
     [[ $text == *'#include <plugreg/'* ]] || complain "$name: its page names no header"
+    while read -r argument; do
+        [[ ${text%%DESCRIPTION*} =~ [\ *\(]"$argument"[,\)] ]] || complain "$name has no argument $argument"
+    done < <(sed -n '/^ Parameters$/,/^$/s/^ \([a-z_]*\) .*/\1/p' <<<"$text")
     [[ $name == plugreg_* ]] || continue
     [[ $text =~ [\ *]$name\ ?\( ]] || complain "$name: its page has no prototype"
     [[ $text =~ $'\n Threads\n '[A-Z] ]] || complain "$name: say with @threads who may call it"
@@ -50,6 +53,13 @@ for name in "${calls[@]}" "${macros[@]}"; do
     [[ $text =~ (void|enum\ plugreg_status)\ $name\ \( || $text == *$'\n Returns\n'* ]] ||
         complain "$name: describe its result with @return"
 done
+
+# Doxygen 1.9.4 does not warn of an enum's value that has no comment. It leaves it out of VALUES.
+values=$(sed -sn '/^\.SH "VALUES"/,$p' "$pages"/*.3)
+while read -r name; do
+    [[ $values == *"\\fI$name \\fP"* ]] || complain "$name has no comment"
+done < <(grep -h --exclude=adapter.h '^    PLUGREG_' include/plugreg/*.h |
+    sed -n 's/^    \(PLUGREG_[A-Z0-9_]*[A-Z0-9]\)\( = .*\)\?,\( .*\)\?$/\1/p')
 
 while read -r name; do
     [[ -f $pages/$name.3 ]] || complain "a page refers to $name(3), which does not exist"
