@@ -63,8 +63,7 @@ struct plugreg_group_spec {
  * does not leave the others waiting.
  *
  * @param spec is copied; see plugreg_group_spec(3)
- * @param group gets the group, which is valid until plugreg_group_destroy(3); a failure leaves it
- * alone
+ * @param group gets the group, which is valid until plugreg_group_destroy(3)
  * @threads Any thread. It is not collective, and waits for nothing.
  */
 PLUGREG_API enum plugreg_status plugreg_group_create(const struct plugreg_group_spec *spec,

@@ -21,19 +21,6 @@ enum plugreg_state {
 };
 
 /**
- * Gives a state's name in lower case, such as serving.
- *
- * @param state must be one of plugreg_state(3)
- * @return A static string.
- * @threads Any thread. Never blocks.
- */
-static inline const char *plugreg_state_name(enum plugreg_state state)
-{
-    static const char *const names[] = {"empty", "serving", "prepared", "retired", "kept"};
-    return names[state];
-}
-
-/**
  * One plugin, empty slot or kept library in a listing.
  *
  * No string is NULL: one that does not apply is empty.

@@ -915,6 +915,7 @@ PLUGREG_API void plugreg_params_discard(struct plugreg_update *update);
  * It reads their files, and the environment of those that are not frozen. The values change all
  * together or not at all. Then each live slot whose variable has changed swaps. One that cannot
  * keeps its plugin and logs an error, which is no failure of the reload.
+ * plugreg_slot_follow(3) gives that slot's status.
  *
  * @return PLUGREG_BAD_VALUE for a new bad value, a failed check or an unreadable file.
  * PLUGREG_FIXED for a new value of a fixed parameter that has been read.

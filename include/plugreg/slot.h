@@ -207,6 +207,17 @@ PLUGREG_API enum plugreg_status plugreg_slot_load(struct plugreg_slot *slot, con
 PLUGREG_API enum plugreg_status plugreg_slot_ensure(struct plugreg_slot *slot, char **why);
 
 /**
+ * Tells whether a live slot has followed its variable, and makes the swap if one is still due.
+ *
+ * Call it after plugreg_params_reload(3), which only logs a swap that failed.
+ *
+ * @return PLUGREG_INVALID unless the slot is live and has a variable. If the swap fails, a status
+ * of plugreg_slot_load(3).
+ * @threads Any thread. Waits for the dynamic loader and for hooks, but not for readers.
+ */
+PLUGREG_API enum plugreg_status plugreg_slot_follow(struct plugreg_slot *slot, char **why);
+
+/**
  * Opens, binds and initialises a plugin, without publishing it.
  *
  * This is the half of a load that is likely to go wrong, so ranks can compare outcomes before any

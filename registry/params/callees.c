@@ -114,9 +114,12 @@ enum plugreg_status callees_hold_all(struct callees *callees, const struct plann
 
 bool callees_may_call(struct callees *callees, struct host host)
 {
-    struct callee *callee = needs_holding(callees, host) ? find_or_add(callees, host) : NULL;
+    if (!needs_holding(callees, host))
+        return true;
+    struct callee *callee = find_or_add(callees, host);
     callees_hold_noted(callees);
-    return !callee || callee->is_present;
+    /* With no memory to note the hold it is never released, which only keeps the library mapped. */
+    return callee ? callee->is_present : host_hold(&(struct hold){0}, host);
 }
 
 bool callees_may_ask(struct callees *callees, const struct set *set)

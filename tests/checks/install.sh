@@ -30,6 +30,7 @@ prefix="$work/a prefix"
 cmake --install build/package --prefix "$prefix" >/dev/null
 "$prefix/bin/plugreg" probe libm.so.6 >/dev/null
 [[ -z $(man --warnings -l "$prefix/share/man/man1/plugreg.1" 2>&1 >/dev/null) ]]
+[[ $(man -M "$prefix/share/man" 3 plugreg_slot_load) == *PLUGREG_FIXED* ]]
 with_cmake find_package -DCMAKE_PREFIX_PATH="$prefix"
 
 # check_archive_host WAY LIBRARY
@@ -73,12 +74,14 @@ cpack --config build/package/CPackConfig.cmake -B "$work/package" >/dev/null
 dpkg-deb --field "$work"/package/plugreg_*.deb Depends | grep liburcu >/dev/null
 dpkg-deb --extract "$work"/package/plugreg_*.deb "$work/deb"
 "$work/deb/usr/bin/plugreg" --version >/dev/null
+[[ -s $work/deb/usr/share/man/man3/plugreg_slot_load.3 ]]
 with_cmake deb -DCMAKE_PREFIX_PATH="$work/deb/usr"
 
 cpack -G RPM --config build/package/CPackConfig.cmake -B "$work/package" >/dev/null
 provides=$(rpm --dbpath "$work/rpm" -qp --provides "$work"/package/plugreg-*.rpm)
 [[ $provides == *libplugreg.so.2* && $provides != *libOpenCL* ]]
 rpm --dbpath "$work/rpm" -qpl "$work"/package/plugreg-*.rpm | grep /plugreg/libOpenCL.so.1 >/dev/null
+rpm --dbpath "$work/rpm" -qpl "$work"/package/plugreg-*.rpm | grep /man3/plugreg_slot_load.3 >/dev/null
 echo "install: the RPM holds our libOpenCL.so.1, and does not offer it to other packages"
 
 # NCCL's adapter alone, on a liburcu in a prefix of its own, and with no OpenCL header in reach.

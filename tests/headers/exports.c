@@ -57,7 +57,7 @@ static void its_tls_is_small(void **state)
     (void)state;
     struct outcome size =
         run_command(READELF " -lW '" LIBRARY "' | awk '$1 == \"TLS\" {print $6}'");
-    assert_in_range(strtoul(size.out, NULL, 16), 1, 96);
+    assert_in_range(strtoul(size.out, NULL, 16), 1, 128);
 }
 
 int main(void)

@@ -7,6 +7,8 @@
 enum plugreg_status plugreg_group_create(const struct plugreg_group_spec *spec,
                                          struct plugreg_group **group, char **why)
 {
+    if (group)
+        *group = NULL;
     struct plugreg_group_spec own;
     enum plugreg_status status = plugreg_options_copy(&own, sizeof own, spec, why);
     if (status)

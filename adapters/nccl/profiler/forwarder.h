@@ -50,7 +50,7 @@ struct profiler {
     size_t attachments;
     int64_t retired_at;
     size_t events_given_up; /* and not yet reported */
-    bool was_told_of_kernels;
+    bool was_told_of_kernels, has_told_of_wait;
     struct profiler *next;
 };
 

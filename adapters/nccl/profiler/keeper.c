@@ -6,6 +6,7 @@
 #include "adapters/nccl/profiler/masks.h"
 #include "adapters/nccl/profiler/records.h"
 #include "adapters/nccl/profiler/settings.h"
+#include "registry/base/clock.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -13,6 +14,7 @@
 
 #define TICK_MS 10
 #define EXIT_WAIT_MS 1000
+#define QUIET_WAIT_MS 2000
 
 /* Guarded by the gate, which is known by the address of has_thread. */
 static bool has_thread, is_exiting;
@@ -30,12 +32,21 @@ in_gate(unsigned rules, enum plugreg_status (*work)(void *user, char **why), voi
 
 /*
  * Some events stay open for hours: those of an idle proxy thread, and those of a job that hangs.
- * NCCL, too, finalizes a profiler with events open, when a communicator is aborted.
+ * Only the operator can say that a profiler is to do without their stops, so this says how.
  */
-static bool has_waited_enough(const struct profiler *profiler)
+static void end_retired(struct profiler *profiler)
 {
-    return is_exiting ||
-           (uint64_t)(clock_now() - profiler->retired_at) >= nccl_profiler_finalize_wait();
+    int64_t waited = clock_now() - profiler->retired_at;
+    attachments_end_profiler(profiler,
+                             is_exiting || (uint64_t)waited >= nccl_profiler_finalize_wait());
+    if (!profiler->attachments || profiler->has_told_of_wait || waited < QUIET_WAIT_MS * NS_PER_MS)
+        return;
+    profiler->has_told_of_wait = true;
+    plugreg_log(forwarder_registry, PLUGREG_LOG_WARNING,
+                plugreg_slot_name(forwarder_slots[profiler->slot]),
+                "%s is not finalized yet, since NCCL has not stopped all of its events; to do "
+                "without those stops, run: plugreg set all PLUGREG_NCCL_FINALIZE_WAIT=1s",
+                plugreg_plugin_path(profiler->plugin));
 }
 
 /* Returns whether there is anything left to look after. */
@@ -56,7 +67,7 @@ static bool catch_up(void)
     bool has_profilers = false;
     for (struct profiler *profiler = all_profilers; profiler; profiler = profiler->next) {
         if (profiler->state == PROFILER_RETIRED && profiler->attachments)
-            attachments_end_profiler(profiler, has_waited_enough(profiler));
+            end_retired(profiler);
         if (profiler->state == PROFILER_RETIRED && !profiler->attachments) {
             plugreg_plugin_unpin(profiler->pin);
             profiler->pin = NULL;

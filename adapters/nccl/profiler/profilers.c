@@ -118,6 +118,7 @@ void profilers_follow_slots(void)
         if (before && before != now) {
             before->state = PROFILER_RETIRED;
             before->retired_at = clock_now();
+            before->has_told_of_wait = false;
         }
         if (now) {
             now->state = PROFILER_SERVING;

@@ -185,7 +185,7 @@ void scenario_set_up(void)
     unsetenv("PLUGREG_CONTROL");
     unsetenv("PLUGREG_NCCL_PROFILERS");
     unsetenv("PLUGREG_NCCL_KERNEL_EVENTS");
-    setenv("PLUGREG_NCCL_FINALIZE_WAIT", "1h", 1);
+    unsetenv("PLUGREG_NCCL_FINALIZE_WAIT");
     struct plugreg_logger capture = log_capture(PLUGREG_LOG_WARNING);
     plugreg_set_process_logger(&capture);
 }

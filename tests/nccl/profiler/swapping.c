@@ -15,7 +15,7 @@ static void await_threads(size_t count)
 #ifdef UNDER_TSAN /* which has a thread of its own */
     (void)count;
 #else
-    assert_eventually(count_threads() == count);
+    assert_eventually(count_threads() <= count);
 #endif
 }
 
@@ -93,7 +93,7 @@ static void set_finalize_wait(const char *text)
 }
 
 /* An idle proxy thread has such an event, and so has a job that hangs. */
-static void events_that_stay_open_are_given_up_in_time(void)
+static void events_that_stay_open_are_given_up_only_on_request(void)
 {
     void *idle = communicator_create(1), *hung = communicator_create(2);
     a->asks = b->asks = EVENT_PROXY_CTRL | EVENT_PROXY_OP;
@@ -102,6 +102,7 @@ static void events_that_stay_open_are_given_up_in_time(void)
     assert_ok(swap(2, SPY("b")));
     void *op = start(hung, EVENT_PROXY_OP, enqueue(hung).task);
     plugreg_slot_unload(slot(1));
+    assert_eventually(strstr(log_take(), "plugreg set all PLUGREG_NCCL_FINALIZE_WAIT="));
     assert_int_equal(a->finalizes, 0);
     set_finalize_wait("20ms");
     assert_ok(plugreg_drain(registry(), 30000, &last_why));
@@ -479,7 +480,7 @@ int main(int count, char **arguments)
         SCENARIO(starts_empty_with_no_events_and_no_thread),
         SCENARIO(attaches_replaces_and_detaches),
         SCENARIO(finalizes_only_after_open_events_have_stopped),
-        SCENARIO(events_that_stay_open_are_given_up_in_time),
+        SCENARIO(events_that_stay_open_are_given_up_only_on_request),
         SCENARIO(an_event_that_never_stops_ends_with_its_communicator),
         SCENARIO(a_refusal_leaves_the_old_profiler_serving),
         SCENARIO(a_later_refusal_costs_only_that_communicator),

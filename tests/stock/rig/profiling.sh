@@ -28,7 +28,7 @@ profiled() {
     env -i PATH="$PATH" HOME="$PWD" LD_LIBRARY_PATH="$profilers:$root/build/asan/lib" \
         LD_PRELOAD="$(cc -print-file-name=libasan.so)" \
         ASAN_OPTIONS=detect_leaks=0 NCCL_PROFILER_PLUGIN=plugreg PLUGREG_CONTROL=1 \
-        PLUGREG_CONTROL_DIR="$PWD" PLUGREG_NCCL_FINALIZE_WAIT=1h \
+        PLUGREG_CONTROL_DIR="$PWD" \
         "${settings[@]}" "$work/job" -n 2 "${@:2}" "${libnccl:?}" >>job.out 2>&1
 }
 
