@@ -63,7 +63,9 @@ static void plan_remembered(struct change *change, const struct attachment *atta
     const struct plugreg *registry = attachment->registry;
     const char *text = NULL;
     for (size_t i = 0; !text && i < param->spelling_count; i++)
-        text = remembered_update(registry, param->spellings[i].name.text);
+        text = attachment->mode == ATTACH
+                   ? remembered_update(registry, param->spellings[i].name.text)
+                   : coming_update(registry, param->spellings[i].name.text);
     /*
      * With no update to apply, there is work only if the set brings an old one along and is in no
      * registry. That one is stale, and is taken back. In a registry, it is that registry's.

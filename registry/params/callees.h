@@ -29,8 +29,23 @@ struct callees {
         struct hold hold;
         bool is_present;
     } * at;
-    size_t count;
+    size_t count, held;
+    const struct callees *outer; /* once it holds any */
 };
+
+/*
+ * Holding may wait for a destructor, which may wait for a grace period. So a caller notes what it
+ * will need in a short section, and holds that before it opens the section that does the work.
+ * A note is false if memory ran out; then callees_may_call tries again.
+ */
+
+/* The callbacks of the registry's sets whose prefix `name` has; of all, if that is NULL. */
+bool callees_note_sources(struct callees *callees, const char *name, const struct set *besides);
+bool callees_note_checks(struct callees *callees, const struct set *set);
+void callees_hold_noted(struct callees *callees);
+
+/* Both steps, for the sets whose files `set` reads. */
+void callees_hold_hosts_of(struct callees *callees, const struct set *set);
 
 /*
  * Holds all that a change may call. A change calls this before it enters any gate, since holding

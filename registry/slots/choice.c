@@ -30,7 +30,7 @@ static enum plugreg_status trace(const struct load *load, enum plugreg_status st
                                  const char *reason)
 {
     if (status)
-        plugreg_log(load->slot->owner.registry, PLUGREG_LOG_DEBUG, load->slot->text, "%s",
+        plugreg_log(load->slot->owner.registry, PLUGREG_LOG_DEBUG, load->slot->name.text, "%s",
                     message_or_text(reason, status));
     return status;
 }
@@ -159,13 +159,16 @@ static bool try_variable(struct choice *choice)
     return names_some || choice->named;
 }
 
-/* For a slot that follows its variable. A watch's new build stands in for the plugin before it. */
+/*
+ * For a slot that follows its variable. An occupied slot has not seen the value until a plugin is
+ * committed for it. A watch's new build counts as chosen by the same value as the one before.
+ */
 static void remember_value(const struct choice *choice, bool by_name, enum plugreg_status status)
 {
     const struct load *load = choice->load;
     writer_lock();
     const struct plugreg_plugin *serving = load->slot->head.plugin;
-    if (choice->value && !load->variable)
+    if (choice->value && !load->variable && !load->occupied)
         load->config->seen_value = choice->value;
     if (choice->plugin)
         choice->plugin->chosen_by = by_name && load->is_watch && serving ? serving->chosen_by
@@ -218,8 +221,8 @@ enum plugreg_status slot_choose(const struct load *load, const char *name, bool 
         plugreg_fail(why, status, "%s", message);
     else if (broken)
         plugreg_log(load->slot->owner.registry,
-                    choice.spec->quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING, load->slot->text,
-                    "%s", message);
+                    choice.spec->quiet ? PLUGREG_LOG_DEBUG : PLUGREG_LOG_WARNING,
+                    load->slot->name.text, "%s", message);
     if (config_follows(load->config))
         remember_value(&choice, name, status);
     *plugin = choice.plugin;

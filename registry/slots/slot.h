@@ -27,8 +27,11 @@ struct plugreg_slot {
     bool watching;
     bool rolled_back; /* to its plugin, and no watch has seen the file change since */
     bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
-    char text[];
 };
+
+/* memory.c. An empty slot that lasts as long as the registry; NULL if memory ran out. */
+struct plugreg_slot *slot_allocate_locked(struct plugreg *registry, const char *name,
+                                          size_t length);
 
 static inline struct plugreg_slot *slot_of(struct name *name)
 {
@@ -78,6 +81,8 @@ enum plugreg_status slot_report(const struct plugreg_slot *slot, bool quiet,
 /* commit.c. Takes over a load's use of `plugin`. A condition that does not hold is no failure. */
 enum plugreg_status slot_commit(struct plugreg_plugin *plugin, struct condition condition,
                                 bool is_offer, char **why);
+/* Commits a prepared plugin. The caller then has to call tenures_tell_unlocking. */
+enum plugreg_status slot_commit_untold(struct plugreg_plugin *plugin, char **why);
 /* As plugreg_slot_commit of a prepared plugin that served before. A watch leaves it alone. */
 enum plugreg_status slot_commit_rollback(struct plugreg_plugin *plugin, char **why);
 /* Ends a host's prepare with all of the commit that can fail. A failure discards the plugin. */
