@@ -15,8 +15,7 @@
 #define CLAIM_READ(word) __atomic_load_n(&(word), __ATOMIC_SEQ_CST)
 #define WITHDRAW(word, value) __atomic_store_n(&(word), value, __ATOMIC_SEQ_CST)
 
-/* Each gives what the word held before. */
-#define CLAIM_ADD(word, amount) __atomic_fetch_add(&(word), amount, __ATOMIC_SEQ_CST)
+/* Gives what the word held before. */
 #define CLAIM_SUBTRACT(word, amount) __atomic_fetch_sub(&(word), amount, __ATOMIC_SEQ_CST)
 
 #endif

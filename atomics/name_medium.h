@@ -15,6 +15,7 @@
 #define NAME_MEDIUM_MAX (4 * NAME_BLOCK)
 #define NAME_PAIRS 8
 
+/* Two words in one vector register: half of a block. */
 typedef uint64_t name_pair __attribute__((vector_size(NAME_BLOCK / 2)));
 
 PLUGREG_INLINE void name_read_pairs(name_pair pairs[NAME_PAIRS], const char *text, size_t length)
@@ -74,7 +75,7 @@ PLUGREG_INLINE struct name *name_table_find_medium(const struct name_table *tabl
     name_read_pairs(pairs, text, length);
     for (uint64_t index = name_hash_medium(pairs, length);; index++) {
         struct name *name = name_at(cells, index);
-        /* A slot's text follows it, so those lines can be on their way with the name's. */
+        /* A slot with a name this long has the text behind it, so fetch that meanwhile. */
         __builtin_prefetch((const void *)((uintptr_t)name + 128));
         __builtin_prefetch((const void *)((uintptr_t)name + 192));
         if (!PLUGREG_LIKELY_(name) || name_has_pairs(name, pairs, length))

@@ -1,3 +1,4 @@
+/* The search for long names, and the writer's side of the table. */
 #include "atomics/name_table.h"
 
 #include "atomics/name_medium.h"
@@ -7,7 +8,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* The cells for each name, at least. A table that outgrows the caches gains nothing by more. */
+/*
+ * The least number of cells for each name. Once a table has outgrown the caches, more would not
+ * make it faster.
+ */
 #define SPREAD_SMALL 8
 #define SPREAD_LARGE 4
 #define SMALL_CELLS_MAX ((size_t)1 << 15)
@@ -31,7 +35,7 @@ static uint64_t name_hash(const struct name *name)
     return name_hash_medium(pairs, name->length);
 }
 
-/* Apart, so that a short name's search saves only the registers that it needs. */
+/* Not inlined, so that a short name's search saves only the registers that it needs. */
 __attribute__((noinline)) static struct name *find_longer(const struct name_table *table,
                                                           const char *text, size_t length)
 {
@@ -58,7 +62,7 @@ static size_t room_in(size_t cells)
     return cells / (cells <= SMALL_CELLS_MAX ? SPREAD_SMALL : SPREAD_LARGE);
 }
 
-/* The first cell on the way of `name` that holds `content`. */
+/* The first cell that holds `content`, among those that a search for `name` goes through. */
 static struct name **cell_with(struct name_cells *cells, const struct name *name,
                                const struct name *content)
 {

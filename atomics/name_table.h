@@ -14,11 +14,11 @@
 
 #define NAME_SHORT_MAX 32
 
-/* Embedded in what is named. The words hold all of a short name, and are zero for a long one. */
+/* Embedded in what is named. The words hold all of a short name, and are zero for a longer one. */
 struct name {
     uint64_t words[4];
     uint32_t length;
-    bool is_hidden; /* for a table that removes nothing; its readers test this themselves */
+    bool is_hidden; /* for a table that never removes a name; its readers test this */
     const char *text;
 };
 

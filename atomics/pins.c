@@ -1,3 +1,4 @@
+/* Gives each thread its array of shards and each object its place in them, and sums the counts. */
 #include "atomics/pins.h"
 #include "atomics/at_load.h"
 #include "atomics/stack.h"
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define NO_PLACE ((uint64_t)UINT32_MAX << 32) /* and no offset, for the slow path */
+#define NO_PLACE ((uint64_t)UINT32_MAX << 32) /* its offset is 0, so it takes the slow path */
 #define SHARDS_SIZE (PINS_SHARDED_MAX * sizeof(struct plugreg_shard_))
 
 /*
@@ -19,15 +20,15 @@ struct block {
     ck_stack_entry_t link;
     char *shards;
     enum block_state {
-        BLOCK_TAKEN,
-        BLOCK_LEFT,
-        BLOCK_EMPTY,
+        BLOCK_TAKEN, /* by a thread, or by the writer that is emptying it */
+        BLOCK_LEFT,  /* its thread has ended, and its counts are still in it */
+        BLOCK_EMPTY, /* they have been moved to `departed` */
     } state;
     struct block *next_counted; /* under the writer lock */
 };
 
 static ck_stack_t blocks;
-static unsigned long comings_and_goings;
+static unsigned long comings_and_goings; /* counts the times that a block was taken or left */
 static pthread_key_t block_key;
 static bool have_key;
 static int32_t array_offset;
@@ -36,11 +37,13 @@ static int32_t array_offset;
 static uint16_t free_indices[PINS_SHARDED_MAX];
 static size_t free_count, next_index;
 
-/* Under the writer lock too. A sum visits only the living threads' blocks, and this for the rest.
+/*
+ * Under the writer lock too. A sum visits only the blocks in `counted`, and `departed`, which has
+ * the counts of the threads that have ended.
  */
 static struct plugreg_shard_ departed[PINS_SHARDED_MAX];
 static struct block *counted;
-static unsigned long counted_at;
+static unsigned long counted_at; /* comings_and_goings, when `counted` was made */
 
 /* Pairs with the acquire in update_counted: a sum that must see a pin sees its block. */
 static void note_change(void)
@@ -223,7 +226,10 @@ static unsigned long sum(const struct plugreg_pins_ *pins, bool unpins)
 
 unsigned long pins_count(const struct plugreg_pins_ *pins)
 {
-    /* Unpins first: seeing one shows us its pin, and every pin that was made from that pin. */
+    /*
+     * Read the unpins first. Once we have seen an unpin, we also see its pin and every pin that was
+     * made from that one, so the count cannot come out too low.
+     */
     unsigned long unpins = sum(pins, true);
     return sum(pins, false) - unpins;
 }

@@ -19,8 +19,9 @@ void pins_release_locked(struct plugreg_pins_ *pins);
 unsigned long pins_count(const struct plugreg_pins_ *pins);
 
 /*
- * Holds are an exact count, and share one pin. It reaches and leaves zero only under the writer
- * lock: holds_change is false, and changes nothing, where it would. The drop is true for the last.
+ * Holds are an exact count, and all of an object's holds share one pin. The count reaches and
+ * leaves zero only under the writer lock. holds_change takes no lock, so where it would do that it
+ * changes nothing and returns false. holds_drop_locked returns true for the last hold.
  */
 bool holds_change(size_t *holds, int change);
 void holds_take_locked(size_t *holds, struct plugreg_pins_ *pins);

@@ -105,7 +105,7 @@ static enum plugreg_status empty_unlocking(struct plugreg *registry, int64_t *de
     vendors_end_all_locked(registry);
     slots_remove_all_locked(registry);
     params_close_locked(registry);
-    enum plugreg_status status = slots_wait_for_hooks_locked(registry, why);
+    enum plugreg_status status = slots_finish_hooks_unlocking(registry, why);
     if (!status)
         status = params_wait_for_changes_locked(registry, why);
 

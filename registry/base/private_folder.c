@@ -1,3 +1,4 @@
+/* Finds or makes the user's private folder, and checks that no other user could replace it. */
 #include "registry/base/private_folder.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static int refuse(struct private_folder *folder, const char *problem)
     return EPERM;
 }
 
-/* Elsewhere a lock may mean nothing, and another host can take a mapped file away. */
+/* On a network file system a lock may mean nothing, and another host can remove a mapped file. */
 static bool is_local(const struct statfs *info)
 {
     static const uint32_t kinds[] = {EXT4_SUPER_MAGIC, XFS_MAGIC,   BTRFS_SUPER_MAGIC,
@@ -34,7 +35,7 @@ static bool is_local(const struct statfs *info)
 }
 
 /* In a container of the user's own, root is not mapped, and its folders show as nobody's. */
-static bool is_roots(const char *path, const struct stat *info)
+static bool is_owned_by_root(const char *path, const struct stat *info)
 {
     return !info->st_uid ||
            (info->st_uid == UNMAPPED_UID && (!strcmp(path, "/") || !strcmp(path, "/tmp")));
@@ -50,7 +51,7 @@ static int check_ancestors(struct private_folder *folder, uid_t user)
         struct stat info;
         if (lstat(path, &info))
             return errno;
-        if (!S_ISDIR(info.st_mode) || (info.st_uid != user && !is_roots(path, &info)) ||
+        if (!S_ISDIR(info.st_mode) || (info.st_uid != user && !is_owned_by_root(path, &info)) ||
             (info.st_mode & (S_IWGRP | S_IWOTH) && !(info.st_mode & S_ISVTX)))
             return refuse(folder, "another user could change a folder above it");
     }

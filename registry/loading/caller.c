@@ -1,3 +1,4 @@
+/* Finds a file as a caller's own dlopen would: with its RPATH, its RUNPATH and its $ORIGIN. */
 #include "registry/loading/caller.h"
 
 #include "registry/base/cancellation.h"

@@ -1,3 +1,4 @@
+/* Identifies a library by its build id, or else by a hash of its file. */
 #include "registry/loading/content.h"
 
 #include "registry/base/failure.h"

@@ -1,3 +1,4 @@
+/* Makes a private copy: shares an entry in the folder of copies, adds one, or else uses a memfd. */
 #include "registry/loading/copy.h"
 
 #include "atomics/name_table.h"
@@ -19,7 +20,9 @@
 #include <unistd.h>
 
 #define SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
-/* An entry can be of no use: it is being removed, it is damaged, or another plugreg here runs it.
+/*
+ * How many entries are tried. One may be of no use because it is being removed, is damaged, or is
+ * run by another copy of plugreg in this process.
  */
 #define TRIES_MAX 256
 #define TRY_ANOTHER EDITED_DIFFERS
@@ -64,11 +67,15 @@ static int map(struct copy *copy, int descriptor)
 int copy_compare(const struct copy *copy, const struct edited *content)
 {
     int error = edited_compare(content, copy->bytes, copy->size);
-    madvise(copy->bytes, copy->size, MADV_DONTNEED); /* or they would count twice as resident */
+    /* Drop the pages that were read, or they would count twice as resident. */
+    madvise(copy->bytes, copy->size, MADV_DONTNEED);
     return error;
 }
 
-/* A write in the same tick as the last leaves the times alone, so a fresh file is read twice. */
+/*
+ * Writes the copy. A write to the source in the same clock tick as the one before leaves its times
+ * alone, so a source that changed recently is read twice and compared.
+ */
 static int fill(struct copy *copy, const struct edited *content, int descriptor)
 {
     const struct file *file = content->file;
@@ -90,7 +97,10 @@ int copy_write(const struct edited *content, int descriptor)
     return error;
 }
 
-/* It is never unlocked, since forked children share the lock. */
+/*
+ * Takes the shared lock that marks the entry as in use. It is never unlocked, only closed, since
+ * forked children share it.
+ */
 static int lock(int descriptor, struct stat *info)
 {
     if (flock(descriptor, LOCK_SH | LOCK_NB))
@@ -129,13 +139,13 @@ void copy_wake(struct copy *copy)
     writer_unlock();
 }
 
-struct place {
+struct destination {
     struct copy_folder folder;
     char entry[64];
     char file[NAME_MAX + 1];
 };
 
-static int share(struct copy *copy, const struct edited *content, const struct place *place)
+static int share(struct copy *copy, const struct edited *content, const struct destination *place)
 {
     char path[sizeof place->entry + sizeof place->file];
     stpcpy(stpcpy(stpcpy(path, place->entry), "/"), place->file);
@@ -153,8 +163,8 @@ static int share(struct copy *copy, const struct edited *content, const struct p
     return error;
 }
 
-static int build(struct copy *copy, const struct copy_request *request, const struct place *place,
-                 const char *path)
+static int build(struct copy *copy, const struct copy_request *request,
+                 const struct destination *place, const char *path)
 {
     int entry = chmod(path, S_IRWXU)
                     ? -1
@@ -173,7 +183,8 @@ static int build(struct copy *copy, const struct copy_request *request, const st
 }
 
 /* EEXIST if another process has made it meanwhile. */
-static int add(struct copy *copy, const struct copy_request *request, const struct place *place)
+static int add(struct copy *copy, const struct copy_request *request,
+               const struct destination *place)
 {
     char path[sizeof place->folder.path + sizeof "/" COPY_UNFINISHED "XXXXXX"];
     stpcpy(stpcpy(path, place->folder.path), "/" COPY_UNFINISHED "XXXXXX");
@@ -198,7 +209,8 @@ static bool has_room(const struct copy_folder *folder, size_t size)
     return folder->room > spare && size <= folder->room - spare;
 }
 
-static int share_or_add(struct copy *copy, const struct copy_request *request, struct place *place)
+static int share_or_add(struct copy *copy, const struct copy_request *request,
+                        struct destination *place)
 {
     int error = share(copy, request->content, place);
     if (error != ENOENT)
@@ -218,7 +230,10 @@ static uint64_t next_serial(void)
     return serial;
 }
 
-/* Two copies of plugreg in one process count alike, so each also spells its module's number. */
+/*
+ * Gives the copy a path that the loader has never seen (spelling.h). Two copies of plugreg in one
+ * process count alike, so the path also has the number of our TLS module.
+ */
 static int name(struct copy *copy, const char *folder, const char *inner, const char *file)
 {
     struct dl_phdr_info object = {0};
@@ -229,7 +244,7 @@ static int name(struct copy *copy, const char *folder, const char *inner, const 
     return (copy->name = strdup(path)) ? 0 : ENOMEM;
 }
 
-static int make_named(struct copy *copy, struct copy_request *request, struct place *place)
+static int make_named(struct copy *copy, struct copy_request *request, struct destination *place)
 {
     int error = copy_folder_open(&place->folder);
     if (error)
@@ -325,7 +340,7 @@ enum plugreg_status copy_make(struct copy_request *request, struct copy **result
                           .lock = -1,
                           .key = request->fingerprint ^ name_hash_long(path, strlen(path))};
     CDS_INIT_LIST_HEAD(&copy->claim);
-    struct place place;
+    struct destination place;
     snprintf(place.file, sizeof place.file, "%s", basename(path));
     for (char *sign = place.file; (sign = strchr(sign, '$'));)
         *sign = '_';

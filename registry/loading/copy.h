@@ -13,11 +13,16 @@ struct copy {
     int descriptor; /* of a memfd, which debuggers open through /proc; else -1 */
     char *name;     /* a path to it that the loader has never seen */
 
-    bool needs_descriptor; /* for its lock, after all */
+    bool needs_descriptor; /* here a mapping does not keep the lock, as on overlayfs */
 
-    /* Under the writer lock. That descriptor, while the copy is open; else -1. */
+    /*
+     * Under the writer lock. The descriptor that has the lock, if one is needed and the copy is
+     * open; else -1.
+     */
     int lock;
-    /* Under the writer lock. The loader merges by inode, so each image needs an entry of its own.
+    /*
+     * Under the writer lock. The loader takes two paths to one inode for one library, so each image
+     * in this process needs an entry of its own: the same key, and another number.
      */
     uint64_t key;
     unsigned number;
@@ -36,7 +41,9 @@ struct copy_request {
 enum plugreg_status copy_make(struct copy_request *request, struct copy **result, char **why);
 void copy_free(struct copy *copy);
 
-/* For a copy that stays, at its last close and its next open. Thousands could not keep descriptors.
+/*
+ * For a copy that stays mapped: the first closes `lock` at its last close, and the second opens it
+ * again. Thousands of kept copies could not each keep a descriptor.
  */
 void copy_rest_locked(struct copy *copy);
 void copy_wake(struct copy *copy);

@@ -1,3 +1,4 @@
+/* Chooses the folder of copies, and checks that code can run from it. */
 #include "registry/loading/copy_folder.h"
 
 #include "registry/base/failure.h"
@@ -34,7 +35,7 @@ static int open_under(struct copy_folder *folder, const char *root)
     const struct statfs *system = &own.system;
     folder->descriptor = own.descriptor;
     folder->needs_descriptors = system->f_type == OVERLAYFS_SUPER_MAGIC;
-    /* One that has no size of its own reports none. */
+    /* A file system with no fixed size reports no blocks. */
     folder->capacity = system->f_blocks ? system->f_blocks * (size_t)system->f_bsize : SIZE_MAX;
     folder->room = system->f_blocks ? system->f_bavail * (size_t)system->f_bsize : SIZE_MAX;
     return 0;

@@ -1,6 +1,7 @@
 /*
  * Keeps the folder of copies small. Nothing is removed at unload or exit, since perf and core files
- * need the copy afterwards. A lock goes with its process, so a crash leaves nothing that stays.
+ * need the copy afterwards. A process's locks end with it, so a crash leaves no entry marked as in
+ * use.
  */
 #include "registry/base/array.h"
 #include "registry/loading/copy_folder.h"
@@ -56,6 +57,7 @@ static bool lock_copy(DIR *entry, int *copy)
     return true;
 }
 
+/* Whether no process uses the entry. With `removes`, such an entry is removed. */
 static bool is_unused(const struct copy_folder *folder, const char *name, bool removes)
 {
     DIR *entry = open_at(folder->descriptor, name);
@@ -70,7 +72,7 @@ static bool is_unused(const struct copy_folder *folder, const char *name, bool r
         unlinkat(folder->descriptor, name, AT_REMOVEDIR);
     }
     if (copy >= 0) {
-        flock(copy, LOCK_UN); /* which a child that was forked meanwhile would keep */
+        flock(copy, LOCK_UN); /* or a child that was forked meanwhile would keep the lock */
         close(copy);
     }
     closedir(entry);

@@ -1,3 +1,4 @@
+/* Links a copy's folder to the separate debug file of its source. */
 #include "registry/loading/debug_links.h"
 
 #include <limits.h>
@@ -7,18 +8,12 @@
 
 static const char *find_debug_file(struct elf *elf)
 {
-    static const char wanted[] = ".gnu_debuglink";
-    const ElfW(Ehdr) *header = (const void *)elf->bytes;
-    const ElfW(Shdr) *sections = elf_at_offset(
-        elf, header->e_shoff, header->e_shnum * sizeof *sections, _Alignof(ElfW(Shdr)));
-    if (!sections || header->e_shstrndx >= header->e_shnum)
-        return NULL;
-    for (const ElfW(Shdr) *section = sections; section < sections + header->e_shnum; section++) {
+    struct elf_sections sections = elf_sections(elf);
+    for (size_t i = 0; i < sections.count; i++) {
+        const ElfW(Shdr) *section = &sections.at[i];
         if (section->sh_type != SHT_PROGBITS || section->sh_flags || section->sh_size > PATH_MAX)
             continue;
-        const char *name = elf_at_offset(
-            elf, sections[header->e_shstrndx].sh_offset + section->sh_name, sizeof wanted, 1);
-        if (name && !memcmp(name, wanted, sizeof wanted)) {
+        if (elf_section_is_named(elf, sections, i, ".gnu_debuglink")) {
             const char *file = elf_at_offset(elf, section->sh_offset, section->sh_size, 1);
             return file && memchr(file, '\0', section->sh_size) && !strchr(file, '/') ? file : NULL;
         }

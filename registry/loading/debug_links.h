@@ -4,8 +4,7 @@
 
 #include "registry/loading/file.h"
 
-/* Makes the links in `entry` for `file`, whose real path is given. The copy runs without them too.
- */
+/* Makes the links in the folder `entry`. A failure is ignored, since the copy runs without them. */
 void debug_links_make(int entry, struct file *file, const char *real_path);
 
 #endif

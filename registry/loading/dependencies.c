@@ -1,6 +1,6 @@
 /*
- * A dependency is never unloaded: we cannot see what it leaves in the process, and it is often a
- * runtime with threads of its own, such as libgomp.
+ * Records and keeps the dependencies of our libraries. One is never unloaded: we cannot see what it
+ * leaves in the process, and it is often a runtime with threads of its own, such as libgomp.
  */
 #include "registry/loading/dependencies.h"
 
@@ -54,7 +54,7 @@ static void add(struct walk *walk, const struct dl_phdr_info *object)
     walk->found = copy ? copy : walk->found;
 }
 
-/* The loader lists them right after the library that they came with. */
+/* The loader lists new dependencies right after the library that brought them. */
 static int visit_object(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
@@ -128,7 +128,10 @@ const struct dependency *dependency_find(const char *name)
     return dependency;
 }
 
-/* Not at the load, where each step of a path is one more look-up on a shared file system. */
+/*
+ * This is left until a listing asks. At the load, each step of a path would be one more look-up on
+ * a shared file system.
+ */
 void dependencies_resolve_paths(void)
 {
     for (struct dependency *dependency = first_noted(); dependency; dependency = dependency->next) {

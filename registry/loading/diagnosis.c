@@ -1,6 +1,6 @@
 /*
- * Each cause is found in the files. The loader's text may be translated, so it serves only to
- * confirm one: in any language it has the name of what is missing.
+ * Finds the cause of a failed dlopen in the files themselves. The loader's text may be translated,
+ * so it serves only to confirm a cause: in any language it has the name of what is missing.
  */
 #include "registry/loading/diagnosis.h"
 
@@ -15,6 +15,7 @@
 #include <libintl.h>
 #include <stdlib.h>
 
+/* One file that may be at fault, `need`, in the list that starts at `first`. */
 struct suspect {
     struct need *first, *need;
     const char *error;
@@ -164,7 +165,10 @@ static bool exports(struct file *file, const void *symbol)
     return elf_exports(&file->elf, symbol);
 }
 
-/* Another file of the same name, which the loader did not get to, shows which one is at fault. */
+/*
+ * If the search has a later file of the provider's name that does export the symbol, then the
+ * loader took the wrong one, and the message names both.
+ */
 static bool blame_provider(const struct suspect *suspect, const struct provider *provider,
                            const char *symbol)
 {

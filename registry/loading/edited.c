@@ -1,3 +1,4 @@
+/* Collects the edits as patches, and lays them over each block of the file as it is read. */
 #include "registry/loading/edited.h"
 
 #include "registry/loading/elf_edit.h"

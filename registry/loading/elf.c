@@ -1,3 +1,4 @@
+/* Reads an ELF library's segments, dynamic section, strings, sections and build id. */
 #include "registry/loading/elf.h"
 
 #include <errno.h>
@@ -110,7 +111,7 @@ ElfW(Addr) elf_value(const struct elf *elf, long tag)
     return 0;
 }
 
-/* The loader adds the base to some tags, in some objects. */
+/* In some loaded objects, the loader has added the base address to some tags. This undoes that. */
 static ElfW(Addr) without_base(const struct elf *elf, ElfW(Addr) value)
 {
     return value && elf->base && find_segment(elf, value - elf->base, 1) ? value - elf->base
@@ -204,6 +205,26 @@ void elf_release(struct elf *elf)
         elf->pieces = piece->next;
         free(piece);
     }
+}
+
+struct elf_sections elf_sections(struct elf *elf)
+{
+    const ElfW(Ehdr) *header = elf_at_offset(elf, 0, sizeof *header, _Alignof(ElfW(Ehdr)));
+    if (!header || header->e_shstrndx >= header->e_shnum)
+        return (struct elf_sections){0};
+    const ElfW(Shdr) *at =
+        elf_at_offset(elf, header->e_shoff, header->e_shnum * sizeof *at, _Alignof(ElfW(Shdr)));
+    return at ? (struct elf_sections){at, at + header->e_shstrndx, header->e_shnum}
+              : (struct elf_sections){0};
+}
+
+bool elf_section_is_named(struct elf *elf, struct elf_sections sections, size_t index,
+                          const char *name)
+{
+    size_t size = strlen(name) + 1;
+    const char *own =
+        elf_at_offset(elf, sections.names->sh_offset + sections.at[index].sh_name, size, 1);
+    return own && !memcmp(own, name, size);
 }
 
 static bool find_build_id(const unsigned char *notes, size_t size, size_t alignment, char *text)

@@ -61,7 +61,7 @@ struct overlap {
 };
 struct overlap overlap_of(size_t first, size_t first_size, size_t second, size_t second_size);
 
-/* Where in the file something lies that one of those returned. */
+/* The place in the file of something that elf_at_offset or elf_at_address returned. */
 size_t elf_offset_of(const struct elf *elf, const void *pointer);
 
 /* The value of a dynamic tag; 0 or NULL if there is none. */
@@ -77,6 +77,15 @@ void elf_read_strings(struct elf *elf);
 
 /* The next DT_NEEDED name, or NULL. *cursor starts at 0. */
 const char *elf_next_needed(struct elf *elf, size_t *cursor);
+
+/* The section headers of a file; none if they are missing or damaged. */
+struct elf_sections {
+    const ElfW(Shdr) *at, *names;
+    size_t count;
+};
+struct elf_sections elf_sections(struct elf *elf);
+bool elf_section_is_named(struct elf *elf, struct elf_sections sections, size_t index,
+                          const char *name);
 
 void elf_build_id(struct elf *elf, char text[ELF_BUILD_ID_TEXT_SIZE]);
 

@@ -1,3 +1,4 @@
+/* Edits a private copy: makes its symbols its own, spells out $ORIGIN, and drops its soname. */
 #include "registry/loading/elf_edit.h"
 
 #include "registry/loading/file.h"
@@ -29,8 +30,9 @@ static bool put(struct edit *edit, size_t offset, const void *bytes, size_t size
 }
 
 /*
- * Unique symbols are shared across the process, so new code would use the old code's statics. An
- * older copy in the global scope would supply all the others too, unless they are protected.
+ * GNU unique symbols are shared across the process, so new code would use the old code's statics;
+ * they become weak. An older copy in the global scope would supply all the other symbols too, so
+ * with `protects` those become protected.
  */
 static bool make_private(ElfW(Sym) *symbol, bool protects)
 {
@@ -123,7 +125,7 @@ static bool names_a_library(const ElfW(Dyn) *entry)
 static void expand_origin(struct edit *edit, ElfW(Dyn) *entry)
 {
     const char *text = elf_string(edit->elf, entry->d_un.d_val);
-    /* A setuid or setgid process refuses a need that has it, and must refuse the copy's too. */
+    /* A setuid or setgid process refuses a DT_NEEDED with $ORIGIN, and must refuse the copy's. */
     if (edit->error || !tokens_origin_is_in(text) ||
         (names_a_library(entry) && getauxval(AT_SECURE)))
         return;

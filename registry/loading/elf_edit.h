@@ -10,10 +10,13 @@ struct elf_output {
     void *user;
 };
 
-/* The most that a copy may grow by, for its folder spelt out. */
+/* The most that a copy may grow by when $ORIGIN is spelt out. */
 #define ELF_GROWTH_MAX (1024 * 1024)
 
-/* `elf` passed elf_check, and is what the output holds. `path` is absolute. */
+/*
+ * `elf` passed elf_check, and is what the output holds. `path` is absolute. With `protects`, no
+ * other library can stand in for a symbol that this one defines.
+ */
 enum plugreg_status elf_edit(struct elf *elf, const char *path, bool protects,
                              struct elf_output output, char **why);
 

@@ -1,3 +1,4 @@
+/* Opens a library's file, checks it, and puts each errno into words. */
 #include "registry/loading/file.h"
 
 #include "registry/base/failure.h"
@@ -73,7 +74,7 @@ static enum plugreg_status read_elf(struct elf *elf, const char *path, enum file
     enum plugreg_status status = elf_check(elf, path, why);
     if (!status || !elf->error)
         return status;
-    /* What could not be read is not thereby damaged. */
+    /* The check failed because a read did, so report that and not a damaged file. */
     if (why)
         free(*why);
     return file_fail(path, elf->error, why);

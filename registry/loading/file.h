@@ -14,10 +14,10 @@ enum file_use {
 
 struct file {
     char *path; /* absolute, with its symbolic links; NULL if no file is open */
-    /* For a parcel, its real path. Then both paths are another process's, and are not looked up. */
+    /* For a parcel or a saved copy, the real path of its source. Then neither path is looked up. */
     const char *sent_from;
     struct stat info;
-    bool settled; /* to copy: its last change is so old that another would move its times */
+    bool settled; /* only to copy: it is old enough that any write would move its times */
     struct elf elf;
 };
 
@@ -35,8 +35,7 @@ enum plugreg_status file_fail_to_run(const char *path, char **why);
 enum plugreg_status file_fail(const char *path, int error, char **why);
 enum plugreg_status file_fail_copy(const char *path, int error, char **why);
 
-/* False if it has been changed, renamed over or removed since it was opened. It looks up no path.
- */
+/* False if it has been changed, renamed over or removed since the open. It looks up no path. */
 bool file_is_as_opened(const struct file *file);
 
 /* The same file, with the same size and time of writing. */

@@ -15,7 +15,8 @@
 
 struct plugreg_first_choice {
     struct plugreg_first_choice *earlier;
-    struct plugreg_library *kept; /* its record is never freed, so this is no use of it */
+    /* The library, if it stays mapped. Its record is then never freed, so this needs no use. */
+    struct plugreg_library *kept;
     int descriptor;
     struct stat file;
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
@@ -91,7 +92,7 @@ static enum plugreg_status copy_old_file(const struct plugreg_first_choice *firs
     return status;
 }
 
-/* Not if it was written over, or a file server has dropped it. */
+/* False if the old file was written over, or a file server has dropped it. */
 static bool has_old_file(const struct plugreg_first_choice *first)
 {
     struct stat old;

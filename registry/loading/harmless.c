@@ -1,3 +1,4 @@
+/* The lists of harmless imports, and the matching of a library's imports against them. */
 #include "registry/loading/harmless.h"
 
 #include <string.h>
@@ -12,48 +13,41 @@ static const char *const c_library[] = {
     /* Memory and text. */
     " malloc calloc realloc reallocarray free aligned_alloc posix_memalign memalign valloc "
     "malloc_usable_size mmap munmap mremap mprotect madvise msync mlock munlock memcpy memmove "
-    "mempcpy memccpy memset memcmp memchr memrchr rawmemchr memmem bcmp bcopy bzero explicit_bzero "
-    "strlen strnlen strcpy strncpy stpcpy stpncpy strlcpy strlcat strcat strncat strdup strndup "
-    "strcmp strncmp strcasecmp strncasecmp strcoll strverscmp strchr strrchr strchrnul strstr "
-    "strcasestr strspn strcspn strpbrk strsep strtok_r strerror __xpg_strerror_r strsignal "
-    "basename __xpg_basename dirname fnmatch wcs* wmem* mbrtowc mbstowcs wcrtomb tolower toupper "
-    "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper "
-    "isxdigit __ctype_* ",
+    "mempcpy memccpy memset memcmp memchr memrchr rawmemchr memmem bcmp bcopy bzero "
+    "explicit_bzero strlen strnlen strcpy strncpy stpcpy stpncpy strlcpy strlcat strcat strncat "
+    "strdup strndup strcmp strncmp strcasecmp strncasecmp strcoll strverscmp strchr strrchr "
+    "strchrnul strstr strcasestr strspn strcspn strpbrk strsep strtok_r strerror __xpg_strerror_r "
+    "strsignal basename __xpg_basename dirname fnmatch wcs* wmem* mbrtowc mbstowcs wcrtomb "
+    "tolower toupper isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct "
+    "isspace isupper isxdigit __ctype_* ",
     /* Numbers and time. */
     " atoi atol atoll atof strtol strtoll strtoul strtoull strtoimax strtoumax strtof strtod "
     "strtold abs labs llabs div ldiv ffs ffsl ffsll frexp ldexp modf rand srand random srandom "
     "drand48 lrand48 srand48 getrandom qsort bsearch htonl htons ntohl ntohs time clock "
     "clock_gettime clock_getres gettimeofday gmtime localtime mktime strftime difftime sleep "
-    "usleep "
-    "nanosleep clock_nanosleep pause ",
+    "usleep nanosleep clock_nanosleep pause ",
     /* Streams. */
     " stdin stdout stderr printf fprintf sprintf snprintf asprintf dprintf vprintf vfprintf "
     "vsprintf vsnprintf vasprintf vdprintf scanf fscanf sscanf vfscanf vsscanf puts fputs putc "
     "fputc putchar getc fgetc getchar ungetc fgets getline getdelim fread fwrite fopen fdopen "
-    "fclose "
-    "fflush fseek fseeko ftell ftello rewind feof ferror clearerr fileno flockfile funlockfile "
-    "perror syslog vsyslog __overflow __uflow ",
+    "fclose fflush fseek fseeko ftell ftello rewind feof ferror clearerr fileno flockfile "
+    "funlockfile perror syslog vsyslog __overflow __uflow ",
     /* Descriptors and files. */
-    " open openat creat close read write pread pwrite readv writev lseek fsync fdatasync ftruncate "
-    "fcntl flock dup dup2 pipe pipe2 poll ppoll select fdelt eventfd stat lstat fstat fstatat "
-    "xstat "
-    "lxstat fxstat access readlink realpath getcwd mkdir rmdir unlink rename remove opendir "
-    "readdir "
-    "closedir isatty socket socketpair bind listen accept accept4 connect shutdown send sendto "
-    "recv "
-    "recvfrom getsockopt setsockopt getsockname getpeername getifaddrs freeifaddrs if_nametoindex "
-    "inet_ntop inet_pton ",
-    /* The process, and locks. dlclose runs the hooks of atexit, and drops those of pthread_atfork.
-     */
-    " __errno_location getenv secure_getenv getpid getppid gettid getuid geteuid getgid "
-    "getegid gethostname uname sysconf getpagesize getauxval getrlimit getrusage sched_yield "
-    "sched_getcpu sched_getaffinity __sched_cpucount abort exit _exit _Exit raise __assert_fail "
-    "__cxa_atexit __register_atfork __libc_single_threaded pthread_self pthread_equal pthread_join "
-    "pthread_detach pthread_once "
-    "call_once pthread_mutex_* pthread_mutexattr_init pthread_mutexattr_settype "
-    "pthread_mutexattr_destroy pthread_rwlock_* pthread_spin_* pthread_cond_* pthread_condattr_* "
-    "pthread_barrier_* mtx_* cnd_* sem_init sem_destroy sem_wait sem_trywait sem_timedwait "
-    "sem_post ",
+    " open openat creat close read write pread pwrite readv writev lseek fsync fdatasync "
+    "ftruncate fcntl flock dup dup2 pipe pipe2 poll ppoll select fdelt eventfd stat lstat fstat "
+    "fstatat xstat lxstat fxstat access readlink realpath getcwd mkdir rmdir unlink rename remove "
+    "opendir readdir closedir isatty socket socketpair bind listen accept accept4 connect "
+    "shutdown send sendto recv recvfrom getsockopt setsockopt getsockname getpeername getifaddrs "
+    "freeifaddrs if_nametoindex inet_ntop inet_pton ",
+    /* The process, and locks. dlclose runs atexit's hooks, and drops pthread_atfork's. */
+    " __errno_location getenv secure_getenv getpid getppid gettid getuid geteuid getgid getegid "
+    "gethostname uname sysconf getpagesize getauxval getrlimit getrusage sched_yield sched_getcpu "
+    "sched_getaffinity __sched_cpucount abort exit _exit _Exit raise __assert_fail __cxa_atexit "
+    "__register_atfork __libc_single_threaded pthread_self pthread_equal pthread_join "
+    "pthread_detach pthread_once call_once pthread_mutex_* pthread_mutexattr_init "
+    "pthread_mutexattr_settype pthread_mutexattr_destroy pthread_rwlock_* pthread_spin_* "
+    "pthread_cond_* pthread_condattr_* pthread_barrier_* mtx_* cnd_* sem_init sem_destroy "
+    "sem_wait sem_trywait sem_timedwait sem_post ",
 };
 
 /* The compiler's support code, and plugreg, which forgets a library's parameters as it unloads. */
@@ -63,14 +57,13 @@ static const char support[] =
     "__divti3 __udivti3 __modti3 __umodti3 __udivmodti4 __popcountdi2 __muldc3 __mulsc3 __divdc3 "
     "__divsc3 __powidf2 __powisf2 __asan_* __tsan_* __ubsan_* __sanitizer_* plugreg_param_* "
     "plugreg_params_attach* plugreg_params_check plugreg_params_commit plugreg_params_create* "
-    "plugreg_params_de* plugreg_value_parse "
-    "plugreg_params_discard plugreg_params_freeze plugreg_params_listen plugreg_params_loaded_ "
-    "plugreg_params_pre* plugreg_params_reload plugreg_params_un* plugreg_params_update "
-    "plugreg_params_vi* plugreg_params_watch plugreg_scope_* plugreg_read_* plugreg_pins_* "
-    "plugreg_places_ plugreg_thread_warm_up plugreg_status_* plugreg_log plugreg_fail "
-    "plugreg_why_append plugreg_variable_read plugreg_filter_match plugreg_text_print "
-    "plugreg_setting_print plugreg_slot_find_n plugreg_slot_name plugreg_slot_pin_slow_ "
-    "plugreg_vendor_find ";
+    "plugreg_params_de* plugreg_value_parse plugreg_params_discard plugreg_params_freeze "
+    "plugreg_params_listen plugreg_params_loaded_ plugreg_params_pre* plugreg_params_reload "
+    "plugreg_params_un* plugreg_params_update plugreg_params_vi* plugreg_params_watch "
+    "plugreg_scope_* plugreg_read_* plugreg_pins_* plugreg_places_ plugreg_thread_warm_up "
+    "plugreg_status_* plugreg_log plugreg_fail plugreg_why_append plugreg_variable_read "
+    "plugreg_filter_match plugreg_text_print plugreg_setting_print plugreg_slot_find_n "
+    "plugreg_slot_name plugreg_slot_pin_slow_ plugreg_vendor_find ";
 
 static const char mathematics_files[] = " libm.so.6 libmvec.so.1 ";
 static const char c_library_files[] =

@@ -1,3 +1,4 @@
+/* Finds the library that a hook is in, and holds it: by one more use, or by a dlopen. */
 #include "registry/loading/hosts.h"
 
 #include "atomics/at_load.h"
@@ -59,7 +60,7 @@ static bool is_present(struct host host, struct loaded_object *object)
     return loader_identify(host.address, object) && object_identity(&object->info) == host.identity;
 }
 
-/* Then a dlopen would run the constructors of a finalised library again. */
+/* During exit nothing is held: a dlopen would run a finalised library's constructors again. */
 static bool is_exiting(void)
 {
     writer_lock();
@@ -76,7 +77,10 @@ bool host_hold(struct hold *hold, struct host host)
     struct loaded_object object;
     if (!is_present(host, &object))
         return false;
-    /* No other thread can unload it now, and a dlopen during its own dlclose is unsafe. */
+    /*
+     * We hold the loader's lock, so no other thread can unload it. This may be its own dlclose,
+     * during which a dlopen is unsafe.
+     */
     if (loader_lock_is_own())
         return true;
     hold->handle = loader_open(object.name, RTLD_LAZY | RTLD_NOLOAD, NULL);

@@ -1,6 +1,7 @@
 /*
- * Keeps a host's library mapped while plugreg runs a hook in it. Holding may wait for the loader's
- * lock, so hold before entering a gate: a destructor may be about to wait at that gate.
+ * Keeps a host's library mapped while plugreg runs a hook in it. That is called holding it, and has
+ * nothing to do with a plugin's holds. Holding may wait for the loader's lock, so hold before
+ * entering a gate: a destructor may be about to wait at that gate.
  */
 #ifndef REGISTRY_LOADING_HOSTS_H
 #define REGISTRY_LOADING_HOSTS_H
@@ -9,8 +10,8 @@
 #include "registry/process/registry_state.h"
 
 /*
- * The library that holds `address`. Nothing if that is NULL, in no library, in one that cannot be
- * unloaded, or in one of `besides`, which may be NULL. Call it without the lock.
+ * The library that contains `address`. All zero if that is NULL, in no library, in one that cannot
+ * be unloaded, or in one of `besides`, which may be NULL. Call it without the lock.
  */
 struct host host_of(const void *address, const struct plugreg_hosts *besides);
 
@@ -35,7 +36,7 @@ struct holds {
     size_t count;
 };
 
-/* The same for two groups, which may be NULL. With nothing to hold, they keep the lock. */
+/* The same for two groups, which may be NULL. These release the lock only if there is work. */
 bool hosts_hold_unlocking(struct holds *holds, const struct plugreg_hosts *hosts,
                           const struct plugreg_hosts *more);
 void hosts_release_unlocking(const struct holds *holds);

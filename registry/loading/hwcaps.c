@@ -1,4 +1,7 @@
-/* All is decided at run time, since a binary that was built on one glibc runs on newer ones. */
+/*
+ * Works out which subfolders the loader searches on this processor. All is decided at run time,
+ * since a binary that was built on one glibc runs on newer ones.
+ */
 #include "registry/loading/hwcaps.h"
 
 #include "atomics/publish.h"
@@ -76,7 +79,10 @@ static size_t count_levels(void)
     return FOLLOW(plus_one) - 1;
 }
 
-/* glibc gives this name to Intel's processors alone. A cpuid is slow in a virtual machine. */
+/*
+ * glibc says "haswell" only on Intel's processors. The answer is kept, since cpuid is slow in a
+ * virtual machine.
+ */
 const char *hwcaps_platform(void)
 {
     static const char *platform;

@@ -1,3 +1,4 @@
+/* The list of images: one record for each, from its first open to its last close. */
 #include "registry/loading/image.h"
 
 #include "atomics/publish.h"
@@ -163,7 +164,7 @@ bool library_adopt_locked(struct plugreg_library *library, struct copy_owner own
     return !library->copy || library->owner.registry == owner.registry;
 }
 
-/* Two records have met for one image, and `to` goes on. */
+/* One image has come to have two records. `to` stays, and takes over from `from`. */
 static void inherit_locked(struct plugreg_library *to, struct plugreg_library *from)
 {
     to->is_global |= from->is_global;

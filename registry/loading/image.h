@@ -1,4 +1,12 @@
-/* The process's one record for each mapped image that we opened. */
+/*
+ * An image is one mapping of a library. The process has one record for each that we opened, which
+ * is the public struct plugreg_library.
+ *
+ *   it is       state       uses   and
+ *   open        HELD        some   at its last close it is kept if `stays`, and otherwise dlclosed
+ *   kept        HELD        none   it stays mapped for good, and a later open may reuse it
+ *   lingering   LINGERING   none   its record goes once the loader has unmapped it (lingering.c)
+ */
 #ifndef REGISTRY_LOADING_IMAGE_H
 #define REGISTRY_LOADING_IMAGE_H
 
@@ -14,6 +22,7 @@ enum image_state {
     IMAGE_LINGERING /* we closed it and the loader kept it, perhaps not for good */
 };
 
+/* What images take of the process, for the limits in kept_limits.c. */
 struct footprint {
     size_t images, bytes, mappings, descriptors;
 };
@@ -26,7 +35,7 @@ struct plugreg_library {
     enum image_state state;
     size_t uses;
     struct copy_owner owner; /* who has it, or had it last */
-    uint64_t last_seen;      /* sweeps up to this one began before it lingered */
+    uint64_t last_seen;      /* the last sweep that began before it lingered */
     const char *stays;       /* NULL, or `reason`; also read without the lock */
     char reason[sizeof((struct leftovers *)0)->reason];
     bool is_resident; /* it stays because that was asked for */
@@ -38,12 +47,12 @@ struct plugreg_library {
     /* Fixed while it has uses. */
     char *path;
     char *source;  /* the path that it was opened by, with its links */
-    bool was_sent; /* it came in a parcel, and those are the sender's paths */
+    bool was_sent; /* as `sent_from` in struct file: those paths are not looked up */
 
     /* Fixed once it is listed. */
     void *handle;
     struct dl_phdr_info object; /* without its name; valid only while we hold it */
-    uint64_t identity;          /* of its name and address; this outlasts it */
+    uint64_t identity;          /* a hash of its name and address, which outlasts `object` */
     const void *address;
     ElfW(Addr) strings; /* its DT_STRTAB, as the loader has left it */
     bool is_program;
@@ -59,7 +68,9 @@ struct plugreg_library {
     uint64_t content; /* the hash before the edit, unless it is large and has a build id */
 };
 
-/* Under the writer lock. The second has those that we load, from before dlopen until they are gone.
+/*
+ * Under the writer lock. `images` has every listed record. `own_images` has those that we loaded
+ * ourselves, from before their dlopen until they are gone.
  */
 extern struct cds_list_head images, own_images;
 

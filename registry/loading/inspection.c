@@ -72,14 +72,14 @@ void plugreg_file_close(struct plugreg_file *file)
     free(file);
 }
 
-struct visit {
+struct path_visitor {
     void (*visit)(void *user, const char *path);
     void *user;
 };
 
 static bool visit_and_go_on(struct file *file, const void *user)
 {
-    const struct visit *visit = user;
+    const struct path_visitor *visit = user;
     visit->visit(visit->user, file->path);
     return false;
 }
@@ -89,7 +89,7 @@ void plugreg_file_visit_namesakes(struct plugreg_file *from, const char *name,
 {
     struct file none;
     struct search search = {
-        .name = name, .accepts = visit_and_go_on, .user = &(struct visit){visit, user}};
+        .name = name, .accepts = visit_and_go_on, .user = &(struct path_visitor){visit, user}};
     search_from(from, search, &none, NULL);
 }
 
@@ -113,22 +113,6 @@ const char *plugreg_file_next_needed(struct plugreg_file *file, size_t *cursor)
     return elf_next_needed(&file->file.elf, cursor);
 }
 
-struct sections {
-    const ElfW(Shdr) *at, *names;
-    size_t count;
-};
-
-static struct sections sections_of(struct elf *elf)
-{
-    const ElfW(Ehdr) *header = elf_at_offset(elf, 0, sizeof *header, _Alignof(ElfW(Ehdr)));
-    if (!header || header->e_shstrndx >= header->e_shnum)
-        return (struct sections){0};
-    const ElfW(Shdr) *at =
-        elf_at_offset(elf, header->e_shoff, header->e_shnum * sizeof *at, _Alignof(ElfW(Shdr)));
-    return at ? (struct sections){at, at + header->e_shstrndx, header->e_shnum}
-              : (struct sections){0};
-}
-
 static const char *content_of(struct elf *elf, const ElfW(Shdr) *section)
 {
     return section->sh_type == SHT_NOBITS || section->sh_size > SECTION_MAX
@@ -138,14 +122,12 @@ static const char *content_of(struct elf *elf, const ElfW(Shdr) *section)
 
 const char *plugreg_file_constants(struct plugreg_file *file, size_t *size)
 {
-    static const char wanted[] = ".rodata";
     struct elf *elf = &file->file.elf;
-    struct sections sections = sections_of(elf);
+    struct elf_sections sections = elf_sections(elf);
     for (size_t i = 0; i < sections.count; i++) {
-        const char *name = elf_at_offset(elf, sections.names->sh_offset + sections.at[i].sh_name,
-                                         sizeof wanted, 1);
-        const char *content =
-            name && !memcmp(name, wanted, sizeof wanted) ? content_of(elf, &sections.at[i]) : NULL;
+        const char *content = elf_section_is_named(elf, sections, i, ".rodata")
+                                  ? content_of(elf, &sections.at[i])
+                                  : NULL;
         if (content) {
             *size = sections.at[i].sh_size;
             return content;
@@ -157,7 +139,7 @@ const char *plugreg_file_constants(struct plugreg_file *file, size_t *size)
 
 static uint64_t hash_sections(struct elf *elf)
 {
-    struct sections sections = sections_of(elf);
+    struct elf_sections sections = elf_sections(elf);
     uint64_t hash = sections.count ? 0 : elf->size;
     for (const ElfW(Shdr) *at = sections.at; at && at < sections.at + sections.count; at++) {
         if (!(at->sh_flags & SHF_ALLOC))

@@ -1,3 +1,4 @@
+/* Looks through the kept and lingering copies for one that can serve again. */
 #include "registry/loading/kept_copies.h"
 
 #include "registry/process/writer_lock.h"
@@ -30,7 +31,10 @@ static bool may_stand_in_locked(const struct plugreg_library *image, const struc
     return image->content == wanted->content && !strcmp(image->build_id, wanted->build_id);
 }
 
-/* The first after *serial. A lingering one may be unmapped at any time, so it is opened first. */
+/*
+ * Takes a use of the first image after *serial that may stand in. A lingering one may be unmapped
+ * at any time, so it is opened first.
+ */
 static struct plugreg_library *take_next(const struct lookup *lookup, uint64_t *serial)
 {
     char name[PATH_MAX];
@@ -100,7 +104,10 @@ static struct plugreg_library *reuse(const struct lookup *lookup)
     return NULL;
 }
 
-/* The owner's own copy comes first, or one owner could come to have them all. */
+/*
+ * The copy that this owner is using comes first. Otherwise it would take a further one at each
+ * load, and leave none for the others.
+ */
 struct plugreg_library *kept_copies_reuse(struct plugreg_library *wanted,
                                           const struct edited *content)
 {
@@ -108,7 +115,10 @@ struct plugreg_library *kept_copies_reuse(struct plugreg_library *wanted,
     return own ? own : reuse(&(struct lookup){wanted, content, false});
 }
 
-/* Equal content has an equal size. The top bit keeps the number apart from every real address. */
+/*
+ * The gate is named by the slot and the file's size, which equal contents share. The top bit keeps
+ * that number apart from every real address.
+ */
 const void *kept_copies_gate(const struct plugreg_library *wanted)
 {
     return (const void *)(UINT64_C(1) << 63 | wanted->owner.slot << 32 |

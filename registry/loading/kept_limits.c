@@ -1,3 +1,4 @@
+/* Adds up what the images that stay mapped take, and refuses one more past a limit. */
 #include "registry/loading/kept_limits.h"
 
 #include "registry/loading/copy_folder.h"
@@ -107,7 +108,11 @@ static struct obstacles find_obstacles_locked(const struct plugreg_library *want
     return found;
 }
 
-/* Whether the loader will keep an image cannot be known, except from those that came before it. */
+/*
+ * Counts the image, unless a limit is in the way. Without `known`, it is assumed to stay mapped.
+ * With it, a limit applies only if the image has a reason to stay, or if earlier ones from its
+ * folder linger: nothing else tells whether the loader will keep it.
+ */
 static bool try_charge(struct plugreg_library *image, const struct leftovers *known,
                        struct obstacles *found)
 {
@@ -129,7 +134,7 @@ enum plugreg_status kept_limits_charge(struct plugreg_library *image, struct fil
 {
     struct obstacles found;
     image->cost = measure(image, &file->elf);
-    /* To find its leftovers reads much of a large file, so that waits until a limit is reached. */
+    /* Finding its leftovers reads much of a large file, so that waits until a limit is reached. */
     if (try_charge(image, NULL, &found))
         return PLUGREG_OK;
     library_forget_unmapped();

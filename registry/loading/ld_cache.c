@@ -1,3 +1,4 @@
+/* Searches ld.so.cache, checking every offset against the file's size. */
 #include "registry/loading/ld_cache.h"
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Looks through a library's flags, TLS, symbols and imports for a reason to keep it mapped. */
 #include "registry/loading/leftovers.h"
 
 #include "registry/loading/harmless.h"
@@ -87,14 +88,17 @@ static bool lies_outside(const void *address, const void *user)
     return !elf->loaded || !object_contains(&own, address);
 }
 
-/* A static library or a C++ header that both sides have: the program's definition is used. */
+/*
+ * A symbol that both the library and the program define, as from a static library or a C++ header.
+ * The library then runs the program's, which may keep a pointer into it.
+ */
 static const char *find_shared_definition(struct elf *elf, unsigned flags)
 {
     bool is_protected = flags & PLUGREG_LIBRARY_PRIVATE_COPY && flags & PLUGREG_LIBRARY_GLOBAL;
     return is_protected ? NULL : leftovers_overridden_symbol(elf, lies_outside, elf);
 }
 
-/* Not sprintf, whose first use in a process pages in as much as a small library does. */
+/* This avoids sprintf, whose first use in a process pages in as much as a small library does. */
 static void explain(struct leftovers *leftovers, const char *before, const char *name,
                     const char *after)
 {

@@ -1,4 +1,7 @@
-/* Tells whether the process may still need a library after its last close. */
+/*
+ * Leftovers are what a library may leave in the process that needs it after its last close, such as
+ * a thread or a registered callback. A library that may have any stays mapped.
+ */
 #ifndef REGISTRY_LOADING_LEFTOVERS_H
 #define REGISTRY_LOADING_LEFTOVERS_H
 
@@ -14,7 +17,9 @@ struct leftovers {
 /* For a library that is opened with these flags. Call it without the lock. */
 struct leftovers leftovers_find(struct elf *elf, unsigned flags);
 
-/* A symbol that it defines and uses, but would get from the global scope at an address that counts.
+/*
+ * A symbol that it defines and uses, but would get from the global scope instead, at an address for
+ * which `counts` is true; or NULL.
  */
 const char *leftovers_overridden_symbol(struct elf *elf,
                                         bool (*counts)(const void *address, const void *user),

@@ -1,3 +1,4 @@
+/* Lists small folders once, as hashes of their names. */
 #include "registry/loading/listings.h"
 
 #include "atomics/name_table.h"
@@ -36,7 +37,7 @@ static bool add(struct listing *listing, uint64_t hash)
     return names;
 }
 
-/* Not readdir, whose buffer costs more page faults than a small folder takes to read. */
+/* This avoids readdir, whose buffer's page faults cost more than reading a small folder. */
 static bool read_names(struct listing *listing, int folder)
 {
     _Alignas(struct dirent64) char entries[4096];

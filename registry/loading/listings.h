@@ -12,8 +12,11 @@
 struct listing {
     struct listing *next;
     bool is_plain; /* the search has found that it has no subfolders for the processor */
-    bool is_whole;
-    /* The hashes of its names; or else of those that were looked up, with the answer in bit 0. */
+    bool is_whole; /* the folder could be listed */
+    /*
+     * If it is whole, the hashes of all its names. Otherwise those of the names that were looked
+     * up, with bit 0 set if the name is there.
+     */
     uint64_t *names;
     size_t count;
     char folder[];

@@ -89,7 +89,10 @@ bool load_meets_older_statics(struct file *file, struct copy_owner owner)
     return false;
 }
 
-/* Its constructors have run, so nothing here may fail. One that stays holds its own needs. */
+/*
+ * The library's constructors have run, so nothing here may fail. One that stays mapped keeps its
+ * own dependencies loaded.
+ */
 struct plugreg_library *load_publish(struct plugreg_library *image, void *handle)
 {
     image->handle = handle;

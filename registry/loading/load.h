@@ -17,12 +17,13 @@ struct load_request {
 
 int load_mode(unsigned flags);
 
-/* Whether a global image of ours that is closed, or is an older build, would stand in for its code.
+/*
+ * Whether the file would get some of its own symbols from a global image of ours that is closed, or
+ * is an older build of it.
  */
 bool load_meets_older_global(struct file *file);
 
-/* Whether it would get the GNU unique statics of an older version that was loaded from elsewhere.
- */
+/* Whether it would get the GNU unique statics of an older version, loaded from elsewhere. */
 bool load_meets_older_statics(struct file *file, struct copy_owner owner);
 
 /* Lists the image that `handle` has just loaded, which runs what `image` was made for. */
@@ -42,7 +43,9 @@ enum plugreg_status load_by_name(struct load_request *request, plugreg_call_fn_ 
 /* For a name that the loader has answered with a library that it had. Takes over the handle. */
 enum plugreg_status load_again(struct load_request *request, void *handle, char **why);
 
-/* load_copy.c. With `protects`, and where needed, no other library stands in for what it defines.
+/*
+ * load_copy.c. With `protects`, no other library stands in for what the copy defines. That is also
+ * done unasked where it is needed.
  */
 enum plugreg_status load_copy(struct load_request *request, struct file *file, bool protects,
                               char **why);

@@ -121,7 +121,7 @@ static enum plugreg_status reuse_or_run(struct copying *copying, char **why)
     return status;
 }
 
-/* A copy lies elsewhere, so the loader would not refuse it for where its file lies. */
+/* A copy lies elsewhere, so the loader would not notice that the file is on a noexec mount. */
 enum plugreg_status load_check_for_copy(const struct file *file, char **why)
 {
     if (file->elf.size > (size_t)COPY_GIB_MAX << 30)

@@ -1,6 +1,7 @@
 /*
- * The loader answers a name that it knows with the image that it has, whatever is at the path by
- * now. So a file that was replaced is loaded under another spelling of its path, beside the old.
+ * Loads a file in place, and makes sure that its present code runs. The loader answers a name that
+ * it knows with the image that it has, whatever is at the path by now. So a file that was replaced
+ * is loaded under another spelling of its path (spelling.h), beside the old.
  */
 #include "registry/base/failure.h"
 #include "registry/loading/diagnosis.h"
@@ -15,8 +16,8 @@
 
 #include <stdlib.h>
 
-/* How a loaded image stands to the file that is at its path now. */
-enum standing {
+/* How a loaded image compares with the file that is at its path now. */
+enum freshness {
     CURRENT,
     REPLACED,
     OVERWRITTEN /* the same inode, so the loader would never map it anew */
@@ -32,12 +33,15 @@ static char *respell(const char *path, uint64_t number)
     return spelt;
 }
 
-/* Under a name that it has never seen, the loader compares inodes. */
+/*
+ * Whether `handle` maps this file. The loader is asked under a name that it has never seen, which
+ * makes it compare inodes.
+ */
 static bool is_mapping_of(const void *handle, const struct file *file)
 {
-    static uint64_t questions = UINT32_MAX;
+    static uint64_t spellings = UINT32_MAX;
     writer_lock();
-    uint64_t number = ++questions;
+    uint64_t number = ++spellings;
     writer_unlock();
     char *name = respell(file->path, number);
     void *found = name ? loader_open(name, RTLD_LAZY | RTLD_NOLOAD, NULL) : NULL;
@@ -47,8 +51,8 @@ static bool is_mapping_of(const void *handle, const struct file *file)
     return found == handle;
 }
 
-static enum standing compare(const void *handle, const struct dl_phdr_info *object,
-                             const struct image_origin *origin, struct file *file)
+static enum freshness compare(const void *handle, const struct dl_phdr_info *object,
+                              const struct image_origin *origin, struct file *file)
 {
     char build_id[ELF_BUILD_ID_TEXT_SIZE];
     const struct stat *before = &origin->file, *now = &file->info;
@@ -68,7 +72,7 @@ static enum standing compare(const void *handle, const struct dl_phdr_info *obje
                : OVERWRITTEN;
 }
 
-/* Judged by what is mapped, which may be older than the file. */
+/* Lists the image. Its leftovers come from what is mapped, which may be older than the file. */
 static void publish(const struct load_request *request, struct plugreg_library *image, void *handle,
                     const struct loaded_object *object)
 {
@@ -108,7 +112,7 @@ static enum plugreg_status adopt(const struct load_request *request, void *handl
     return PLUGREG_OK;
 }
 
-/* Then the new image would use the old one's functions or statics, unless it is a private copy. */
+/* Whether a new image would use the old one's functions or statics, unless it is a private copy. */
 static bool would_share_symbols(const struct dl_phdr_info *old, struct file *file)
 {
     struct elf elf = elf_of_object(old);
@@ -131,44 +135,45 @@ static enum plugreg_status load_as_copy(struct load_request *request, const char
     return status;
 }
 
+/* What we had asked the loader for, when it answered with an image that it had before. */
 enum answer {
     ANSWER_TO_NAME, /* a bare name, which stands for a library that the process brought in itself */
     ANSWER_TO_PATH,
-    ANSWER_BY_INODE /* to a new spelling, so a further one would get the same */
+    ANSWER_BY_INODE /* a new spelling: it matched the inode, as it would for any further one */
 };
 
 /*
  * For an image that the loader had before; takes over the handle. False if it is older than the
  * file, which should then be loaded under the next spelling.
  */
-static bool settle(struct load_request *request, void *handle, struct file *file,
-                   enum answer answer, enum plugreg_status *status, char **why)
+static bool take_loaded_image(struct load_request *request, void *handle, struct file *file,
+                              enum answer answer, enum plugreg_status *status, char **why)
 {
     struct loaded_object object;
     loader_describe(handle, &object);
     struct image_origin origin = image_origin_of(object_identity(&object.info));
-    enum standing standing = compare(handle, &object.info, &origin, file);
+    enum freshness freshness = compare(handle, &object.info, &origin, file);
     /* The file may have been replaced again since we opened it, and this be the newer one. */
-    if (standing == REPLACED && answer == ANSWER_BY_INODE && is_mapping_of(handle, file)) {
+    if (freshness == REPLACED && answer == ANSWER_BY_INODE && is_mapping_of(handle, file)) {
         *status = adopt(request, handle, &object, NULL, why);
         return true;
     }
-    if (standing == CURRENT || (answer == ANSWER_TO_NAME && !image_is_of_ours(file->path, NULL)) ||
+    if (freshness == CURRENT || (answer == ANSWER_TO_NAME && !image_is_of_ours(file->path, NULL)) ||
         request->flags & (PLUGREG_LIBRARY_IF_LOADED | PLUGREG_LIBRARY_AS_LOADED)) {
-        if (standing != CURRENT)
+        if (freshness != CURRENT)
             plugreg_log(NULL, PLUGREG_LOG_WARNING, "",
                         "%s has changed since the process loaded it, and the older code still runs",
                         file->path);
         *status = adopt(request, handle, &object,
-                        standing == CURRENT && file_is_as_opened(file) ? file : NULL, why);
+                        freshness == CURRENT && file_is_as_opened(file) ? file : NULL, why);
         return true;
     }
-    if (standing == OVERWRITTEN)
+    if (freshness == OVERWRITTEN)
         plugreg_log(NULL, PLUGREG_LOG_WARNING, "",
                     "%s was written over while an older build of it was mapped, so the process may "
                     "crash, at the latest when it exits; replace such a file by a rename",
                     file->path);
-    bool needs_copy = standing == OVERWRITTEN || answer == ANSWER_BY_INODE ||
+    bool needs_copy = freshness == OVERWRITTEN || answer == ANSWER_BY_INODE ||
                       would_share_symbols(&object.info, file);
     loader_close(handle);
     if (needs_copy)
@@ -231,11 +236,10 @@ static enum plugreg_status run(struct load_request *request, plugreg_call_fn_ *c
         free(error);
         return status;
     }
-    /* It is listed either way, since its constructors may have run and a bare dlclose is not safe.
-     */
+    /* It is listed either way: its constructors may have run, so a bare dlclose is not safe. */
     bool is_doubtful = may_be_of_another_file(image, &object, file) && !is_mapping_of(handle, file);
-    if (is_doubtful ||
-        !file_is_as_opened(file)) { /* then it may not be this file that was mapped */
+    if (is_doubtful || !file_is_as_opened(file)) {
+        /* It may not be this file that was mapped. */
         writer_lock();
         image->file = (struct stat){0};
         writer_unlock();
@@ -280,7 +284,7 @@ static enum plugreg_status load_spellings(struct load_request *request, struct f
                          ? load_as_copy(request, file->path, why)
                          : run(request, NULL, name, file, number, &handle, why);
         free(name);
-        if (!handle || settle(request, handle, file, answer, &status, why))
+        if (!handle || take_loaded_image(request, handle, file, answer, &status, why))
             return status;
     }
 }
@@ -301,7 +305,7 @@ enum plugreg_status load_again(struct load_request *request, void *handle, char 
     free(path);
     if (status)
         return adopt(request, handle, &object, NULL, why);
-    if (!settle(request, handle, &file, ANSWER_TO_NAME, &status, why))
+    if (!take_loaded_image(request, handle, &file, ANSWER_TO_NAME, &status, why))
         status = load_path(request, &file, why);
     file_close(&file);
     return status;

@@ -1,3 +1,4 @@
+/* The only calls of dlopen, dlsym and dlclose, and the questions about loaded objects. */
 #include "registry/loading/loader.h"
 
 #include "atomics/at_load.h"
@@ -50,7 +51,10 @@ AT_LOAD(STAGE_SERVICES, find_owner_of_dlopen);
 void loader_close(void *handle)
 {
     process_loader_enter();
-    /* It replaces records of the dependencies that stay. Destructors go unchecked with it. */
+    /*
+     * dlclose replaces the loader's records of the dependencies that stay, under a lock that
+     * ThreadSanitizer cannot see. Hiding that also hides the reads of the library's destructors.
+     */
     TSAN_LOADER_BEGIN();
     dlclose(handle);
     TSAN_LOADER_END();
@@ -61,7 +65,7 @@ void *loader_symbol(void *handle, const char *name)
 {
     process_loader_enter();
     void *address = dlsym(handle, name);
-    /* Any call that succeeds clears the error. dlerror would translate and format it first. */
+    /* Clear the error with a call that succeeds. dlerror would translate and format it first. */
     struct link_map *unused;
     if (!address)
         dlinfo(handle, RTLD_DI_LINKMAP, &unused);
@@ -165,7 +169,10 @@ void loader_describe(void *handle, struct loaded_object *object)
     TSAN_LOADER_END();
     /* Without asking whether the loader is usable: it has just given us this handle. */
     if (!visit_objects(match_address, &(struct address_search){address, object})) {
-        /* A walk inside dlmopen leaves out the program. Any other was overwritten in its file. */
+        /*
+         * The walk missed it. Inside dlmopen it leaves out the program; and a library is missed if
+         * its file was written over.
+         */
         object->info =
             *map->l_name ? (struct dl_phdr_info){.dlpi_addr = map->l_addr} : loader_program();
         object->info.dlpi_name = object->name;

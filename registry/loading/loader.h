@@ -14,7 +14,7 @@
 void *loader_open(const char *name, int mode, char **error);
 /* The same from inside another library, unless `call` is NULL. */
 void *loader_open_from(plugreg_call_fn_ *call, const char *name, int mode, char **error);
-/* False if something wraps dlopen, as the sanitizers do. The loader takes that for the caller. */
+/* False if something wraps dlopen, as the sanitizers do: the loader then sees only the wrapper. */
 bool loader_sees_callers(void);
 
 void loader_close(void *handle);

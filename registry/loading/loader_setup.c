@@ -1,7 +1,7 @@
 /*
- * dlinfo lists the loader's folders, but takes no lock against another thread's dlopen. So it is
- * asked once, in a constructor. It does not say where each folder came from, nor where the cache
- * is; the texts in the loader's own image do.
+ * Finds out how the loader was set up. dlinfo lists its folders, but takes no lock against another
+ * thread's dlopen, so it is asked once, in a constructor. It does not say where each folder came
+ * from, nor where the cache is; the texts in the loader's own image do.
  */
 #include "registry/loading/loader_setup.h"
 

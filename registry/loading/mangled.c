@@ -1,3 +1,4 @@
+/* Matches a plain name with its C++ mangled form. */
 #include "registry/loading/mangled.h"
 
 #include "registry/loading/image.h"

@@ -1,3 +1,4 @@
+/* Walks a library's DT_NEEDED entries as the loader would, breadth first. */
 #include "registry/loading/needs.h"
 
 #include "atomics/name_table.h"
@@ -179,7 +180,10 @@ static void warn_of_older_dependencies(const struct need *library, struct search
     }
 }
 
-/* Whether the others are at fault is left to the loader, whose search has the last word. */
+/*
+ * Only a truncated file, or one that is no regular file, is refused here. Any other failure is left
+ * to the loader, whose search has the last word.
+ */
 enum plugreg_status needs_check(struct file *library, struct search_cache *cache, char **why)
 {
     struct need first;

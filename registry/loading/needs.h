@@ -4,7 +4,7 @@
 
 #include "registry/loading/search.h"
 
-/* One that is not loaded yet. */
+/* A need is one such file, which is not loaded yet. */
 struct need {
     struct need *next;
     const struct need *needed_by; /* NULL for the library itself, which comes first */

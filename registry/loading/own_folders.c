@@ -1,3 +1,4 @@
+/* Gathers RPATH and RUNPATH folders by the loader's rules. */
 #include "registry/loading/own_folders.h"
 
 #include "registry/loading/loader.h"

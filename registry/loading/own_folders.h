@@ -1,5 +1,4 @@
-/* The folders that a library adds to the loader's search: for its dlopen calls, and for its needs.
- */
+/* The folders that a library adds to the loader's search, for its dlopen calls and its needs. */
 #ifndef REGISTRY_LOADING_OWN_FOLDERS_H
 #define REGISTRY_LOADING_OWN_FOLDERS_H
 

@@ -1,3 +1,4 @@
+/* Packs a file into a parcel, and opens a parcel as a file. */
 #include "registry/loading/parcel.h"
 
 #include "registry/base/failure.h"
@@ -97,7 +98,10 @@ enum plugreg_status parcel_of_name(const char *name, int *parcel, char **why)
     return pack_up(NULL, name, "", parcel, why);
 }
 
-/* The copies of one file are known by its time, so with that the ranks of a node share theirs. */
+/*
+ * The parcel gets the file's mtime, which is part of the key of a large file's copy. So the ranks
+ * on a node share one copy.
+ */
 enum plugreg_status parcel_take_label(int parcel, struct parcel_label *label, char **why)
 {
     uint64_t size = 0;
@@ -121,7 +125,7 @@ enum plugreg_status parcel_open(int parcel, const struct parcel_label *label, st
         file_adopt(file, fcntl(parcel, F_DUPFD_CLOEXEC, 0), label->source, FILE_TO_COPY, why);
     if (!status) {
         file->sent_from = label->path;
-        file->settled = false; /* a later memfd may get its number, so that proves nothing */
+        file->settled = false; /* a later memfd may get its inode, so equal times prove nothing */
     }
     return status;
 }

@@ -11,11 +11,14 @@
 
 struct parcel_label {
     int64_t seconds, nanoseconds; /* of the file's last write */
-    /* The file as it was opened, and its real path. Without a file, a name or "", and "". */
+    /*
+     * The path that the file was opened by, and its real path. In a parcel with no file, `path` is
+     * "", and `source` is a name for each process to load by itself, or "" for no plugin.
+     */
     char source[PATH_MAX], path[PATH_MAX];
 };
 
-/* These leave *parcel alone if they fail. `name` is for what each process has of its own. */
+/* These leave *parcel alone if they fail. `name` is a built-in's, or PLUGREG_HOST_PROGRAM. */
 enum plugreg_status parcel_of_file(struct file *file, int *parcel, char **why);
 enum plugreg_status parcel_of_name(const char *name, int *parcel, char **why);
 

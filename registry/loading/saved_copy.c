@@ -1,3 +1,4 @@
+/* Keeps a private copy's file open, and loads it again for a rollback. */
 #include "registry/loading/saved_copy.h"
 
 #include "registry/base/cancellation.h"

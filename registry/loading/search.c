@@ -1,3 +1,4 @@
+/* Tries each folder and ld.so.cache in the loader's order, and says where it looked. */
 #include "registry/loading/search.h"
 
 #include "atomics/publish.h"
@@ -150,7 +151,7 @@ static bool try_system(struct attempt *attempt)
     return false;
 }
 
-/* As the loader does it: ldconfig replaces the file and never rewrites it. Returns an errno. */
+/* Maps it, as the loader does: ldconfig replaces it and never rewrites it. Returns an errno. */
 static int map_cache(struct search_cache *cache)
 {
     int descriptor = open(loader_setup.cache_path, O_RDONLY | O_CLOEXEC);

@@ -1,3 +1,4 @@
+/* Looks up and lists the symbols of an open library. */
 #include "registry/loading/image.h"
 #include "registry/loading/loader.h"
 

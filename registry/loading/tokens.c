@@ -1,3 +1,4 @@
+/* Finds and expands the loader's tokens, by the rules of glibc's elf/dl-load.c. */
 #include "registry/loading/tokens.h"
 
 #include "registry/base/path.h"

@@ -29,8 +29,8 @@ struct callees {
         struct hold hold;
         bool is_present;
     } * at;
-    size_t count, held;
-    const struct callees *outer; /* once it holds any */
+    size_t count, held;          /* those that are noted; the first so many, which are held */
+    const struct callees *outer; /* this thread's enclosing ones; set once this holds any */
 };
 
 /*
@@ -39,7 +39,7 @@ struct callees {
  * A note is false if memory ran out; then callees_may_call tries again.
  */
 
-/* The callbacks of the registry's sets whose prefix `name` has; of all, if that is NULL. */
+/* Notes the environment callbacks of the sets whose prefix `name` has; of all, if it is NULL. */
 bool callees_note_sources(struct callees *callees, const char *name, const struct set *besides);
 bool callees_note_checks(struct callees *callees, const struct set *set);
 void callees_hold_noted(struct callees *callees);

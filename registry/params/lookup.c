@@ -167,7 +167,7 @@ static enum plugreg_status check_files(const struct plugreg *registry,
     return PLUGREG_OK;
 }
 
-static void hold_callbacks(const struct plugreg *registry, struct search *search)
+static void hold_callbacks(const struct plugreg *registry, struct variable_search *search)
 {
     struct plugreg_guard guard = plugreg_read_begin();
     const struct entry *entry = entry_find(registry, search->name);

@@ -111,7 +111,10 @@ static uint64_t fall_back(const struct plugreg_param *handle)
     return declaration_default(handle).natural;
 }
 
-/* An override leaves the parameter unread, and its reads must not wait for the loader each time. */
+/*
+ * A read of an override leaves the parameter unread. So such reads hold nothing, or each of them
+ * would wait for the loader.
+ */
 static bool may_override(const struct lens *lens, const struct param *param)
 {
     struct plugreg_guard guard = plugreg_read_begin();

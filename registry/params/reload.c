@@ -5,11 +5,11 @@
 struct reload {
     struct plugreg *registry;
     bool by_watch, only_complete;
-    uint64_t began, read;
-    bool is_early; /* one of the files may be half-written */
+    uint64_t began, read; /* a serial of files from before the plan; a hash of all that it read */
+    bool is_early;        /* one of the files may be half-written */
 };
 
-/* For a watch. False if the set is to be left as it is. */
+/* For a watch: reads the files into the draft. False if they are unchanged, or not complete yet. */
 static bool load_changed_files(struct change *change, struct draft *draft, struct reload *reload)
 {
     const struct files *old = FOLLOW(draft->set->files);
@@ -52,11 +52,11 @@ static void plan_files(struct change *change, struct set *set, struct reload *re
 
 /* NULL if none of the set's inputs are new. */
 static struct draft *plan_edits(struct change *change, struct set *set, const struct reload *reload,
-                                bool is_plugins)
+                                bool by_plugin)
 {
     struct draft *draft = change_draft(change, set);
     if (!draft ||
-        (!plan_host_files(change, draft, reload->registry, is_plugins, NULL) && !draft->files))
+        (!plan_host_files(change, draft, reload->registry, by_plugin, NULL) && !draft->files))
         return NULL;
     struct inputs inputs = {.files = draft_files(draft),
                             .host_files = draft->host_files,
@@ -72,7 +72,10 @@ static void plan_checks(struct change *change, struct draft *draft)
         checks_run(change, draft, true);
 }
 
-/* A line that it cannot take stays in the file, and must not cost it every later reload. */
+/*
+ * A line that a follower cannot take stays in the file. So that line is only warned of, and the
+ * follower takes the rest; otherwise it would miss every later reload.
+ */
 static void plan_follower(struct change *change, struct set *set, void *reload)
 {
     plan_files(change, set, reload);
@@ -83,8 +86,10 @@ static void plan_follower(struct change *change, struct set *set, void *reload)
     plan_checks(change, draft);
 }
 
-/* A set that joins late cannot refuse a reload: a fixed value stays, and so do broken files'
- * values. */
+/*
+ * The reload has succeeded already, so a set that joins late cannot refuse it. A fixed value stays
+ * as it is, and so do all values if one of the files is broken.
+ */
 void plan_missed_reloads(struct change *change, const struct plugreg *registry, struct set *set)
 {
     const struct files *old = FOLLOW(set->files);

@@ -70,7 +70,7 @@ struct set {
     struct sources *sources; /* NULL while the declared ones apply */
     struct files *files;     /* NULL until first needed */
     bool frozen;
-    struct plugreg *logging; /* the registry that gets its log records, or NULL */
+    struct plugreg *logging; /* the newest registry that it is in, which gets its log; or NULL */
     uint64_t version;        /* grows with all that a plan may have relied on */
     uint64_t scopes_gone;    /* counts the scopes that were destroyed */
     struct list scopes;

@@ -1,10 +1,13 @@
-/* A number that changes with all that a comparison of the registry's state depends on. */
+/*
+ * The stamp is a number that changes whenever the registry's plugins or values may have. So an
+ * agreement can tell cheaply that nothing has changed since the last one.
+ */
 #include "registry/params/members.h"
 #include "registry/process/environment.h"
 
 #include <plugreg/adapter.h>
 
-/* Which first two letters a variable that matters can have; a few others share their entry. */
+/* Which variables can matter, by a hash of their first two letters. A few others pass too. */
 struct beginnings {
     bool any; /* no set reads the environment unless this is set */
     bool at[256];

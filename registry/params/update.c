@@ -284,7 +284,7 @@ void plugreg_params_preview_plugins(const struct plugreg_update *update,
                 ->preview(update->swaps, update->assignments[i].name, visit, user);
 }
 
-/* The last assignment to a name counts, so that comes first. */
+/* Backwards, since the last assignment to a name counts and a slot keeps its first swap. */
 static enum plugreg_status prepare_swaps(struct plugreg_update *update, char **why)
 {
     struct plugreg *registry = update->registry;

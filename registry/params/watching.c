@@ -9,7 +9,7 @@
 struct watched_file {
     struct watched_file *next;
     struct watch *watch;
-    struct digest complete; /* the content that its watch last found so */
+    struct digest complete; /* the content that its watch last found complete */
     bool is_awaited;        /* the log has said that its writer keeps it open */
     char path[];
 };
@@ -22,7 +22,7 @@ static struct watched_file *find_locked(const struct plugreg *registry, const ch
     return NULL;
 }
 
-/* A digest is not taken of a device, and a set takes none of a file that is too large. */
+/* A device has no digest, and nor has a file that is too large for a set, so those two pass. */
 bool watches_vouch_for(const struct plugreg *registry, const struct conf *conf)
 {
     writer_lock();
@@ -99,7 +99,7 @@ static enum plugreg_status add(struct plugreg *registry, const struct conf *conf
     if (wanted) {
         file->next = registry->watched_files;
         registry->watched_files = file;
-        watch_forget_locked(file->watch); /* news that came before this was not taken */
+        watch_forget_locked(file->watch); /* any news that came before this was ignored */
     } else if (!status) {
         watch_stop_locked(file->watch);
     }
@@ -129,7 +129,7 @@ void watches_extend(struct plugreg *registry)
     enum plugreg_status status = add_all(registry, &why);
     if (status)
         plugreg_log(registry, PLUGREG_LOG_WARNING, NULL, "a settings file is not watched: %s",
-                    why ? why : plugreg_status_text(status));
+                    message_or_text(why, status));
     free(why);
 }
 

@@ -26,8 +26,9 @@ static bool may_claim_locked(const struct instance *instance)
 }
 
 /*
- * Keeps others from closing it until the deadline, and closes it if it becomes unreachable by then.
- * `hosts_present` is NULL unless the caller holds the hosts. The caller has a reference.
+ * Claims the instance, which keeps others from closing it, and closes it if it becomes unreachable
+ * by the deadline. `hosts_present` is NULL unless the caller holds the hosts. The caller has a
+ * reference.
  */
 static void claim_unlocking(struct instance *instance, const bool *hosts_present, int64_t deadline)
 {
@@ -161,7 +162,10 @@ static struct instance *newest_before_locked(const struct closing *closing, uint
     return NULL;
 }
 
-/* Only hooks are waited for. A thread that has merely claimed one gives it up at a destroy. */
+/*
+ * Waits for the finis that are running. A thread that has only claimed an instance is not waited
+ * for, since it gives the claim up when it sees the destroy.
+ */
 static enum plugreg_status wait_for_finis_locked(const struct closing *closing, char **why)
 {
     for (;;) {
@@ -181,7 +185,10 @@ static enum plugreg_status wait_for_finis_locked(const struct closing *closing, 
     }
 }
 
-/* One that is ready is waited for too, since a load that a destroy has overtaken soon drops it. */
+/*
+ * An instance that is still ready is waited for too. It belongs to a load that the destroy has
+ * overtaken, which will soon drop it.
+ */
 static enum plugreg_status close_one_unlocking(struct closing *closing, struct instance *instance,
                                                char **why)
 {
@@ -211,7 +218,7 @@ enum plugreg_status instances_close_unlocking(struct closing *closing, char **wh
     enum plugreg_status status = wait_for_finis_locked(closing, why);
     if (status)
         return status;
-    /* Another pass follows while there is hope, since a fini may drop the pin on a newer plugin. */
+    /* A fini may drop the pin on a newer plugin, so go round again if this pass closed any. */
     char *reason = NULL;
     do {
         free(reason);

@@ -1,3 +1,4 @@
+/* Moves an instance through the states in instance.h. */
 #include "registry/plugins/instance.h"
 
 #include "atomics/at_load.h"
@@ -101,8 +102,10 @@ static struct instance *find_locked(const struct instance *fresh)
 }
 
 /*
- * A get gives a thread that waits to close the instance some time, so that a fresh one follows.
- * That close may be waiting for this very thread's pin, and surely is for its read section.
+ * If another thread is waiting to close a retired instance, a get gives it some time, and then
+ * starts a fresh one. It revives the instance after all if that takes too long, since the close may
+ * be waiting for this very thread's pin; and at once in a read section, which the close surely
+ * waits for.
  */
 static bool may_use_locked(const struct instance *instance, bool has_waited)
 {
@@ -212,7 +215,10 @@ enum plugreg_status instance_finish_unlocking(struct instance *instance, bool ho
     writer_unlock();
     enum plugreg_status status = calls_hook ? instance->kind->finish(instance, why) : PLUGREG_OK;
 
-    /* A get need not wait for the library too, and one in a constructor could not. */
+    /*
+     * Let waiting gets go on before the library is closed. One in a constructor holds the loader's
+     * lock, so it could not wait for our dlclose.
+     */
     writer_lock();
     instance->needs_finish &= !calls_hook;
     if (instance->needs_finish && registry)

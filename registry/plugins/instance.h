@@ -1,15 +1,18 @@
 /*
- * An instance: a library that is started once for an owner, shared, and finished once. A slot's
+ * An instance is a library that is started once for an owner, shared, and finished once. A slot's
  * plugin (and so an NCCL candidate), a vendor (and so an OpenCL driver) and the bound MPI each
  * embed one. All of it is under the writer lock.
  *
- *   state     means                        a get            next
- *   STARTING  its start hook is running    waits            READY, or gone if the hook fails
- *   READY     it has uses                  shares it        RETIRED, by whoever ends the last use
- *   RETIRED   readers and pins may be left revives it       READY, by a get or a rollback; or
- *                                                           CLOSING, once nothing can reach it
- *   CLOSING   its finish hook is running   waits, and then  gone, by the same thread
- *                                          starts a new one
+ * A use keeps it from being retired, and a get is a request for one. A reference keeps only its
+ * memory.
+ *
+ *   state      means                           a get            next
+ *   STARTING   its start hook is running       waits            READY, or gone if the hook fails
+ *   READY      it has uses                     shares it        RETIRED, by whoever ends the last
+ * use RETIRED    readers and pins may be left    revives it       READY, by a get or a rollback; or
+ *                                                               CLOSING, once nothing can reach it
+ *   CLOSING    its finish hook is running      waits, and then  gone, by the same thread
+ *                                              starts a new one
  *
  * The thread that runs either hook is in the instance's gate, and that is where a get waits.
  */
@@ -78,7 +81,7 @@ extern struct cds_list_head all_instances;
 enum plugreg_status instance_get_unlocking(struct instance *fresh, const void *user,
                                            struct instance **result, char **why);
 
-/* Whether `instance` is one that has not been freed. It is not looked at. */
+/* Whether `instance` is still listed. It is not dereferenced, so it may have been freed. */
 bool instance_exists_locked(const struct instance *instance);
 
 /* One more use of an instance that is ready or retired. */
@@ -116,13 +119,14 @@ enum plugreg_status instances_drain_unlocking(struct plugreg *registry, unsigned
 enum plugreg_status instances_check_finished_locked(const struct plugreg *registry, size_t *known,
                                                     char **why);
 
+/* Which instances a teardown finishes, and how long it waits for them. */
 struct closing {
     struct plugreg *registry;
     bool (*includes_locked)(const struct instance *instance, const void *user); /* NULL for all */
     const void *user;
     unsigned gate_rules; /* for a fini that is running on another thread */
     int64_t deadline;    /* for readers and pins; the time that finis take is added to it */
-    bool has_closed;
+    bool has_closed;     /* at least one, in the present pass */
 };
 
 /* Finishes those instances on this thread, newest first. One that is held stops no other. */

@@ -23,7 +23,8 @@ static void free_locked(struct instance *instance)
     free(instance);
 }
 
-static const struct instance_kind kind = {start, finish, NULL, free_locked, false, NULL};
+static const struct instance_kind kind = {
+    .start = start, .finish = finish, .free_locked = free_locked};
 
 /* One owner serves all, since each has a key of its own. */
 static struct owner adapters = {.instances = CDS_LIST_HEAD_INIT(adapters.instances)};

@@ -1,3 +1,4 @@
+/* Formats notes for the observer, while it is watching. */
 #include "registry/process/observer.h"
 
 #include "atomics/publish.h"

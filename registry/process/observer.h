@@ -1,4 +1,7 @@
-/* What the core tells control/, which lies above it and so cannot be called by name. */
+/*
+ * The observer is how the core tells control/ of what happens. That folder lies above the core, and
+ * so cannot be called by name.
+ */
 #ifndef REGISTRY_PROCESS_OBSERVER_H
 #define REGISTRY_PROCESS_OBSERVER_H
 

@@ -1,3 +1,4 @@
+/* The thread that closes what is retired, and the calls that wait for that or say why not. */
 #include "registry/process/reclaimer.h"
 #include "registry/process/grace.h"
 #include "registry/process/process.h"
@@ -18,7 +19,7 @@ static bool step_unlocking(void);
 /* Under the writer lock. */
 static struct worker worker = {.name = "plugreg-reclaim", .step_unlocking = step_unlocking};
 static CDS_LIST_HEAD(backlogs);
-static unsigned closings;
+static unsigned closings; /* counts what the thread has closed */
 
 bool retired_is_unreachable_locked(const struct retired *retired)
 {
@@ -30,7 +31,7 @@ static bool has_surplus_unpins(const struct retired *retired)
     return retired && (long)pins_count(retired->pins) < 0;
 }
 
-/* A thread of ours that is at work on a backlog is in the gate of its link. */
+/* A destroy is in the backlog's gate, and a reclaimer's thread in the gate of its `link`. */
 static bool is_unattended_locked(const struct backlog *backlog)
 {
     return !gate_is_taken_locked(backlog) && !gate_is_taken_locked(&backlog->link);
@@ -50,7 +51,7 @@ static void poll_later(struct retired *retired, int64_t now)
         retired->pause_ms *= 2;
 }
 
-/* If there is none, *next_poll has been brought forward to the first of this backlog's. */
+/* One that can be closed now. If there is none, *next_poll is no later than this backlog's next. */
 static struct retired *find_closable_locked(const struct backlog *backlog, int64_t *next_poll)
 {
     int64_t now = clock_now();
@@ -58,7 +59,10 @@ static struct retired *find_closable_locked(const struct backlog *backlog, int64
     cds_list_for_each_entry (retired, &backlog->retired, link) {
         if (!grace_passed_locked(retired->ticket))
             continue;
-        /* A fini may drop pins, and a chain of plugins must not take a pause for each link. */
+        /*
+         * A fini may drop the pins on others, so after each closing all are looked at again.
+         * Otherwise a chain of plugins would take a pause for each link.
+         */
         bool is_due = retired->poll_at <= now;
         if ((is_due || retired->closings_seen != closings) && !gate_is_taken_locked(retired) &&
             retired_is_unreachable_locked(retired))

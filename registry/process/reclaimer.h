@@ -8,7 +8,7 @@
 #include "atomics/pins.h"
 #include "registry/process/gate.h"
 
-/* While a thread is in the gate of this struct, as a destroy is, no other closes anything of it. */
+/* A destroy is in the gate of this struct. Meanwhile no other thread closes anything in it. */
 struct backlog {
     struct cds_list_head retired; /* oldest first, until each is closed */
     struct cds_list_head link;    /* among the backlogs that are not empty */
@@ -32,7 +32,10 @@ struct retired {
     unsigned closings_seen;
 };
 
-/* Takes what was unpublished under this hold of the lock. What no reader saw needs no period. */
+/*
+ * Retires what has been unpublished in this hold of the lock. Something that was never published
+ * needs no grace period.
+ */
 void backlog_add_locked(struct retired *retired, bool was_published, uint64_t serial);
 void backlog_remove_locked(struct retired *retired);
 

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-/* Of a slot's variable. Each name costs a search, and the message lists them all. */
+/* The most names in a slot's variable. Each costs a search, and the message lists them all. */
 #define NAMES_MAX 1024
 
 struct choice {
@@ -21,7 +21,7 @@ struct choice {
     uint64_t value;            /* the value_hash of the variable, if that was asked */
 };
 
-static bool is_open(const struct choice *choice)
+static bool may_go_on(const struct choice *choice)
 {
     return !search_is_over(&choice->search) && (choice->fall_back || !choice->named);
 }
@@ -35,7 +35,7 @@ static enum plugreg_status trace(const struct load *load, enum plugreg_status st
     return status;
 }
 
-/* For what is no file. Takes over `reason`. */
+/* Counts an attempt that opened no file, such as that of a built-in. Takes over `reason`. */
 static void note(struct choice *choice, enum plugreg_status status, char *reason)
 {
     search_note(&choice->search, trace(choice->load, status, reason),
@@ -88,7 +88,7 @@ static void try_name(struct choice *choice, const char *name)
     plugreg_search_try(&choice->search, "%s", name);
 }
 
-/* Each candidate's outcome counts by itself. PLUGREG_OK if it serves. */
+/* Returns this candidate's own outcome, whatever became of those before it. */
 static enum plugreg_status try_candidate(struct choice *choice, const char *name,
                                          const struct plugreg_builtin *builtin)
 {
@@ -114,7 +114,7 @@ static void try_named(struct choice *choice, const char *name)
 static void try_list(struct choice *choice, char *list)
 {
     size_t count = 0;
-    for (const char *name; is_open(choice) && (name = plugreg_text_next(&list, ','));) {
+    for (const char *name; may_go_on(choice) && (name = plugreg_text_next(&list, ','));) {
         if (++count > NAMES_MAX) {
             plugreg_why_append(&choice->search.tried, "; no more than %d names are tried",
                                NAMES_MAX);
@@ -177,12 +177,15 @@ static void remember_value(const struct choice *choice, bool by_name, enum plugr
     writer_unlock();
 }
 
-/* Returns the first failure of a default that is there. It must not displace a working plugin. */
+/*
+ * Returns the first failure of a default that exists. After one, an occupied slot tries no more, so
+ * that a fallback does not displace a working plugin.
+ */
 static enum plugreg_status try_defaults(struct choice *choice, const char *const *candidates)
 {
     enum plugreg_status broken = PLUGREG_OK;
     const struct plugreg_builtin *builtin = choice->spec->builtins;
-    while (is_open(choice) && !(broken && choice->load->occupied)) {
+    while (may_go_on(choice) && !(broken && choice->load->occupied)) {
         enum plugreg_status status;
         if (candidates && *candidates)
             status = try_candidate(choice, *candidates++, NULL);

@@ -38,7 +38,8 @@ void slot_empty_locked(struct plugreg_slot *slot)
 struct commit {
     struct plugreg_plugin *plugin;
     struct condition condition;
-    bool is_offer, is_rollback, is_untold;
+    bool is_offer, is_rollback;
+    bool is_untold; /* the caller will run the published and retired hooks */
     char **why;
     enum plugreg_status status;
     bool is_published, is_watching, has_tenures;
@@ -69,7 +70,10 @@ static void publish_locked(void *user)
     replace_locked(plugin->slot, plugin);
     if (plugin->asked_as)
         served_note_locked(config, plugin->asked_as);
-    /* The host's own default choice spares the next reload a swap. A watch's is not a new one. */
+    /*
+     * The host has loaded the variable's present choice, so the next reload need not swap. A
+     * watch's new build was not chosen anew, and does not count.
+     */
     if (plugin->chosen_by && !commit->is_rollback && !commit->condition.holds_locked)
         config->seen_value = plugin->chosen_by;
     if (config->extras)

@@ -6,8 +6,8 @@
 #include "registry/slots/plugin.h"
 
 /*
- * A pin keeps the plugin's library open meanwhile. It is listed, since a forked child must drop it,
- * or could never close that plugin.
+ * A comparison pins the plugin, to keep its library open. Comparisons are listed so that a forked
+ * child can drop their pins; otherwise it could never close those plugins.
  */
 struct comparison {
     struct cds_list_head link;

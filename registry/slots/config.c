@@ -1,3 +1,4 @@
+/* Checks and copies a slot's spec, and remembers the names that the slot has served. */
 #include "registry/slots/config.h"
 
 #include "atomics/name_table.h"
@@ -114,7 +115,7 @@ bool served_reserve_locked(struct slot_config *config)
     return config->served;
 }
 
-/* Its place, or else the last one, which is free or the oldest. */
+/* The place of `hash`; or else the last place, which is free or has the oldest name. */
 static size_t served_find(const struct slot_config *config, uint64_t hash)
 {
     size_t place = 0;

@@ -1,4 +1,4 @@
-/* A slot's own copy of its spec. Plugins keep it, since they may outlive the slot's removal. */
+/* A config is a slot's own copy of its spec. Plugins keep it, since they may outlive the slot. */
 #ifndef REGISTRY_SLOTS_CONFIG_H
 #define REGISTRY_SLOTS_CONFIG_H
 

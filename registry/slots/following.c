@@ -1,9 +1,10 @@
 /*
- * A live slot that follows its variable. An update prepares the plugin first, and is refused if
- * that fails. A reload is published first, since one plugin must not hold up all the settings.
+ * Swaps a live slot's plugin when the variable that chooses it changes. An update prepares the
+ * plugin first, and is refused if that fails. A reload is published first, since one plugin must
+ * not hold up all the settings.
  *
- * Either then enters the gate of the slot's first use, and reads the variable there. So the last
- * of several changes decides, and none is lost to a first use that has read the value before.
+ * Either then enters the gate of the slot's first use, and reads the variable there. So the last of
+ * several changes decides, and none is lost to a first use that has read the value before.
  */
 #include "atomics/publish.h"
 #include "registry/base/failure.h"
@@ -89,7 +90,10 @@ static bool include(const struct plugreg *registry, const char *name)
     return false;
 }
 
-/* A slot that nobody has used yet, or that was emptied, reads its variable at its next use. */
+/*
+ * Whether the slot must swap to match `value`. One that nobody has used yet, or that was emptied,
+ * need not: it reads its variable at its next use.
+ */
 static bool is_behind(const struct plugreg_slot *slot, uint64_t value)
 {
     writer_lock();
@@ -347,7 +351,7 @@ static void before_reload(struct plugreg *registry)
     }
 }
 
-/* A value that has not changed leaves alone what a load by name or a rollback has put there. */
+/* If the value has not changed, a plugin that came by name or by a rollback stays. */
 static enum plugreg_status follow_if_changed(struct plugreg_slot *slot, struct slot_config *config,
                                              enum cause cause, char **why)
 {
@@ -399,8 +403,13 @@ enum plugreg_status plugreg_slot_follow(struct plugreg_slot *slot, char **why)
 
 bool slot_follow_variable_locked(struct plugreg_slot *slot)
 {
-    static const struct variable_users users = {include, prepare,       preview,     commit,
-                                                discard, before_reload, after_reload};
+    static const struct variable_users users = {.include = include,
+                                                .prepare = prepare,
+                                                .preview = preview,
+                                                .commit = commit,
+                                                .discard = discard,
+                                                .before_reload = before_reload,
+                                                .after_reload = after_reload};
     struct plugreg *registry = slot->owner.registry;
     if (slot->has_followed)
         return true;

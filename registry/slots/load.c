@@ -47,7 +47,7 @@ static bool load_begin(struct load *load, enum plugreg_status *status, char **wh
     return is_wanted && !*status;
 }
 
-/* Returns whether a failure is only for the debug log. */
+/* Returns whether a failure of the load belongs only in the debug log. */
 static bool load_end(struct load *load)
 {
     writer_lock();
@@ -182,7 +182,7 @@ enum plugreg_status plugreg_slot_pack(struct plugreg_slot *slot, const char *nam
     return status || *parcel >= 0 ? status : parcel_of_name("", parcel, why);
 }
 
-/* It gets no name, so no watch looks for a file that only one rank could see. */
+/* The plugin gets no name, so no watch looks for a file that only one rank could see. */
 static enum plugreg_status prepare_parcel(const struct load *load, int parcel,
                                           const struct parcel_label *label,
                                           struct plugreg_plugin **plugin, char **why)

@@ -1,3 +1,4 @@
+/* Makes a slot's plugin from a library or a built-in, and runs its adapt, init and fini hooks. */
 #include "registry/slots/plugin.h"
 #include "registry/base/pack.h"
 #include "registry/base/path.h"
@@ -117,8 +118,12 @@ static bool let_go_unlocking(struct instance *instance)
            params_release_unlocking(instance->owner->registry, instance->library);
 }
 
-static const struct instance_kind kind = {start,       finish, params_sweep,
-                                          free_locked, true,   let_go_unlocking};
+static const struct instance_kind kind = {.start = start,
+                                          .finish = finish,
+                                          .library_closed = params_sweep,
+                                          .free_locked = free_locked,
+                                          .restarts_after_fork = true,
+                                          .let_go_unlocking = let_go_unlocking};
 
 bool is_plugin(const struct instance *instance)
 {
@@ -209,8 +214,9 @@ static struct instance *find_pending_locked(const struct load *load)
 }
 
 /*
- * A constructor makes a first use with a copy that it opened itself, beside the thread that it
- * holds up. Whichever of the two comes here second takes the other's plugin, so there is one init.
+ * A constructor does not wait at the gate of the first use, so it and the thread that it holds up
+ * may each have opened a copy. Whichever comes here second takes the other's plugin, so there is
+ * one init.
  */
 static enum plugreg_status get_unlocking(const struct load *load, struct plugreg_plugin *fresh,
                                          struct instance **result, char **why)

@@ -23,8 +23,8 @@ const char *plugreg_slot_name(const struct plugreg_slot *slot)
 }
 
 /*
- * A removed slot is never freed before its registry, since a lookup's caller holds no guard. Its
- * name gets it back, so memory grows with the names used and not with how often they are.
+ * A removed slot is never freed before its registry, since a lookup's caller holds no guard. A new
+ * slot of the same name reuses it, so memory grows only with the number of different names.
  */
 static struct plugreg_slot *slot_obtain_locked(struct plugreg *registry, const char *name)
 {
@@ -137,7 +137,7 @@ void slots_remove_all_locked(struct plugreg *registry)
     name_table_clear(&registry->slots, grace_free_locked);
 }
 
-enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why)
+enum plugreg_status slots_finish_hooks_unlocking(const struct plugreg *registry, char **why)
 {
     enum plugreg_status status = PLUGREG_OK;
     /* A hook that is stuck must not keep the other slots' plugins from their finis. */

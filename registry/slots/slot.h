@@ -9,9 +9,11 @@
 #include <plugreg/slot.h>
 
 /*
- * A slot has three gates. Its own address is the gate of its first use. That of its owner is the
- * gate of its adapt and init hooks, and that of its tenures is the gate of its published and
- * retired hooks. A first use enters those two from inside the first.
+ * Three addresses in a slot name gates. A first use enters the other two from inside the first.
+ *
+ *   the slot   its first use
+ *   owner      its adapt and init hooks
+ *   tenures    its published and retired hooks
  */
 struct plugreg_slot {
     /* One cache line serves a lookup and the call that follows it. */
@@ -23,10 +25,10 @@ struct plugreg_slot {
     struct plugreg_slot *next;
     struct slot_watch *watch;
     struct tenure *tenures; /* oldest first */
-    bool has_followed;      /* its variable, with this spec or an earlier one */
+    bool has_followed;      /* it is on the registry's `following` list, for good */
     bool watching;
-    bool rolled_back; /* to its plugin, and no watch has seen the file change since */
-    bool settled; /* first use found nothing, as an optional slot may; also read without the lock */
+    bool rolled_back; /* its plugin came by a rollback, and the file has not changed since */
+    bool settled;     /* an optional slot's first use found nothing; also read without the lock */
 };
 
 /* memory.c. An empty slot that lasts as long as the registry; NULL if memory ran out. */
@@ -43,7 +45,7 @@ static inline struct slot_config *slot_config_locked(const struct plugreg_slot *
     return slot->owner.spec;
 }
 
-/* What a load needs to hold if it is to publish. Without a function, it always does. */
+/* What must be true for a load to publish, such as that the slot is empty. Zero is always. */
 struct condition {
     bool (*holds_locked)(const void *user);
     const void *user;
@@ -53,7 +55,7 @@ struct condition {
 struct load {
     struct plugreg_slot *slot;
     struct condition condition;
-    bool is_watch;              /* no caller gets its failure, and it falls back to nothing */
+    bool is_watch; /* by a watch or a reload: no caller gets its failure, and no fallback */
     enum plugreg_status logged; /* the failure of the try before, which is not logged again */
     const struct plugreg_setting *variable; /* stands in for the slot's own; its text may be NULL */
     int *parcel; /* if set, what is chosen is packed into this, and nothing is loaded */
@@ -65,7 +67,7 @@ struct load {
     struct params_load outer;
 };
 
-/* load.c. Fill the first group of *load. */
+/* load.c. Fill the members of *load that come before `config`. */
 enum plugreg_status slot_load(struct load *load, const char *name, char **why);
 enum plugreg_status slot_prepare(struct load *load, const char *name,
                                  struct plugreg_plugin **plugin, char **why);
@@ -102,7 +104,10 @@ enum plugreg_status slot_choose(const struct load *load, const char *name, bool 
 /* watching.c. Points a watching slot's watch at the file that it serves now. */
 enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why);
 void slot_stop_watch_locked(struct plugreg_slot *slot);
-/* Keep the watch from undoing a rollback, and from missing what a host's commit has undone. */
+/*
+ * Around a commit. The first keeps the watch from undoing a rollback. The second makes it compare
+ * the file with the new plugin, which a host may have read long ago.
+ */
 void slot_watch_before_rollback(struct plugreg_slot *slot);
 void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition condition,
                                  bool is_rollback);
@@ -117,9 +122,9 @@ uint64_t value_hash(enum plugreg_status status, const char *text);
 enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,
                                      bool *is_same);
 
-/* slot.c. The stages of plugreg_destroy. The second calls and awaits hooks, without the lock. */
+/* slot.c. The stages of plugreg_destroy. */
 void slots_remove_all_locked(struct plugreg *registry);
-enum plugreg_status slots_wait_for_hooks_locked(const struct plugreg *registry, char **why);
+enum plugreg_status slots_finish_hooks_unlocking(const struct plugreg *registry, char **why);
 void slots_free_all(struct plugreg *registry);
 
 #endif

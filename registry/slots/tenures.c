@@ -1,3 +1,4 @@
+/* Keeps each slot's list of tenures, and calls the hooks for it in order. */
 #include "registry/slots/tenures.h"
 
 #include "registry/process/process.h"
@@ -8,7 +9,7 @@
 struct tenure {
     struct tenure *next;
     struct plugreg_plugin *plugin;
-    size_t holds;     /* one from its end on, which keeps the plugin from its fini */
+    size_t holds;     /* 1 once it has ended: a pin that delays the plugin's fini */
     bool was_swapped; /* `next` began as it ended */
     /* Each is set before the call, so that a forked child does not repeat another thread's. */
     bool told_published, told_retired;

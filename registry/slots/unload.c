@@ -18,8 +18,9 @@ void plugreg_slot_unload(struct plugreg_slot *slot)
 }
 
 /*
- * For a thread that is about to close `plugin`, and pins it meanwhile so that no other does. If
- * another thread is in a hook, that calls the rest, and the close waits for it as for any pin.
+ * Calls the published and retired hooks that are due, for a thread that is about to close `plugin`.
+ * It pins the plugin meanwhile, so that no other thread closes it first. If another thread is in
+ * one of those hooks, that one calls the rest, and the close waits for it as for any pin.
  */
 static void tell_before_close_unlocking(struct plugreg_plugin *plugin)
 {

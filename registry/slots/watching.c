@@ -1,4 +1,4 @@
-/* A live slot that follows its file. */
+/* Watches a live slot's file, and loads it again when it has new content. */
 #include "registry/process/environment.h"
 #include "registry/slots/plugin.h"
 #include "registry/watch/watch.h"
@@ -11,11 +11,11 @@ struct slot_watch {
     struct plugreg_slot *slot;
     struct slot_config *config;
     struct watch *watch; /* it dangles after the stop */
-    char *name, *path;   /* the plugin's that it was set up for, and the file that this led to */
+    char *name, *path;   /* the plugin's name, and the file that this led to */
 
     /* Under the writer lock. */
     size_t references; /* the slot's, and one for each thread that reads the file */
-    uint64_t commits;  /* counts those of hosts, each of which cancels a reload under way */
+    uint64_t commits;  /* by hosts; each cancels a reload that is under way */
     /*
      * The content that a rollback turned away from, which is not loaded again until the file has
      * held something else. If a shortage kept it from being read, it is whatever is seen next.
@@ -178,7 +178,10 @@ static enum plugreg_status take_news(void *user, const struct watch_news *news)
     return status;
 }
 
-/* A file that holds something newer than the plugin that serves is still to be loaded. */
+/*
+ * If the file holds the plugin that is being rolled back from, the watch must not load it again. If
+ * it holds something newer, that is still to be loaded.
+ */
 void slot_watch_before_rollback(struct plugreg_slot *slot)
 {
     writer_lock();
@@ -198,7 +201,7 @@ void slot_watch_before_rollback(struct plugreg_slot *slot)
     writer_unlock();
 }
 
-/* A host may commit what it read long ago, so the file must be compared with that anew. */
+/* A host may commit a plugin that it read long ago, so the file must be compared with it anew. */
 void slot_watch_committed_locked(struct plugreg_slot *slot, struct condition condition,
                                  bool is_rollback)
 {
@@ -259,7 +262,7 @@ enum plugreg_status slot_follow_file(struct plugreg_slot *slot, char **why)
         slot->watch = watch;
         if (slot->rolled_back != rolled_back) /* a commit has come between */
             watch->declined = slot->rolled_back ? unknown_content : no_content;
-        watch_forget_locked(watch->watch); /* news that came before this was not taken */
+        watch_forget_locked(watch->watch); /* any news that came before this was ignored */
     } else {
         stop_locked(watch);
     }
