@@ -23,18 +23,20 @@ static enum answer parse(int argc, char **argv, struct order *order, bool change
     static const struct option options[] = {
         {"timeout", required_argument, NULL, 't'},
         {"local", no_argument, NULL, 'l'},
+        {"skip-missing", no_argument, NULL, 's'},
         {"json", no_argument, NULL, 'j'},
         {0},
     };
     const char *command = argv[0];
     *order = (struct order){.seconds = DEFAULT_SECONDS};
     for (int option;
-         (option = getopt_long(argc, argv, "", options + (changes ? 0 : 2), NULL)) != -1;) {
+         (option = getopt_long(argc, argv, "", options + (changes ? 0 : 3), NULL)) != -1;) {
         char *end;
         if (option == '?')
             return cli_usage(command, NULL);
         order->json |= option == 'j';
         order->is_local |= option == 'l';
+        order->skips_missing |= option == 's';
         if (option == 't' && !((order->seconds = strtod(optarg, &end)) > 0 &&
                                order->seconds <= SECONDS_MAX && !*end))
             return cli_usage(command, "--timeout takes a number of seconds");
@@ -147,13 +149,14 @@ static enum answer run_rollback(int argc, char **argv)
     "A process answers if it was started with PLUGREG_CONTROL=1, or its host has opened it.\n" \
     "If it was given " ADDRESS_VARIABLE ", give this command the same.\n"
 
-#define CHANGE_HELP                                                                              \
-    "  --timeout SECONDS  how long a process's hooks may take; 300 by default\n"                 \
-    "  --local            change only this node, even under a launcher\n"                        \
-    "  --json             print JSON\n\n"                                                        \
-    "With all, every process on this node that has what you name changes, or none does. Under\n" \
-    "mpirun or srun, with one command on each node, that holds for all the nodes together.\n"    \
-    "The exit status is 1 if a process refuses or does not answer, or if none is concerned.\n"
+#define CHANGE_HELP \
+    "  --timeout SECONDS  how long a process's hooks, or MPI's start, may take; 300 by default\n" \
+    "  --skip-missing     leave out the processes that do not have what you name\n" \
+    "  --local            change only this node, even under a launcher\n" \
+    "  --json             print JSON\n\n" \
+    "With all, every process on this node changes, or none does. Under mpirun or srun, with one\n" \
+    "command on each node, that holds for all the nodes together. The exit status is 1 if a\n" \
+    "process refuses, does not answer or does not have what you name.\n"
 
 const struct command ps_command = {
     .name = "ps",

@@ -39,7 +39,15 @@ struct peers {
     struct peer *at; /* by process */
     size_t count;
     const char *folder;
+    json_t *forks; /* the labels of the target's forked children that do not answer */
 };
+
+/* A process's state, as ps(1) gives it, and its parent. Both are 0 if they cannot be read. */
+struct process_stat {
+    char state;
+    pid_t parent;
+};
+struct process_stat process_stat_of(pid_t pid);
 
 /* Whether `text` is a PID, a PID@NAMESPACE or "all". */
 bool peers_is_target(const char *text);
@@ -47,7 +55,13 @@ bool peers_is_target(const char *text);
 /* A text that is the same for two commands just if they reach the same processes. */
 const char *peers_place(void);
 
-/* Connects to the target's sockets, and asks each who it is. Finding none is no failure. */
+/* Whether this process has a socket. */
+bool peers_include(pid_t pid);
+
+/*
+ * Connects to the target's sockets, and asks each who it is. Finding none is no failure. Until
+ * peers_close, a thread keeps the processes from taking this command for silent.
+ */
 enum plugreg_status peers_find(struct peers *peers, const char *target, char **why);
 /* The failure for having found none. */
 enum plugreg_status peers_fail_for_none(const struct peers *peers, const char *target, char **why);
@@ -56,8 +70,8 @@ enum plugreg_status peers_fail_for_none(const struct peers *peers, const char *t
 void peers_ask(struct peer *peers, size_t count, const struct message *request, double seconds);
 void peers_ask_word(struct peer *peers, size_t count, const char *verb, double seconds);
 
-/* Keeps the processes from taking this command for silent, until peers_close. */
-enum plugreg_status peers_keep_alive(struct peers *peers, char **why);
+/* Says on stderr that so many forked children do not answer, unless there are none. */
+void peers_warn_of_forks(const struct peers *peers, uint64_t count);
 
 void peer_hang_up(struct peer *peer);
 void peers_close(struct peers *peers);
@@ -79,7 +93,8 @@ struct order {
     struct message request;
     double seconds; /* for the hooks */
     bool json;
-    bool is_local; /* whatever launcher started this command */
+    bool is_local;      /* whatever launcher started this command */
+    bool skips_missing; /* the processes that lack what the change names */
 };
 
 enum answer job_change(const struct order *order);
@@ -91,7 +106,8 @@ struct nodes {
     int rank, size;
 };
 
-enum plugreg_status nodes_join(struct nodes *nodes, bool is_alone, char **why);
+/* MPI cannot give up, so this ends the command if the others do not come within the order's time. */
+enum plugreg_status nodes_join(struct nodes *nodes, const struct order *order, char **why);
 void nodes_leave(struct nodes *nodes);
 
 /* Collective. Of the commands that pass the same `place`, the first gets *is_first. */

@@ -32,6 +32,11 @@ struct operation {
     bool is_in_charge; /* no command of a lower rank reaches the same processes */
     struct peers peers;
     struct part *parts;
+
+    /* Numbers of processes, in the end of all the nodes. */
+    uint64_t changed; /* or may have */
+    uint64_t skipped;
+    uint64_t forks; /* that do not answer */
 };
 
 static void settle(struct operation *operation, size_t index, enum fate fate)
@@ -88,13 +93,16 @@ static const char *essence_of(const json_t *change)
 /* The same change in a further registry adds nothing. */
 static const char *essence_of_all(const json_t *changes)
 {
-    const char *all = "";
+    char *all = NULL;
+    json_t *seen = json_object();
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const char *essence = essence_of(json_array_get(changes, i));
-        if (!strstr(all, essence))
-            all = cli_format("%s%s%s", all, i ? ", and " : "", essence);
+        if (!json_object_get(seen, essence))
+            plugreg_why_append(&all, "%s%s", i ? ", and " : "", essence);
+        json_object_set_new(seen, essence, json_true());
     }
-    return all;
+    json_decref(seen);
+    return cli_keep(all);
 }
 
 /* Gives what all that prepared have in common, or fails. */
@@ -129,11 +137,10 @@ static enum plugreg_status reach(struct operation *operation, char **why)
     struct peers *peers = &operation->peers;
     enum plugreg_status status = peers_find(peers, operation->order->target, why);
     operation->parts = cli_alloc(peers->count, sizeof *operation->parts);
+    operation->forks = json_array_size(peers->forks);
     if (!status && !peers->count)
         status = peers_fail_for_none(peers, operation->order->target, why);
-    if (!status)
-        status = collect_failures(operation, why);
-    return status ? status : peers_keep_alive(peers, why);
+    return status ? status : collect_failures(operation, why);
 }
 
 static const json_t *find_unknown(const struct peer *peer, const char *name)
@@ -164,20 +171,39 @@ static void check_names(struct peer *copies, size_t count)
     }
 }
 
+/*
+ * A process is missing if none of its copies of plugreg has what the change names. It may be of
+ * another job, or a rank that has not made its slot yet. Only the operator can tell.
+ */
+static bool is_missing(const struct peer *copies, size_t count)
+{
+    while (count && json_object_get(copies[count - 1].reply, "unconcerned"))
+        count--;
+    return !count;
+}
+
 static enum plugreg_status prepare(struct operation *operation, const char **essence, char **why)
 {
     struct peers *peers = &operation->peers;
     peers_ask(peers->at, peers->count, &operation->order->request, operation->order->seconds);
-    for (size_t first = 0, count; first < peers->count; first += count)
+    size_t missing = 0, processes = 0;
+    for (size_t first = 0, count; first < peers->count; first += count, processes++) {
         check_names(peers->at + first, count = peers_of_process(peers, first));
-    for (size_t i = 0; i < peers->count; i++) {
-        if (!peers->at[i].status)
-            operation->parts[i].changes =
-                json_incref(json_object_get(peers->at[i].reply, "changes"));
-        else if (json_object_get(peers->at[i].reply, "unconcerned"))
-            settle(operation, i, FATE_SKIPPED);
+        bool lacks_it = is_missing(peers->at + first, count);
+        missing += lacks_it;
+        for (size_t i = first; i < first + count; i++) {
+            const json_t *reply = peers->at[i].reply;
+            if (!peers->at[i].status)
+                operation->parts[i].changes = json_incref(json_object_get(reply, "changes"));
+            else if (lacks_it ? operation->order->skips_missing
+                              : json_object_get(reply, "unconcerned") != NULL)
+                settle(operation, i, FATE_SKIPPED);
+        }
     }
+    operation->skipped = operation->order->skips_missing ? missing : 0;
     enum plugreg_status status = collect_failures(operation, why);
+    if (status && missing > operation->skipped && missing < processes)
+        plugreg_why_append(why, "; --skip-missing leaves out the processes that lack it");
     return status ? status : find_essence(operation, essence, why);
 }
 
@@ -192,8 +218,7 @@ static enum plugreg_status confirm(struct operation *operation, char **why)
     return collect_failures(operation, why);
 }
 
-/* *changed counts the processes that have changed, or may have. */
-static enum plugreg_status commit(struct operation *operation, uint64_t *changed, char **why)
+static enum plugreg_status commit(struct operation *operation, char **why)
 {
     struct peers *peers = &operation->peers;
     peers_ask_word(peers->at, peers->count, "commit", operation->order->seconds);
@@ -208,7 +233,7 @@ static enum plugreg_status commit(struct operation *operation, uint64_t *changed
                                                             : FATE_CHANGED;
         settle(operation, i, fate);
         if (fate != FATE_FAILED && strcmp(counted, peer->label) != 0) {
-            ++*changed;
+            operation->changed++;
             counted = peer->label;
         }
     }
@@ -230,11 +255,10 @@ static enum plugreg_status prepare_everywhere(struct operation *operation, char 
     return status ? status : nodes_vote(nodes, confirm(operation, why), why);
 }
 
-static enum plugreg_status operate(struct operation *operation, uint64_t *changed, char **why)
+static enum plugreg_status operate(struct operation *operation, char **why)
 {
     const struct order *order = operation->order;
-    enum plugreg_status status =
-        nodes_join(&operation->nodes, order->is_local || strcmp(order->target, "all") != 0, why);
+    enum plugreg_status status = nodes_join(&operation->nodes, order, why);
     if (!status)
         status = prepare_everywhere(operation, why);
     if (status) {
@@ -242,12 +266,14 @@ static enum plugreg_status operate(struct operation *operation, uint64_t *change
         const char *reason = cli_reason(status, *why);
         return plugreg_fail(why, status, "nothing was changed: %s", reason);
     }
-    status = nodes_vote(&operation->nodes, commit(operation, changed, why), why);
-    bool is_counted = !nodes_add_up(&operation->nodes, changed, NULL);
+    status = nodes_vote(&operation->nodes, commit(operation, why), why);
+    bool is_counted = !nodes_add_up(&operation->nodes, &operation->changed, NULL) &&
+        !nodes_add_up(&operation->nodes, &operation->skipped, NULL) &&
+        !nodes_add_up(&operation->nodes, &operation->forks, NULL);
     if (!status)
         return PLUGREG_OK;
     const char *reason = cli_reason(status, *why);
-    if (is_counted && !*changed)
+    if (is_counted && !operation->changed)
         return plugreg_fail(why, status, "nothing was changed: %s", reason);
     return plugreg_fail(why, PLUGREG_DIVERGED,
                         "all had prepared, but not all are known to have committed, so they may "
@@ -311,16 +337,16 @@ static void print_process(const json_t *process)
 }
 
 /* Under a launcher only the first command prints, and a node's processes are only counted. */
-static void report(const struct operation *operation, enum plugreg_status status, uint64_t changed,
-                   const char *why)
+static void report(const struct operation *operation, enum plugreg_status status, const char *why)
 {
+    uint64_t changed = operation->changed;
     const struct peers *peers = &operation->peers;
     json_t *processes = json_array();
     for (size_t first = 0, count; !operation->nodes.mpi && first < peers->count; first += count)
         json_array_append_new(
             processes, process_json(operation, first, count = peers_of_process(peers, first)));
-    json_t *document = json_pack("{s:b, s:i, s:I, s:o}", "ok", true, "ranks", operation->nodes.size,
-                                 "changed", (json_int_t)changed, "processes", processes);
+    json_t *document = json_pack("{s:b, s:i, s:I, s:I, s:I, s:o}", "ok", true, "ranks", operation->nodes.size,
+        "changed", (json_int_t)changed, "skipped", (json_int_t)operation->skipped, "unreached_forks", (json_int_t)operation->forks, "processes", processes);
     if (status)
         cli_set_failure(document, status, why);
     if (operation->order->json) {
@@ -330,9 +356,9 @@ static void report(const struct operation *operation, enum plugreg_status status
     for (size_t i = 0; changed && i < json_array_size(processes); i++)
         print_process(json_array_get(processes, i));
     if (operation->nodes.mpi && !status)
-        printf("%d commands changed %ju process%s\n", operation->nodes.size, (uintmax_t)changed,
-               changed == 1 ? "" : "es");
-    fflush(stdout);
+        printf("%d commands changed %ju process%s%s\n", operation->nodes.size, (uintmax_t)changed,
+               changed == 1 ? "" : "es", operation->skipped ? cli_format(", and skipped %ju", (uintmax_t)operation->skipped) : "");
+    peers_warn_of_forks(peers, changed ? operation->forks : 0);
     if (status)
         cli_complain(cli_text_at(document, "error"));
     json_decref(document);
@@ -341,11 +367,10 @@ static void report(const struct operation *operation, enum plugreg_status status
 enum answer job_change(const struct order *order)
 {
     struct operation operation = {.order = order, .peers.at = cli_alloc(1, sizeof(struct peer))};
-    uint64_t changed = 0;
     char *why = NULL;
-    enum plugreg_status status = operate(&operation, &changed, &why);
+    enum plugreg_status status = operate(&operation, &why);
     if (!operation.nodes.rank)
-        report(&operation, status, changed, why);
+        report(&operation, status, why);
     free(why);
     for (size_t i = 0; i < operation.peers.count; i++)
         json_decref(operation.parts[i].changes);

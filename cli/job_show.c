@@ -140,16 +140,20 @@ static void add_details(json_t *process, const json_t *reply)
                                               "rollbacks"};
     json_t *registries = json_object_get(process, "registries");
     long long base = number_at(json_array_get(registries, json_array_size(registries) - 1), "id");
+    /* Each kind's records come in the order of their registries. */
+    size_t taken[sizeof in_registry / sizeof *in_registry] = {0};
     RECORDS_EACH (given, reply, "registries") {
         json_t *registry = json_deep_copy(given);
         json_object_set_new(registry, "id", json_integer(base + number_at(given, "id")));
         for (size_t i = 0; i < sizeof in_registry / sizeof *in_registry; i++) {
             const json_t *all = json_object_get(reply, in_registry[i]);
             json_t *own = json_array(), *record;
-            for (size_t j = 0; (record = json_array_get(all, j)); j++)
-                if (number_at(record, "registry") == number_at(given, "id") &&
-                    !json_object_del(record, "registry"))
-                    json_array_append(own, record);
+            for (; (record = json_array_get(all, taken[i])) &&
+                   number_at(record, "registry") == number_at(given, "id");
+                 taken[i]++) {
+                json_object_del(record, "registry");
+                json_array_append(own, record);
+            }
             json_object_set_new(registry, in_registry[i], own);
         }
         json_array_append_new(registries, registry);
@@ -161,19 +165,25 @@ static void add_details(json_t *process, const json_t *reply)
     json_array_extend(json_object_get(process, "kept"), json_object_get(reply, "kept"));
 }
 
-static json_t *process_json(const struct peer *copies, size_t count, bool has_details)
+/* Asks for the details only now, so that one process's are in memory at a time. */
+static json_t *process_json(struct peer *copies, size_t count, bool has_details)
 {
+    if (has_details)
+        peers_ask_word(copies, count, "show", JOB_ANSWER_SECONDS);
     json_t *process = peer_json(copies);
     long long registries = 0;
     cli_set_text(process, "version", cli_text_at(copies->about, "version"));
     if (has_details)
         cli_json_merge(process, json_pack("{s:[], s:[], s:[]}", "registries", "kept", "events"));
-    for (const struct peer *copy = copies; copy < copies + count; copy++) {
+    for (struct peer *copy = copies; copy < copies + count; copy++) {
         registries += number_at(copy->about, "registries");
         if (copy->status)
             cli_set_failure(process, copy->status, copy->error);
         else if (has_details)
             add_details(process, copy->reply);
+        json_decref(copy->reply);
+        copy->reply = NULL;
+        peer_hang_up(copy);
     }
     if (!has_details)
         json_object_set_new(process, "registries", json_integer(registries));
@@ -187,10 +197,10 @@ static enum answer report(const char *target, bool has_details, bool json)
     enum plugreg_status status = peers_find(&peers, target, &why);
     if (!status && !peers.count && has_details)
         status = peers_fail_for_none(&peers, target, &why);
-    if (status)
+    if (status) {
+        peers_close(&peers);
         return cli_fail(json, status, why);
-    if (has_details)
-        peers_ask_word(peers.at, peers.count, "show", JOB_ANSWER_SECONDS);
+    }
     json_t *processes = json_array();
     bool is_whole = true;
     if (!json && !has_details)
@@ -199,7 +209,6 @@ static enum answer report(const char *target, bool has_details, bool json)
         json_t *process =
             process_json(peers.at + first, count = peers_of_process(&peers, first), has_details);
         const char *error = cli_text_at(process, "error");
-        json_array_append_new(processes, process);
         is_whole &= !error;
         if (!json && !has_details)
             print_summary(process);
@@ -207,12 +216,16 @@ static enum answer report(const char *target, bool has_details, bool json)
             cli_complain(cli_format("process %s: %s", peers.at[first].label, error));
         else if (!json)
             print_process(process);
+        else
+            json_array_append(processes, process);
+        json_decref(process);
     }
-    peers_close(&peers);
     if (json)
-        cli_json_print(json_pack("{s:b, s:o}", "ok", is_whole, "processes", processes));
+        cli_json_print(json_pack("{s:b, s:I, s:O}", "ok", is_whole, "unreached_forks", (json_int_t)json_array_size(peers.forks), "processes", processes));
     else
-        json_decref(processes);
+        peers_warn_of_forks(&peers, json_array_size(peers.forks));
+    json_decref(processes);
+    peers_close(&peers);
     return is_whole ? ANSWER_YES : ANSWER_NO;
 }
 

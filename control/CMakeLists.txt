@@ -3,8 +3,10 @@ target_sources(plugreg_core PRIVATE
     change.c
     connections.c
     control.c
+    fork_mark.c
     history.c
     journal.c
+    last_thread.c
     listener.c
     registries.c
     request.c

@@ -49,6 +49,19 @@ bool address_parse_name(const char *name, struct process_id *id)
     return *end == '.' && !end[1 + strspn(end + 1, "0123456789abcdef")];
 }
 
+/* Linux has at most 2^22 PIDs, and numbers its namespaces with 32 bits. */
+#define PIDS ((off_t)1 << 22)
+
+off_t address_byte_of(struct process_id id)
+{
+    return (off_t)(uint32_t)id.pid_namespace * PIDS + id.pid;
+}
+
+struct process_id address_id_at(off_t byte)
+{
+    return (struct process_id){(pid_t)(byte % PIDS), (unsigned long long)(byte / PIDS)};
+}
+
 /* sun_path has only 108 bytes, so a deep folder is reached through its descriptor. */
 struct sockaddr_un address_of(const struct private_folder *folder, const char *name)
 {

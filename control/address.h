@@ -10,11 +10,15 @@
 
 #include <plugreg/status.h>
 
+#include <fcntl.h>
 #include <sys/types.h>
 #include <sys/un.h>
 
 #define ADDRESS_VARIABLE "PLUGREG_CONTROL_DIR"
 #define ADDRESS_NAME_MAX 64
+
+/* A file beside the sockets. Each forked child that does not answer locks one byte of it. */
+#define ADDRESS_FORKS ".forks"
 
 /* A process, as it knows itself. */
 struct process_id {
@@ -31,6 +35,10 @@ enum plugreg_status address_open_folder(struct private_folder *folder, const cha
 void address_make_name(char name[ADDRESS_NAME_MAX]);
 /* False for a name that is no socket's of ours. */
 bool address_parse_name(const char *name, struct process_id *id);
+
+/* A process's byte in ADDRESS_FORKS, and the reverse. */
+off_t address_byte_of(struct process_id id);
+struct process_id address_id_at(off_t byte);
 
 /* Valid while the folder is open. */
 struct sockaddr_un address_of(const struct private_folder *folder, const char *name);

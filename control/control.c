@@ -3,6 +3,7 @@
 
 #include "atomics/at_load.h"
 #include "control/connections.h"
+#include "control/fork_mark.h"
 #include "control/journal.h"
 #include "control/listener.h"
 #include "control/registries.h"
@@ -17,12 +18,29 @@
 #include <unistd.h>
 
 #define VARIABLE "PLUGREG_CONTROL"
+#define FORKS_VARIABLE "PLUGREG_CONTROL_FORKS"
 
 /* Under the writer lock, and changed only inside the gate that its address names. */
 static struct {
     size_t by_host;
     bool by_variable;
+    bool in_forks_too;
 } opens;
+
+static bool is_asked_for(const struct plugreg *registry, const char *variable)
+{
+    const char *text = process_getenv(variable);
+    if (!text || !*text)
+        return false;
+    union plugreg_value value;
+    char *why = NULL;
+    enum plugreg_status status = plugreg_value_parse(PLUGREG_TYPE_BOOL, NULL, text, &value, &why);
+    if (status)
+        plugreg_log(registry, PLUGREG_LOG_WARNING, NULL, "%s has no effect: %s", variable,
+                    message_or_text(why, status));
+    free(why);
+    return !status && value.integer;
+}
 
 /* Whoever can swap a plugin can run code, and so would get the rights that the process has. */
 static bool has_borrowed_rights(void)
@@ -34,8 +52,13 @@ static bool has_borrowed_rights(void)
            user != saved_user || group != effective_group || group != saved_group;
 }
 
-static enum plugreg_status open_in_gate(void *by_variable, char **why)
+struct opening {
+    bool by_variable, in_forks_too;
+};
+
+static enum plugreg_status open_in_gate(void *user, char **why)
 {
+    const struct opening *opening = user;
     if (has_borrowed_rights())
         return plugreg_fail(why, PLUGREG_REFUSED,
                             "a setuid or setgid process does not answer the plugreg command");
@@ -44,7 +67,8 @@ static enum plugreg_status open_in_gate(void *by_variable, char **why)
     if (status)
         return status;
     writer_lock();
-    if (*(const bool *)by_variable)
+    opens.in_forks_too = opening->in_forks_too;
+    if (opening->by_variable)
         opens.by_variable = true;
     else
         opens.by_host++;
@@ -89,7 +113,7 @@ static enum plugreg_status close_for_variable(void *unused, char **why)
     (void)unused;
     (void)why;
     writer_lock();
-    opens.by_variable &= registries_count_locked() > 0;
+    opens.by_variable &= !registries_are_none_locked();
     close_unless_wanted_unlocking();
     writer_unlock();
     return PLUGREG_OK;
@@ -107,7 +131,8 @@ static enum plugreg_status in_gate(enum plugreg_status (*work)(void *user, char 
 
 enum plugreg_status plugreg_control_open(char **why)
 {
-    enum plugreg_status status = in_gate(open_in_gate, &(bool){false}, why);
+    struct opening opening = {false, is_asked_for(NULL, FORKS_VARIABLE)};
+    enum plugreg_status status = in_gate(open_in_gate, &opening, why);
     if (!status)
         process_renew_exit_hook();
     return status;
@@ -127,14 +152,11 @@ enum plugreg_status plugreg_control_close(char **why)
 
 static void open_if_asked(const struct plugreg *registry)
 {
-    const char *text = process_getenv(VARIABLE);
-    if (!text || !*text)
+    if (!is_asked_for(registry, VARIABLE))
         return;
-    union plugreg_value value;
+    struct opening opening = {true, is_asked_for(registry, FORKS_VARIABLE)};
     char *why = NULL;
-    enum plugreg_status status = plugreg_value_parse(PLUGREG_TYPE_BOOL, NULL, text, &value, &why);
-    if (!status && value.integer)
-        status = in_gate(open_in_gate, &(bool){true}, &why);
+    enum plugreg_status status = in_gate(open_in_gate, &opening, &why);
     if (status)
         plugreg_log(registry, PLUGREG_LOG_WARNING, NULL, VARIABLE " has no effect: %s",
                     message_or_text(why, status));
@@ -154,18 +176,27 @@ static void destroying(struct plugreg *registry)
     writer_lock();
     registries_remove_locked(registry);
     history_clear_locked(registry);
-    bool is_last = opens.by_variable && !registries_count_locked();
+    if (registries_are_none_locked())
+        fork_mark_remove_locked();
+    bool is_last = opens.by_variable && registries_are_none_locked();
     writer_unlock();
     steps_discard_in(registry);
     if (is_last)
         in_gate(close_for_variable, NULL, NULL);
 }
 
+/*
+ * A child answers only on request. Most are about to exec, or must stay single-threaded, or cannot
+ * use the devices that a plugin's init would open.
+ */
 static void reset_after_fork_locked(void)
 {
-    listener_reset_after_fork_locked();
+    if (!registries_are_none_locked())
+        fork_mark_renew_locked(listener_root_locked());
     connections_reset_after_fork_locked();
     history_reset_after_fork_locked();
+    if (listener_reset_after_fork_locked(opens.in_forks_too))
+        return;
     stop_watching_locked();
     opens.by_host = 0;
     opens.by_variable = false;

@@ -1,6 +1,8 @@
 #include "control/listener.h"
 
 #include "control/address.h"
+#include "control/fork_mark.h"
+#include "control/last_thread.h"
 #include "control/session.h"
 #include "registry/base/failure.h"
 #include "registry/base/path.h"
@@ -30,6 +32,7 @@ static struct {
     char *path;
     struct descriptor socket;
     struct descriptor next; /* while it is being bound, so that a fork closes this one too */
+    bool is_new_child;      /* whose thread has yet to make its first socket */
 } listener;
 
 static bool step_unlocking(void);
@@ -76,6 +79,7 @@ static void replace_unlocking(struct descriptor socket, char *path)
     descriptor_close(&listener.socket);
     listener.socket = socket;
     listener.path = path;
+    fork_mark_remove_locked();
     writer_unlock();
     if (old_path)
         unlink(old_path);
@@ -176,6 +180,11 @@ static bool step_unlocking(void)
 {
     if (!listener.root || process_exiting_locked())
         return false;
+    if (listener.is_new_child) {
+        listener.is_new_child = false;
+        repair_unlocking();
+        return true;
+    }
     /* Under the lock, so that no fork comes before the connection is on its list. */
     int socket = descriptor_number(&listener.socket);
     struct descriptor accepted = descriptor_adopt(accept4(socket, NULL, NULL, SOCK_CLOEXEC));
@@ -187,7 +196,12 @@ static bool step_unlocking(void)
     writer_unlock();
     int ready = poll(&(struct pollfd){.fd = is_short ? -1 : socket, .events = POLLIN}, 1,
                      is_short ? SHORTAGE_PAUSE_MS : CHECK_MS);
+    bool is_last = !ready && last_threads_are_named(worker.name);
     writer_lock();
+    if (is_last) {
+        replace_unlocking((struct descriptor){0}, NULL);
+        return false;
+    }
     if (listener.root && !process_exiting_locked() &&
         (!ready || descriptor_number(&listener.socket) < 0))
         repair_unlocking();
@@ -235,13 +249,23 @@ void listener_stop(void)
     free(root);
 }
 
+const char *listener_root_locked(void)
+{
+    return listener.root;
+}
+
 /* The socket and its name stay the parent's. */
-void listener_reset_after_fork_locked(void)
+bool listener_reset_after_fork_locked(bool goes_on)
 {
     descriptor_close(&listener.socket);
     descriptor_close(&listener.next);
-    free(listener.root);
     free(listener.path);
-    listener.root = listener.path = NULL;
+    listener.path = NULL;
     worker_reset_after_fork_locked(&worker);
+    listener.is_new_child = goes_on && listener.root && !worker_start_locked(&worker);
+    if (!listener.is_new_child) {
+        free(listener.root);
+        listener.root = NULL;
+    }
+    return listener.is_new_child;
 }

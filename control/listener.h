@@ -4,10 +4,16 @@
 
 #include <plugreg/status.h>
 
+#include <stdbool.h>
+
 /* Call these two on a host's thread, one at a time, without the lock. Both may be repeated. */
 enum plugreg_status listener_start(char **why);
 void listener_stop(void);
 
-void listener_reset_after_fork_locked(void);
+/* What PLUGREG_CONTROL_DIR was at the start, or "". NULL while it is stopped. */
+const char *listener_root_locked(void);
+
+/* With `goes_on`, a child of a started one gets a socket of its own. Returns whether it will. */
+bool listener_reset_after_fork_locked(bool goes_on);
 
 #endif

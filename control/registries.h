@@ -7,6 +7,7 @@
 void registries_add_locked(struct plugreg *registry);
 void registries_remove_locked(struct plugreg *registry);
 bool registries_include_locked(const struct plugreg *registry);
+bool registries_are_none_locked(void);
 size_t registries_count_locked(void);
 
 /*
