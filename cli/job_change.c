@@ -76,7 +76,7 @@ static enum plugreg_status collect_failures(struct operation *operation, char **
     return status;
 }
 
-/* What must be the same wherever the change is made: the new build, or what is undone. */
+/* What must be the same wherever the change is made: the new build, or what is undone. Or NULL. */
 static const char *essence_of(const json_t *change)
 {
     const char *slot = cli_text_at(change, "slot"), *undoes = cli_text_at(change, "undoes");
@@ -84,25 +84,25 @@ static const char *essence_of(const json_t *change)
     if (undoes)
         return cli_format("would undo %s%s%s", slot ? slot : cli_text_at(change, "name"),
                           slot ? ": " : "=", undoes);
-    return slot ? cli_format("would serve %s", build  ? build
-                                               : path ? path
-                                                      : "nothing")
-                : "would take the values";
+    path = path ? path : "nothing";
+    return slot ? cli_format("would serve %s", build ? build : path) : NULL;
 }
 
-/* The same change in a further registry adds nothing. */
+/* The same change in a further registry adds nothing. NULL for values that load no plugin. */
 static const char *essence_of_all(const json_t *changes)
 {
     char *all = NULL;
     json_t *seen = json_object();
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const char *essence = essence_of(json_array_get(changes, i));
-        if (!json_object_get(seen, essence))
-            plugreg_why_append(&all, "%s%s", i ? ", and " : "", essence);
+        if (!essence || json_object_get(seen, essence))
+            continue;
+        plugreg_why_append(&all, "%s%s", all ? ", and " : "", essence);
         json_object_set_new(seen, essence, json_true());
     }
+    bool has_any = json_object_size(seen);
     json_decref(seen);
-    return cli_keep(all);
+    return has_any ? cli_keep(all) : NULL;
 }
 
 /* Gives what all that prepared have in common, or fails. */
@@ -112,24 +112,20 @@ static enum plugreg_status find_essence(const struct operation *operation, const
     const struct peer *first = NULL;
     for (size_t i = 0; i < operation->peers.count; i++) {
         const struct peer *peer = &operation->peers.at[i];
-        if (peer->socket < 0)
+        const json_t *changes = operation->parts[i].changes;
+        const char *own = essence_of_all(changes);
+        if (!own)
             continue;
-        const char *own = essence_of_all(operation->parts[i].changes);
         if (first && strcmp(own, *essence) != 0)
-            return plugreg_fail(why, PLUGREG_DISAGREE,
-                                "process %s %s, but process %s %s; name the process, the slot or "
-                                "the parameter that you mean",
-                                first->label, *essence, peer->label, own);
+            return plugreg_fail(why, PLUGREG_DISAGREE, "process %s %s, but process %s %s; %s",
+                                first->label, *essence, peer->label, own,
+                                cli_text_at(json_array_get(changes, 0), "undoes")
+                                    ? "name the process, the slot or the parameter that you mean"
+                                    : "give a path at which all find the same file");
         first = first ? first : peer;
         *essence = own;
     }
-    if (first)
-        return PLUGREG_OK;
-    return plugreg_fail(why, PLUGREG_NOT_FOUND, "process %s: %s%s", operation->peers.at->label,
-                        operation->parts->error,
-                        peers_of_process(&operation->peers, 0) < operation->peers.count
-                            ? "; no other process has it either"
-                            : "");
+    return PLUGREG_OK;
 }
 
 static enum plugreg_status reach(struct operation *operation, char **why)
@@ -189,20 +185,23 @@ static enum plugreg_status prepare(struct operation *operation, const char **ess
     size_t missing = 0, processes = 0;
     for (size_t first = 0, count; first < peers->count; first += count, processes++) {
         check_names(peers->at + first, count = peers_of_process(peers, first));
-        bool lacks_it = is_missing(peers->at + first, count);
-        missing += lacks_it;
+        missing += is_missing(peers->at + first, count);
+    }
+    /* If all lack it, it is a mistake whatever the options. */
+    bool skips = operation->order->skips_missing && missing < processes;
+    for (size_t first = 0, count; first < peers->count; first += count) {
+        bool may_skip = !is_missing(peers->at + first, count = peers_of_process(peers, first)) || skips;
         for (size_t i = first; i < first + count; i++) {
             const json_t *reply = peers->at[i].reply;
             if (!peers->at[i].status)
                 operation->parts[i].changes = json_incref(json_object_get(reply, "changes"));
-            else if (lacks_it ? operation->order->skips_missing
-                              : json_object_get(reply, "unconcerned") != NULL)
+            else if (may_skip && json_object_get(reply, "unconcerned"))
                 settle(operation, i, FATE_SKIPPED);
         }
     }
-    operation->skipped = operation->order->skips_missing ? missing : 0;
+    operation->skipped = skips ? missing : 0;
     enum plugreg_status status = collect_failures(operation, why);
-    if (status && missing > operation->skipped && missing < processes)
+    if (missing && missing < processes && !skips)
         plugreg_why_append(why, "; --skip-missing leaves out the processes that lack it");
     return status ? status : find_essence(operation, essence, why);
 }

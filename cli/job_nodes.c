@@ -210,14 +210,16 @@ enum plugreg_status nodes_elect(const struct nodes *nodes, const char *place, bo
     return status;
 }
 
-/* The first command always has a text, since it is the first in its place. */
 enum plugreg_status nodes_compare(const struct nodes *nodes, const char *text, char **why)
 {
     uint64_t *hashes;
     enum plugreg_status status = gather(nodes, hash_of(text), &hashes, why);
     bool differs = false;
-    for (int rank = 1; rank < nodes->size; rank++)
-        differs |= hashes[rank] && hashes[rank] != hashes[0];
+    uint64_t first = 0;
+    for (int rank = 0; rank < nodes->size; rank++) {
+        first = first ? first : hashes[rank];
+        differs |= hashes[rank] && hashes[rank] != first;
+    }
     if (status || !differs)
         return status;
     status =

@@ -7,6 +7,8 @@
 #include "registry/process/process.h"
 #include "registry/slots/tenures.h"
 
+#include <plugreg/adapter.h>
+
 static CDS_LIST_HEAD(prepared_steps); /* under the writer lock */
 
 struct step *step_make_locked(struct plugreg *registry, struct plugreg_slot *slot)
@@ -199,6 +201,24 @@ static void start_record(const struct step *step, size_t index, struct message *
     record_text(reply, "undoes", step->undone ? step->undone[index]->successor : NULL);
 }
 
+/* The command compares the identities. `plugin` is NULL for a slot that is to be empty. */
+static enum plugreg_status record_plugin(const struct step *step, const struct plugreg_slot *slot,
+                                         const struct plugreg_plugin *plugin, struct message *reply,
+                                         char **why)
+{
+    struct plugreg_library *library = plugin ? plugreg_plugin_library(plugin) : NULL;
+    char *identity = NULL;
+    enum plugreg_status status =
+        library ? plugreg_library_identify(library, &identity, why) : PLUGREG_OK;
+    start_record(step, 0, reply);
+    record_text(reply, "slot", slot->text);
+    record_text(reply, "path", plugin ? plugreg_plugin_path(plugin) : NULL);
+    record_text(reply, "identity", identity);
+    record_end(reply);
+    free(identity);
+    return status;
+}
+
 static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_plugin **plugin,
                                         struct message *reply, char **why)
 {
@@ -207,16 +227,24 @@ static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_
         status = step->undone && step->undone[0]->build_id
                      ? prepare_earlier(step->undone[0], plugin, why)
                      : plugreg_slot_prepare(step->slot, step->plugin, plugin, why);
-    char *identity = NULL;
-    if (*plugin && plugreg_plugin_library(*plugin))
-        status = plugreg_library_identify(plugreg_plugin_library(*plugin), &identity, why);
-    start_record(step, 0, reply);
-    record_text(reply, "slot", step->slot->text);
-    record_text(reply, "path", *plugin ? plugreg_plugin_path(*plugin) : NULL);
-    record_text(reply, "identity", identity);
-    record_end(reply);
-    free(identity);
-    return status;
+    return status ? status : record_plugin(step, step->slot, *plugin, reply, why);
+}
+
+/* The slots that follow an update's variables. */
+struct followers {
+    const struct step *step;
+    struct message *reply;
+    enum plugreg_status status;
+    char **why;
+};
+
+static void record_follower(void *user, const struct plugreg_slot *slot,
+                            const struct plugreg_plugin *plugin)
+{
+    struct followers *followers = user;
+    if (!followers->status)
+        followers->status =
+            record_plugin(followers->step, slot, plugin, followers->reply, followers->why);
 }
 
 static enum plugreg_status prepare_update(const struct step *step, struct plugreg_update **update,
@@ -234,7 +262,11 @@ static enum plugreg_status prepare_update(const struct step *step, struct plugre
         record_text(reply, "value", preview->name ? preview->text : step->assignments[i].text);
         record_end(reply);
     }
-    return status;
+    /* A rollback gives each process what it had itself, which need not be the same. */
+    struct followers followers = {step, reply, status, why};
+    if (!status && !step->undone)
+        plugreg_params_preview_plugins(*update, record_follower, &followers);
+    return followers.status;
 }
 
 enum plugreg_status step_prepare(struct step *step, struct message *reply, char **why)

@@ -17,16 +17,18 @@ plugreg_test_plugin(control-other SOURCES transport.c LIBRARIES plugreg
 
 add_executable(control_job job.c)
 plugreg_target_defaults(control_job)
-target_link_libraries(control_job PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(control_job PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+plugreg_test_plugin(control-interrupter SOURCES interrupter.c)
 
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_library(control_fixture STATIC fixture.c)
 plugreg_target_defaults(control_fixture)
 target_link_libraries(control_fixture PUBLIC test_support PkgConfig::JANSSON)
 add_dependencies(control_fixture plugreg_cli control_job control-1 control-2 control-3
-    control-waiting control-dependent control-transport control-twin control-archive control-other)
+    control-waiting control-dependent control-transport control-twin control-archive control-other
+    control-interrupter)
 
-foreach(name changing processes rollback showing)
+foreach(name changing forks processes rollback showing)
     plugreg_test(${name} LIBRARIES control_fixture)
 endforeach()
 plugreg_test(clients INTERNAL LIBRARIES control_fixture)

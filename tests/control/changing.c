@@ -85,16 +85,54 @@ static void one_refusal_leaves_every_process_as_it_was(void **state)
     assert_string_equal(outcome, jobs[1]->pid < jobs[0]->pid ? "failed" : "unchanged");
 }
 
-static void all_skips_a_process_without_the_name_and_says_so(void **state)
+static void all_skips_a_process_without_the_name_only_on_request(void **state)
 {
     (void)state;
     struct child *job = job_start(), *other = job_start_with("", OTHER_TRANSPORT);
-    assert_contains(plugreg(0, "swap all codec " TWO),
+    assert_contains(plugreg(1, "swap all codec " TWO),
+                    format_text("nothing was changed: process %d: there is no slot named codec; "
+                                "--skip-missing", other->pid));
+    plugreg(1, "set all TT_DEPTH=9");
+    assert_int_equal(ask(job, "0 value") + ask(job, "0 depth"), 101 + 4);
+    assert_contains(plugreg(0, "swap --skip-missing all codec " TWO),
                     format_text("%d: skipped: there is no slot named codec", other->pid));
-    assert_contains(plugreg(0, "set all TT_DEPTH=9"), "skipped: TT_DEPTH is not a parameter");
-    assert_int_equal(ask(job, "0 value"), 201);
-    assert_int_equal(ask(job, "0 depth"), 9);
+    assert_contains(plugreg(0, "set --skip-missing --json all TT_DEPTH=9"), "\"skipped\": 1,");
+    plugreg(1, "swap --skip-missing all kodec " TWO);
+    plugreg(1, "rollback all");
+    assert_int_equal(ask(job, "0 value") + ask(job, "0 depth"), 201 + 9);
     assert_int_equal(ask(other, "0 value"), 101);
+    plugreg(0, "rollback --skip-missing all");
+    assert_int_equal(ask(job, "0 depth"), 4);
+}
+
+static void a_slots_variable_must_give_every_process_the_same_build(void **state)
+{
+    (void)state;
+    copy_over(TWO, scratch("first/next.so"));
+    copy_over(THREE, scratch("second/next.so"));
+    struct child *jobs[] = {job_start_with(format_text("env -C %s", scratch("first")), TRANSPORT),
+                            job_start_with(format_text("env -C %s", scratch("second")), TRANSPORT)};
+    assert_contains(plugreg(1, "set all TT_DEPTH=9 TT_PLUGIN=./next.so"), "would serve build ");
+    for (size_t i = 0; i < COUNT(jobs); i++) {
+        assert_int_equal(ask(jobs[i], "0 value") + ask(jobs[i], "0 depth"), 101 + 4);
+        assert_int_equal(ask(jobs[i], "0 started"), 1);
+    }
+    /* A slot that is not in use yet has no build to compare. */
+    struct child *unused = job_start_bare("");
+    tell(unused, "0 dlopen " TRANSPORT);
+    tell(unused, "0 create");
+    assert_contains(plugreg(0, "set all TT_PLUGIN=" TWO), "codec serves " TWO ", build ");
+    tell(unused, "0 ensure");
+    assert_int_equal(ask(jobs[1], "0 value") + ask(unused, "0 value"), 2 * 201);
+}
+
+static void a_ctrl_c_cannot_come_between_two_commits(void **state)
+{
+    (void)state;
+    struct child *jobs[] = {job_start(), job_start()};
+    assert_int_not_equal(run_command("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=" PLUGIN(
+                             "control-interrupter") " " PLUGREG_COMMAND " set all TT_DEPTH=9").status, 0);
+    assert_eventually(ask(jobs[0], "0 depth") == 9 && ask(jobs[1], "0 depth") == 9);
 }
 
 static void no_matching_process_is_a_failure(void **state)
@@ -228,6 +266,7 @@ static void what_happens_during_a_slow_prepare_is_seen_before_any_commit(void **
         assert_contains(child_finish(command).out, events[i][1]);
         assert_int_equal(ask(slow, "0 value"), 101);
         assert_eventually(ask(quick, "0 started") == 0);
+        assert_int_equal(child_finish(quick).status, 0);
     }
 }
 
@@ -266,7 +305,7 @@ static void wrong_usage_is_2(void **state)
 {
     (void)state;
     static const char *const lines[] = {"ps 1",
-                                        "ps --local",
+                                        "ps --local", "show --skip-missing all",
                                         "show",
                                         "show me",
                                         "show 0",
@@ -298,7 +337,9 @@ int main(void)
         TEST(set_changes_all_values_or_none),
         TEST(what_is_fixed_refuses_in_the_hosts_words),
         TEST(one_refusal_leaves_every_process_as_it_was),
-        TEST(all_skips_a_process_without_the_name_and_says_so),
+        TEST(all_skips_a_process_without_the_name_only_on_request),
+        TEST(a_slots_variable_must_give_every_process_the_same_build),
+        TEST(a_ctrl_c_cannot_come_between_two_commits),
         TEST(no_matching_process_is_a_failure),
         TEST(a_change_reaches_every_registry_and_every_copy_of_plugreg),
         TEST(a_stopped_process_is_an_error),

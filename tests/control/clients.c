@@ -220,6 +220,29 @@ static void each_side_refuses_another_user(void **state)
     close(folder.descriptor);
 }
 
+/* This test is the slow process: its socket takes the connection, and answers late. */
+static void a_slow_process_does_not_cost_the_command_the_others(void **state)
+{
+    (void)state;
+    job_start();
+    struct private_folder folder;
+    char name[ADDRESS_NAME_MAX];
+    address_make_name(name);
+    assert_ok(address_open_folder(&folder, getenv(ADDRESS_VARIABLE), &last_why));
+    struct sockaddr_un address = address_of(&folder, name);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    struct child *command = command_start("show all");
+    int client = accept(listener, NULL, NULL);
+    sleep_ms(PLUGREG_CONTROL_SILENCE_MS + 500);
+    send_words(client, "nonsense");
+    assert_contains(child_finish(command).out, "serving   codec: " ONE);
+    close(client);
+    close(listener);
+    close(folder.descriptor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +254,7 @@ int main(void)
         TEST(a_second_commit_waits_for_the_turn_of_the_first),
         TEST(a_commit_that_only_one_registry_takes_says_so),
         TEST(each_side_refuses_another_user),
+        TEST(a_slow_process_does_not_cost_the_command_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,17 @@ static int fork_and_wait(void)
     return waitpid(child, &status, 0) == child ? status : -1;
 }
 
+static void *take_orders(void *unused);
+
+/* As with a library that leaves the work to its threads. The process ends with the last of them. */
+_Noreturn static void end_main_thread(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, take_orders, NULL) || pthread_detach(thread))
+        abort();
+    pthread_exit(NULL);
+}
+
 static int obey(void **transport, const char *order, const char *argument)
 {
     if (!strcmp(order, "dlopen"))
@@ -56,6 +68,10 @@ static int obey(void **transport, const char *order, const char *argument)
         return execl("/proc/self/exe", "job", NULL);
     if (!strcmp(order, "exit"))
         exit(EXIT_SUCCESS);
+    if (!strcmp(order, "end_main_thread"))
+        end_main_thread();
+    if (!strcmp(order, "system"))
+        return system(argument); /* NOLINT(cert-env33-c) */
     if (!strcmp(order, "replace_files"))
         return replace_files();
     if (!strcmp(order, "own_files"))
@@ -67,7 +83,7 @@ static int obey(void **transport, const char *order, const char *argument)
     return call(order, argument);
 }
 
-int main(void)
+static void *take_orders(void *unused)
 {
     char line[4096];
     dprintf(STDOUT_FILENO, "%d\n", getpid());
@@ -77,5 +93,11 @@ int main(void)
         const char *order = strtok_r(NULL, " \n", &rest), *argument = strtok_r(NULL, "\n", &rest);
         dprintf(STDOUT_FILENO, "%d\n", obey(&transports[number], order, argument));
     }
+    return unused;
+}
+
+int main(void)
+{
+    take_orders(NULL);
     return EXIT_SUCCESS;
 }

@@ -2,6 +2,8 @@
 #include "tests/control/fixture.h"
 #include "tests/mpi/launch.h"
 
+#include <sys/stat.h>
+
 static struct child *jobs[3];
 static const char *folders[2];
 
@@ -73,6 +75,40 @@ static void nodes_with_different_files_or_no_job_change_nothing(void **state)
     assert_all("depth", 4);
 }
 
+static void a_jobs_world_size_does_not_count_the_commands(void **state)
+{
+    (void)state;
+    start_nodes();
+    job_start_with("", OTHER_TRANSPORT);
+    static const char *const sizes[] = {"1", "16"};
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        assert_contains(on_all(true, format_text(HYDRA " -genv WORLD_SIZE %s", sizes[i]),
+                               "set --skip-missing all TT_DEPTH=9"),
+                        "3 commands changed 3 processes, and skipped 1");
+}
+
+static void a_command_whose_fellows_never_come_gives_up(void **state)
+{
+    (void)state;
+    const char *folder = use_folder("lonely"), *done = scratch("done");
+    assert_int_equal(mkfifo(done, S_IRUSR | S_IWUSR), 0);
+    struct child *job = job_start();
+    assert_contains(launch(false, HYDRA, format_text("-n 1 sh -c 'PLUGREG_CONTROL_DIR=%s " PLUGREG_COMMAND
+                                       " set --timeout 1 all TT_DEPTH=9; : >%s; exit 1' : -n 1 cat %s", folder, done, done)),
+                    "they did not meet within 1 s");
+    assert_int_equal(ask(job, "0 depth"), 4);
+}
+
+static void a_command_inside_a_rank_does_not_take_its_place(void **state)
+{
+    (void)state;
+    struct child *job = job_start_with("env PMI_SIZE=2 PLUGREG_MPI_LIBRARY=/absent.so", TRANSPORT);
+    assert_int_not_equal(ask(job, "0 system " PLUGREG_COMMAND " set all TT_DEPTH=9 2>%s", scratch("said")), 0);
+    assert_contains(run_command("cat %s", scratch("said")).out, format_text("runs inside process %d", job->pid));
+    tell(job, "0 system " PLUGREG_COMMAND " set --local all TT_DEPTH=9 >/dev/null");
+    assert_int_equal(ask(job, "0 depth"), 9);
+}
+
 static void a_launcher_without_mpi_is_not_taken_for_one_node(void **state)
 {
     (void)state;
@@ -90,6 +126,9 @@ int main(void)
         TEST(open_mpi_changes_all_nodes_or_none),
         TEST(mpich_changes_all_nodes_or_none),
         TEST(nodes_with_different_files_or_no_job_change_nothing),
+        TEST(a_jobs_world_size_does_not_count_the_commands),
+        TEST(a_command_whose_fellows_never_come_gives_up),
+        TEST(a_command_inside_a_rank_does_not_take_its_place),
         TEST(a_launcher_without_mpi_is_not_taken_for_one_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -146,6 +146,23 @@ static void a_process_may_exit_during_a_request(void **state)
     assert_int_equal(count_sockets(), 0);
 }
 
+static void a_process_ends_with_its_hosts_last_thread(void **state)
+{
+    (void)state;
+#ifdef UNDER_TSAN
+    skip(); /* which has a thread of its own */
+#endif
+    /* A leak checker cannot look into a process whose main thread has ended. */
+    struct child *job = job_start_with("env ASAN_OPTIONS=detect_leaks=0", TRANSPORT);
+    assert_int_equal(ask(job, "0 end_main_thread"), job->pid);
+    /* The socket comes back only after the thread has looked whether it is the last. */
+    assert_int_equal(run_command("rm -r %s", socket_folder()).status, 0);
+    assert_eventually(count_sockets() == 1);
+    plugreg(0, "swap all codec " TWO);
+    assert_int_equal(child_finish(job).status, 0);
+    assert_int_equal(count_sockets(), 0);
+}
+
 static void a_forked_child_leaves_its_parents_socket_and_clients_alone(void **state)
 {
     (void)state;
@@ -305,6 +322,7 @@ int main(void)
         TEST(a_host_library_may_be_closed_during_a_request),
         TEST(requests_race_with_registries_that_come_and_go),
         TEST(a_process_may_exit_during_a_request),
+        TEST(a_process_ends_with_its_hosts_last_thread),
         TEST(a_forked_child_leaves_its_parents_socket_and_clients_alone),
         TEST(the_socket_of_a_dead_or_replaced_program_is_removed),
         TEST(a_daemon_that_closes_all_descriptors_keeps_its_files_and_its_socket),

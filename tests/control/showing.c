@@ -61,6 +61,22 @@ static void show_gives_what_serves_is_retired_and_is_kept(void **state)
     tell(job, "0 unpin");
 }
 
+static void each_registry_has_its_own_records(void **state)
+{
+    (void)state;
+    struct child *job = job_start();
+    job_add(job, 1, TWIN_TRANSPORT);
+    job_add(job, 2, OTHER_TRANSPORT);
+    tell(job, "2 load " TWO);
+    const json_t *registries = json_object_get(show_json(job), "registries");
+    assert_int_equal(json_array_size(registries), 3);
+    for (size_t i = 0; i < 3; i++) {
+        const json_t *registry = json_array_get(registries, i);
+        assert_int_equal(json_array_size(json_object_get(registry, "parameters")), 3);
+        assert_int_equal(json_array_size(json_object_get(registry, "rollbacks")), i == 2);
+    }
+}
+
 static void show_gives_values_with_origins_and_reads_none(void **state)
 {
     (void)state;
@@ -144,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(ps_lists_those_that_answer),
         TEST(show_gives_what_serves_is_retired_and_is_kept),
+        TEST(each_registry_has_its_own_records),
         TEST(show_gives_values_with_origins_and_reads_none),
         TEST(show_gives_vendors_and_fills_no_list),
         TEST(the_hosts_own_changes_and_failures_are_shown),
