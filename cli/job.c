@@ -149,13 +149,13 @@ static enum answer run_rollback(int argc, char **argv)
     "A process answers if it was started with PLUGREG_CONTROL=1, or its host has opened it.\n" \
     "If it was given " ADDRESS_VARIABLE ", give this command the same.\n"
 
-#define CHANGE_HELP \
-    "  --timeout SECONDS  how long a process's hooks, or MPI's start, may take; 300 by default\n" \
-    "  --skip-missing     leave out the processes that do not have what you name\n" \
-    "  --local            change only this node, even under a launcher\n" \
-    "  --json             print JSON\n\n" \
+#define CHANGE_HELP                                                                                \
+    "  --timeout SECONDS  how long a process's hooks, or MPI's start, may take; 300 by default\n"  \
+    "  --skip-missing     leave out the processes that do not have what you name\n"                \
+    "  --local            change only this node, even under a launcher\n"                          \
+    "  --json             print JSON\n\n"                                                          \
     "With all, every process on this node changes, or none does. Under mpirun or srun, with one\n" \
-    "command on each node, that holds for all the nodes together. The exit status is 1 if a\n" \
+    "command on each node, that holds for all the nodes together. The exit status is 1 if a\n"     \
     "process refuses, does not answer or does not have what you name.\n"
 
 const struct command ps_command = {

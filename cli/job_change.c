@@ -190,7 +190,8 @@ static enum plugreg_status prepare(struct operation *operation, const char **ess
     /* If all lack it, it is a mistake whatever the options. */
     bool skips = operation->order->skips_missing && missing < processes;
     for (size_t first = 0, count; first < peers->count; first += count) {
-        bool may_skip = !is_missing(peers->at + first, count = peers_of_process(peers, first)) || skips;
+        bool may_skip =
+            !is_missing(peers->at + first, count = peers_of_process(peers, first)) || skips;
         for (size_t i = first; i < first + count; i++) {
             const json_t *reply = peers->at[i].reply;
             if (!peers->at[i].status)
@@ -267,8 +268,8 @@ static enum plugreg_status operate(struct operation *operation, char **why)
     }
     status = nodes_vote(&operation->nodes, commit(operation, why), why);
     bool is_counted = !nodes_add_up(&operation->nodes, &operation->changed, NULL) &&
-        !nodes_add_up(&operation->nodes, &operation->skipped, NULL) &&
-        !nodes_add_up(&operation->nodes, &operation->forks, NULL);
+                      !nodes_add_up(&operation->nodes, &operation->skipped, NULL) &&
+                      !nodes_add_up(&operation->nodes, &operation->forks, NULL);
     if (!status)
         return PLUGREG_OK;
     const char *reason = cli_reason(status, *why);
@@ -344,8 +345,10 @@ static void report(const struct operation *operation, enum plugreg_status status
     for (size_t first = 0, count; !operation->nodes.mpi && first < peers->count; first += count)
         json_array_append_new(
             processes, process_json(operation, first, count = peers_of_process(peers, first)));
-    json_t *document = json_pack("{s:b, s:i, s:I, s:I, s:I, s:o}", "ok", true, "ranks", operation->nodes.size,
-        "changed", (json_int_t)changed, "skipped", (json_int_t)operation->skipped, "unreached_forks", (json_int_t)operation->forks, "processes", processes);
+    json_t *document =
+        json_pack("{s:b, s:i, s:I, s:I, s:I, s:o}", "ok", true, "ranks", operation->nodes.size,
+                  "changed", (json_int_t)changed, "skipped", (json_int_t)operation->skipped,
+                  "unreached_forks", (json_int_t)operation->forks, "processes", processes);
     if (status)
         cli_set_failure(document, status, why);
     if (operation->order->json) {
@@ -356,7 +359,9 @@ static void report(const struct operation *operation, enum plugreg_status status
         print_process(json_array_get(processes, i));
     if (operation->nodes.mpi && !status)
         printf("%d commands changed %ju process%s%s\n", operation->nodes.size, (uintmax_t)changed,
-               changed == 1 ? "" : "es", operation->skipped ? cli_format(", and skipped %ju", (uintmax_t)operation->skipped) : "");
+               changed == 1 ? "" : "es",
+               operation->skipped ? cli_format(", and skipped %ju", (uintmax_t)operation->skipped)
+                                  : "");
     peers_warn_of_forks(peers, changed ? operation->forks : 0);
     if (status)
         cli_complain(cli_text_at(document, "error"));

@@ -46,16 +46,18 @@ static void *keep_vigil(void *user)
     if (ends_within(vigil, limit - patience))
         return NULL;
     char *why = NULL;
-    enum plugreg_status status = plugreg_fail(&why, PLUGREG_TIMEOUT,
-                 "nothing was changed: a launcher started %lld commands, as %s says, and they did "
-                 "not meet within %g s; " ONE_NODE,
-                 vigil->launch.size, vigil->launch.variable, vigil->order->seconds);
+    enum plugreg_status status = plugreg_fail(
+        &why, PLUGREG_TIMEOUT,
+        "nothing was changed: a launcher started %lld commands, as %s says, and they did "
+        "not meet within %g s; " ONE_NODE,
+        vigil->launch.size, vigil->launch.variable, vigil->order->seconds);
     cli_fail(vigil->order->json, status, why);
     fflush(stdout);
     _exit(ANSWER_NO);
 }
 
-static enum plugreg_status join(struct nodes *nodes, const struct order *order, struct launch launch, char **why)
+static enum plugreg_status join(struct nodes *nodes, const struct order *order,
+                                struct launch launch, char **why)
 {
     struct vigil vigil = {PTHREAD_MUTEX_INITIALIZER, order, launch};
     pthread_t thread;
@@ -105,7 +107,8 @@ enum plugreg_status nodes_vote(const struct nodes *nodes, enum plugreg_status st
     return plugreg_group_vote(plugreg_mpi_group(nodes->mpi), status, own, why);
 }
 #else
-static enum plugreg_status join(struct nodes *nodes, const struct order *order, struct launch launch, char **why)
+static enum plugreg_status join(struct nodes *nodes, const struct order *order,
+                                struct launch launch, char **why)
 {
     (void)nodes;
     (void)order;

@@ -111,7 +111,7 @@ static void print_process(const json_t *process)
     RECORDS_EACH (registry, process, "registries")
         print_registry(registry);
     if (json_array_size(json_object_get(process, "kept")))
-        puts("closed, but still mapped");
+        puts("libraries that stay mapped");
     RECORDS_EACH (kept, process, "kept")
         print_row("kept",
                   cli_format("%s%s%s", field("", kept, "path"), field(", build ", kept, "build_id"),
@@ -221,7 +221,8 @@ static enum answer report(const char *target, bool has_details, bool json)
         json_decref(process);
     }
     if (json)
-        cli_json_print(json_pack("{s:b, s:I, s:O}", "ok", is_whole, "unreached_forks", (json_int_t)json_array_size(peers.forks), "processes", processes));
+        cli_json_print(json_pack("{s:b, s:I, s:O}", "ok", is_whole, "unreached_forks",
+                                 (json_int_t)json_array_size(peers.forks), "processes", processes));
     else
         peers_warn_of_forks(&peers, json_array_size(peers.forks));
     json_decref(processes);

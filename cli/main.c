@@ -71,7 +71,7 @@ static enum answer dispatch(int argc, char **argv)
         return ANSWER_USAGE;
     }
     if (*name)
-        fprintf(stderr, "plugreg: there is no command '%s'\n", name);
+        cli_complain(cli_format("there is no command '%s'", name));
     print_help(stderr);
     return ANSWER_USAGE;
 }

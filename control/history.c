@@ -154,7 +154,8 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
                             .successor = build_of(plugin)};
     struct deed *deed = own_deed_locked();
     bool by_command = deed && covers_locked(deed, slot);
-    if (by_command && deed->slot) /* a hook may go on to replace it again, as the host */
+    /* Only the first replacement is the command's. One that a hook then makes is the host's. */
+    if (by_command && deed->slot)
         deed->registry = NULL;
     if (!registries_include_locked(given.registry))
         return;

@@ -29,7 +29,8 @@ static bool has_ended_or_is_named(const char *thread, const char *name)
 bool last_threads_are_named(const char *name)
 {
     /* The link can be read for as long as the main thread runs, which is the usual answer. */
-    DIR *threads = readlink("/proc/self/exe", &(char){0}, 1) < 0 ? opendir("/proc/self/task") : NULL;
+    DIR *threads =
+        readlink("/proc/self/exe", &(char){0}, 1) < 0 ? opendir("/proc/self/task") : NULL;
     bool are_all = threads;
     for (const struct dirent *entry; are_all && (entry = readdir(threads));)
         are_all = *entry->d_name == '.' || has_ended_or_is_named(entry->d_name, name);

@@ -38,14 +38,17 @@ static struct {
 static bool step_unlocking(void);
 static struct worker worker = {.name = "plugreg-control", .step_unlocking = step_unlocking};
 
-/* So that the folder stays small where jobs get killed and nobody runs the command. */
+/*
+ * So that the folder stays small where jobs get killed and nobody runs the command. A name with a
+ * dot in front is that of a process which ended while it was making its socket.
+ */
 static void sweep(const struct private_folder *folder)
 {
     struct process_id own = address_own_id(), id;
     DIR *stream = own.pid_namespace ? opendir(folder->path) : NULL;
     for (const struct dirent *entry; stream && (entry = readdir(stream));)
-        if (address_parse_name(entry->d_name, &id) && id.pid_namespace == own.pid_namespace &&
-            kill(id.pid, 0) && errno == ESRCH)
+        if (address_parse_name(entry->d_name + (*entry->d_name == '.'), &id) &&
+            id.pid_namespace == own.pid_namespace && kill(id.pid, 0) && errno == ESRCH)
             unlinkat(folder->descriptor, entry->d_name, 0);
     if (stream)
         closedir(stream);
@@ -148,7 +151,7 @@ static void repair_unlocking(void)
     gate_leave_locked(&visit);
 }
 
-/* A process that has changed its user since could be given the other's rights by either of them. */
+/* A process that has changed its user answers nobody: either user would gain the other's rights. */
 static bool is_owner(int socket, uid_t owner)
 {
     struct ucred peer;

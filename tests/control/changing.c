@@ -91,7 +91,8 @@ static void all_skips_a_process_without_the_name_only_on_request(void **state)
     struct child *job = job_start(), *other = job_start_with("", OTHER_TRANSPORT);
     assert_contains(plugreg(1, "swap all codec " TWO),
                     format_text("nothing was changed: process %d: there is no slot named codec; "
-                                "--skip-missing", other->pid));
+                                "--skip-missing",
+                                other->pid));
     plugreg(1, "set all TT_DEPTH=9");
     assert_int_equal(ask(job, "0 value") + ask(job, "0 depth"), 101 + 4);
     assert_contains(plugreg(0, "swap --skip-missing all codec " TWO),
@@ -130,8 +131,11 @@ static void a_ctrl_c_cannot_come_between_two_commits(void **state)
 {
     (void)state;
     struct child *jobs[] = {job_start(), job_start()};
-    assert_int_not_equal(run_command("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=" PLUGIN(
-                             "control-interrupter") " " PLUGREG_COMMAND " set all TT_DEPTH=9").status, 0);
+    assert_int_not_equal(
+        run_command("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=" PLUGIN(
+                        "control-interrupter") " " PLUGREG_COMMAND " set all TT_DEPTH=9")
+            .status,
+        0);
     assert_eventually(ask(jobs[0], "0 depth") == 9 && ask(jobs[1], "0 depth") == 9);
 }
 
@@ -305,7 +309,8 @@ static void wrong_usage_is_2(void **state)
 {
     (void)state;
     static const char *const lines[] = {"ps 1",
-                                        "ps --local", "show --skip-missing all",
+                                        "ps --local",
+                                        "show --skip-missing all",
                                         "show",
                                         "show me",
                                         "show 0",

@@ -93,9 +93,12 @@ static void a_command_whose_fellows_never_come_gives_up(void **state)
     const char *folder = use_folder("lonely"), *done = scratch("done");
     assert_int_equal(mkfifo(done, S_IRUSR | S_IWUSR), 0);
     struct child *job = job_start();
-    assert_contains(launch(false, HYDRA, format_text("-n 1 sh -c 'PLUGREG_CONTROL_DIR=%s " PLUGREG_COMMAND
-                                       " set --timeout 1 all TT_DEPTH=9; : >%s; exit 1' : -n 1 cat %s", folder, done, done)),
-                    "they did not meet within 1 s");
+    assert_contains(
+        launch(false, HYDRA,
+               format_text("-n 1 sh -c 'PLUGREG_CONTROL_DIR=%s " PLUGREG_COMMAND
+                           " set --timeout 1 all TT_DEPTH=9; : >%s; exit 1' : -n 1 cat %s",
+                           folder, done, done)),
+        "they did not meet within 1 s");
     assert_int_equal(ask(job, "0 depth"), 4);
 }
 
@@ -103,8 +106,10 @@ static void a_command_inside_a_rank_does_not_take_its_place(void **state)
 {
     (void)state;
     struct child *job = job_start_with("env PMI_SIZE=2 PLUGREG_MPI_LIBRARY=/absent.so", TRANSPORT);
-    assert_int_not_equal(ask(job, "0 system " PLUGREG_COMMAND " set all TT_DEPTH=9 2>%s", scratch("said")), 0);
-    assert_contains(run_command("cat %s", scratch("said")).out, format_text("runs inside process %d", job->pid));
+    assert_int_not_equal(
+        ask(job, "0 system " PLUGREG_COMMAND " set all TT_DEPTH=9 2>%s", scratch("said")), 0);
+    assert_contains(run_command("cat %s", scratch("said")).out,
+                    format_text("runs inside process %d", job->pid));
     tell(job, "0 system " PLUGREG_COMMAND " set --local all TT_DEPTH=9 >/dev/null");
     assert_int_equal(ask(job, "0 depth"), 9);
 }

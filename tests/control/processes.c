@@ -192,7 +192,11 @@ static void the_socket_of_a_dead_or_replaced_program_is_removed(void **state)
     (void)state;
     child_kill(job_start());
     assert_int_equal(count_sockets(), 1);
+    const char *name = run_command("printf %%s $(ls %s)", socket_folder()).out;
+    const char *unready = format_text("%s/.%s", socket_folder(), name);
+    write_text(unready, "");
     struct child *job = job_start();
+    assert_int_not_equal(access(unready, F_OK), 0);
     assert_int_equal(count_sockets(), 1);
     /* After an exec, its PID is that of another program, as when a PID is used again. */
     assert_int_equal(ask(job, "0 exec"), job->pid);

@@ -151,6 +151,7 @@ static void a_users_text_stays_text(void **state)
     assert_text(find(show_json(job), "parameters", "name", "TT_LABEL"), "value",
                 "a\033[2J\"\xef\xbf\xbd");
     assert_null(strchr(plugreg(1, "swap all codec '/\033[2J'"), '\033'));
+    assert_null(strchr(plugreg(2, "'\033[2J'"), '\033'));
     plugreg(1, "swap all codec /$(printf %%04000d 0)");
     assert_true(shows(job, "000...\n"));
 }
