@@ -9,6 +9,7 @@
 #include "control/registries.h"
 #include "control/step.h"
 #include "registry/base/cancellation.h"
+#include "registry/base/failure.h"
 #include "registry/process/environment.h"
 #include "registry/process/observer.h"
 #include "registry/process/process.h"
@@ -62,6 +63,11 @@ static enum plugreg_status open_in_gate(void *user, char **why)
     if (has_borrowed_rights())
         return plugreg_fail(why, PLUGREG_REFUSED,
                             "a setuid or setgid process does not answer the plugreg command");
+    /* A child runs its handlers in the order of their making, so this follows the core's. */
+    static bool has_handler;
+    if (opening->in_forks_too && !has_handler &&
+        !(has_handler = !pthread_atfork(NULL, NULL, listener_resume_in_child)))
+        return fail_no_memory(why);
     environment_note();
     enum plugreg_status status = listener_start(why);
     if (status)

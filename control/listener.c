@@ -211,13 +211,20 @@ static bool step_unlocking(void)
     return true;
 }
 
+static enum plugreg_status fail_for_thread(int error, char **why)
+{
+    return plugreg_fail(why, PLUGREG_SYSTEM, "the control socket's thread cannot start: %s",
+                        strerror(error));
+}
+
 enum plugreg_status listener_start(char **why)
 {
     writer_lock();
     bool is_started = listener.root;
+    int error = is_started ? worker_start_locked(&worker) : 0; /* a child may have failed to */
     writer_unlock();
     if (is_started)
-        return PLUGREG_OK;
+        return error ? fail_for_thread(error, why) : PLUGREG_OK;
     const char *named = process_getenv(ADDRESS_VARIABLE);
     char *root = named && *named ? path_absolute(named) : strdup("");
     if (!root)
@@ -230,13 +237,12 @@ enum plugreg_status listener_start(char **why)
     writer_lock();
     listener.root = root;
     listener.owner = geteuid();
-    int error = worker_start_locked(&worker);
+    error = worker_start_locked(&worker);
     writer_unlock();
     if (!error)
         return PLUGREG_OK;
     listener_stop();
-    return plugreg_fail(why, PLUGREG_SYSTEM, "the control socket's thread cannot start: %s",
-                        strerror(error));
+    return fail_for_thread(error, why);
 }
 
 void listener_stop(void)
@@ -265,10 +271,19 @@ bool listener_reset_after_fork_locked(bool goes_on)
     free(listener.path);
     listener.path = NULL;
     worker_reset_after_fork_locked(&worker);
-    listener.is_new_child = goes_on && listener.root && !worker_start_locked(&worker);
+    listener.is_new_child = goes_on && listener.root;
     if (!listener.is_new_child) {
         free(listener.root);
         listener.root = NULL;
     }
     return listener.is_new_child;
+}
+
+/* If the thread cannot start, the child keeps its mark. */
+void listener_resume_in_child(void)
+{
+    writer_lock();
+    if (listener.is_new_child)
+        worker_start_locked(&worker);
+    writer_unlock();
 }

@@ -16,4 +16,10 @@ const char *listener_root_locked(void);
 /* With `goes_on`, a child of a started one gets a socket of its own. Returns whether it will. */
 bool listener_reset_after_fork_locked(bool goes_on);
 
+/*
+ * Starts that child's thread. It must come after every copy of plugreg has been reset: glibc gives
+ * it the stack of one of the parent's threads, where another copy may still have records.
+ */
+void listener_resume_in_child(void);
+
 #endif

@@ -13,7 +13,7 @@ static struct plugreg *registry_at(struct cds_list_head *link)
 void registries_add_locked(struct plugreg *registry)
 {
     struct cds_list_head *older = registries.prev;
-    while (registry_at(older) && registry_at(older)->serial > registry->serial)
+    while (older != &registries && registry_at(older)->serial > registry->serial)
         older = older->prev;
     cds_list_add(&registry->in_observer, older);
 }

@@ -71,6 +71,18 @@ static void forks_answer_on_request_and_keep_the_history(void **state)
     }
 }
 
+/* It gets the stack of one of the parent's threads, which the core's handler still reads. */
+static void a_childs_thread_starts_after_the_cores_fork_handler(void **state)
+{
+    (void)state;
+    struct child *job = start_parent("PLUGREG_CONTROL=0 PLUGREG_CONTROL_FORKS=1");
+    tell(job, "0 watch_forks");
+    tell(job, "0 open");
+    ask(job, "0 fork");
+    assert_int_equal(ask(job, "0 threads_at_fork"), 1);
+    assert_eventually(count_sockets() == 2);
+}
+
 static void the_forks_of_a_closed_process_leave_nothing(void **state)
 {
     (void)state;
@@ -85,6 +97,7 @@ int main(void)
         TEST(the_command_names_the_forks_that_it_cannot_reach),
         TEST(a_fork_is_named_only_while_it_has_a_registry_and_is_closed),
         TEST(forks_answer_on_request_and_keep_the_history),
+        TEST(a_childs_thread_starts_after_the_cores_fork_handler),
         TEST(the_forks_of_a_closed_process_leave_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,10 +4,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-ssize_t send(int socket, const void *bytes, size_t size, int flags)
+ssize_t send(int fd, const void *buf, size_t n, int flags)
 {
-    ssize_t sent = sendto(socket, bytes, size, flags, NULL, 0);
-    if (size == sizeof "commit" && !memcmp(bytes, "commit", size)) {
+    ssize_t sent = sendto(fd, buf, n, flags, NULL, 0);
+    if (n == sizeof "commit" && !memcmp(buf, "commit", n)) {
         signal(SIGINT, SIG_DFL); /* a shell's background jobs ignore it */
         kill(getpid(), SIGINT);
     }

@@ -45,6 +45,15 @@ static int fork_and_wait(void)
     return waitpid(child, &status, 0) == child ? status : -1;
 }
 
+static int threads_at_fork;
+
+/* The folder has a link for each thread, and the usual two. */
+static void count_threads_at_fork(void)
+{
+    struct stat info;
+    threads_at_fork = stat("/proc/self/task", &info) ? -1 : (int)info.st_nlink - 2;
+}
+
 static void *take_orders(void *unused);
 
 /* As with a library that leaves the work to its threads. The process ends with the last of them. */
@@ -68,6 +77,10 @@ static int obey(void **transport, const char *order, const char *argument)
         return execl("/proc/self/exe", "job", NULL);
     if (!strcmp(order, "exit"))
         exit(EXIT_SUCCESS);
+    if (!strcmp(order, "watch_forks"))
+        return pthread_atfork(NULL, NULL, count_threads_at_fork);
+    if (!strcmp(order, "threads_at_fork"))
+        return threads_at_fork;
     if (!strcmp(order, "end_main_thread"))
         end_main_thread();
     if (!strcmp(order, "system"))
