@@ -1,6 +1,8 @@
 #include "control/listener.h"
 
 #include "control/address.h"
+#include "control/fork_mark.h"
+#include "control/last_thread.h"
 #include "control/session.h"
 #include "registry/base/failure.h"
 #include "registry/base/path.h"
@@ -30,19 +32,23 @@ static struct {
     char *path;
     struct descriptor socket;
     struct descriptor next; /* while it is being bound, so that a fork closes this one too */
+    bool is_new_child;      /* whose thread has yet to make its first socket */
 } listener;
 
 static bool step_unlocking(void);
 static struct worker worker = {.name = "plugreg-control", .step_unlocking = step_unlocking};
 
-/* So that the folder stays small where jobs get killed and nobody runs the command. */
+/*
+ * So that the folder stays small where jobs get killed and nobody runs the command. A name with a
+ * dot in front is that of a process which ended while it was making its socket.
+ */
 static void sweep(const struct private_folder *folder)
 {
     struct process_id own = address_own_id(), id;
     DIR *stream = own.pid_namespace ? opendir(folder->path) : NULL;
     for (const struct dirent *entry; stream && (entry = readdir(stream));)
-        if (address_parse_name(entry->d_name, &id) && id.pid_namespace == own.pid_namespace &&
-            kill(id.pid, 0) && errno == ESRCH)
+        if (address_parse_name(entry->d_name + (*entry->d_name == '.'), &id) &&
+            id.pid_namespace == own.pid_namespace && kill(id.pid, 0) && errno == ESRCH)
             unlinkat(folder->descriptor, entry->d_name, 0);
     if (stream)
         closedir(stream);
@@ -76,6 +82,7 @@ static void replace_unlocking(struct descriptor socket, char *path)
     descriptor_close(&listener.socket);
     listener.socket = socket;
     listener.path = path;
+    fork_mark_remove_locked();
     writer_unlock();
     if (old_path)
         unlink(old_path);
@@ -144,7 +151,7 @@ static void repair_unlocking(void)
     gate_leave_locked(&visit);
 }
 
-/* A process that has changed its user since could be given the other's rights by either of them. */
+/* A process that has changed its user answers nobody: either user would gain the other's rights. */
 static bool is_owner(int socket, uid_t owner)
 {
     struct ucred peer;
@@ -176,6 +183,11 @@ static bool step_unlocking(void)
 {
     if (!listener.root || process_exiting_locked())
         return false;
+    if (listener.is_new_child) {
+        listener.is_new_child = false;
+        repair_unlocking();
+        return true;
+    }
     /* Under the lock, so that no fork comes before the connection is on its list. */
     int socket = descriptor_number(&listener.socket);
     struct descriptor accepted = descriptor_adopt(accept4(socket, NULL, NULL, SOCK_CLOEXEC));
@@ -187,20 +199,32 @@ static bool step_unlocking(void)
     writer_unlock();
     int ready = poll(&(struct pollfd){.fd = is_short ? -1 : socket, .events = POLLIN}, 1,
                      is_short ? SHORTAGE_PAUSE_MS : CHECK_MS);
+    bool is_last = !ready && last_threads_are_named(worker.name);
     writer_lock();
+    if (is_last) {
+        replace_unlocking((struct descriptor){0}, NULL);
+        return false;
+    }
     if (listener.root && !process_exiting_locked() &&
         (!ready || descriptor_number(&listener.socket) < 0))
         repair_unlocking();
     return true;
 }
 
+static enum plugreg_status fail_for_thread(int error, char **why)
+{
+    return plugreg_fail(why, PLUGREG_SYSTEM, "the control socket's thread cannot start: %s",
+                        strerror(error));
+}
+
 enum plugreg_status listener_start(char **why)
 {
     writer_lock();
     bool is_started = listener.root;
+    int error = is_started ? worker_start_locked(&worker) : 0; /* a child may have failed to */
     writer_unlock();
     if (is_started)
-        return PLUGREG_OK;
+        return error ? fail_for_thread(error, why) : PLUGREG_OK;
     const char *named = process_getenv(ADDRESS_VARIABLE);
     char *root = named && *named ? path_absolute(named) : strdup("");
     if (!root)
@@ -213,13 +237,12 @@ enum plugreg_status listener_start(char **why)
     writer_lock();
     listener.root = root;
     listener.owner = geteuid();
-    int error = worker_start_locked(&worker);
+    error = worker_start_locked(&worker);
     writer_unlock();
     if (!error)
         return PLUGREG_OK;
     listener_stop();
-    return plugreg_fail(why, PLUGREG_SYSTEM, "the control socket's thread cannot start: %s",
-                        strerror(error));
+    return fail_for_thread(error, why);
 }
 
 void listener_stop(void)
@@ -235,13 +258,32 @@ void listener_stop(void)
     free(root);
 }
 
+const char *listener_root_locked(void)
+{
+    return listener.root;
+}
+
 /* The socket and its name stay the parent's. */
-void listener_reset_after_fork_locked(void)
+bool listener_reset_after_fork_locked(bool goes_on)
 {
     descriptor_close(&listener.socket);
     descriptor_close(&listener.next);
-    free(listener.root);
     free(listener.path);
-    listener.root = listener.path = NULL;
+    listener.path = NULL;
     worker_reset_after_fork_locked(&worker);
+    listener.is_new_child = goes_on && listener.root;
+    if (!listener.is_new_child) {
+        free(listener.root);
+        listener.root = NULL;
+    }
+    return listener.is_new_child;
+}
+
+/* If the thread cannot start, the child keeps its mark. */
+void listener_resume_in_child(void)
+{
+    writer_lock();
+    if (listener.is_new_child)
+        worker_start_locked(&worker);
+    writer_unlock();
 }
