@@ -219,10 +219,26 @@ static enum plugreg_status record_plugin(const struct step *step, const struct p
     return status;
 }
 
+/* The NCCL adapter fills an empty slot again with the file that was last put there. */
+static enum plugreg_status check_emptying_undoes(const struct plugreg_slot *slot, char **why)
+{
+    writer_lock();
+    const struct slot_config *config = slot_config_locked(slot);
+    bool remembers = config && config->extras && config->extras->published_locked;
+    writer_unlock();
+    return remembers ? plugreg_fail(why, PLUGREG_REFUSED,
+                                    "%s was empty before, and its next use would load the same "
+                                    "file again; swap to the plugin that you want",
+                                    slot->name.text)
+                     : PLUGREG_OK;
+}
+
 static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_plugin **plugin,
                                         struct message *reply, char **why)
 {
     enum plugreg_status status = check_slot(step->slot, why);
+    if (!status && step->undone && !step->plugin)
+        status = check_emptying_undoes(step->slot, why);
     if (!status && step->plugin)
         status = step->undone && step->undone[0]->build_id
                      ? prepare_earlier(step->undone[0], plugin, why)

@@ -11,7 +11,7 @@ void die(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     fputs("bench-report: ", stderr);
-    vfprintf(stderr, format, arguments); /* NOLINT(clang-analyzer-valist.Uninitialized) */
+    vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
     exit(EXIT_FAILURE);

@@ -70,7 +70,7 @@ BENCH_BESIDE("shown/set_command", "shown/help_command");
 BENCH("shown/swap_command", .setup = open_host)
 {
     BENCH_REPEAT (run)
-        command_run((char *[]){"plugreg", "swap", "all", "codec", CODEC_FILE, NULL});
+        command_run((char *[]){"plugreg", "swap", "all", "codec", (CODEC_FILE), NULL});
 }
 BENCH_BESIDE("shown/swap_command", "shown/help_command");
 

@@ -24,7 +24,7 @@ PLUGREG_BEGIN_DECLS
  *
  * It starts a thread that answers on a local socket, for all registries, present and future. Hooks
  * and listeners may then run on that thread. Each success needs its own plugreg_control_close(3). A
- * forked child is closed until it calls this itself.
+ * forked child is closed until it calls this itself, unless PLUGREG_CONTROL_FORKS=1 was set.
  *
  * @return PLUGREG_REFUSED in a setuid or setgid process. PLUGREG_SYSTEM if the socket's folder is
  * not safe, or cannot be used.

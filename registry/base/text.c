@@ -26,7 +26,10 @@ bool text_append(char **text, size_t *length, const char *format, va_list argume
 void plugreg_text_print(const char *text, FILE *stream)
 {
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        if (*byte < ' ' || *byte == 0x7f)
+        /* UTF-8's U+0080 to U+009F, which a terminal takes for controls too. */
+        if (byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] <= 0x9f)
+            fprintf(stream, "\\xc2\\x%02x", *++byte);
+        else if (*byte < ' ' || *byte == 0x7f)
             fprintf(stream, "\\x%02x", *byte);
         else
             putc(*byte, stream);

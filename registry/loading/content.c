@@ -1,6 +1,7 @@
 /* Identifies a library by its build id, or else by a hash of its file. */
 #include "registry/loading/content.h"
 
+#include "registry/base/cancellation.h"
 #include "registry/base/failure.h"
 #include "registry/loading/image.h"
 
@@ -52,7 +53,9 @@ enum plugreg_status plugreg_library_identify(const struct plugreg_library *libra
         return fail_null(why, __func__);
     uint64_t hash = library->content;
     if (!*library->build_id && !library->copy) {
+        cancellation_defer();
         enum plugreg_status status = hash_in_place(library, &hash, why);
+        cancellation_allow();
         if (status)
             return status;
     }

@@ -49,8 +49,10 @@ static void claim(struct copy *copy, unsigned first)
 
 static void unmap(struct copy *copy)
 {
+    /* Whole pages, or ThreadSanitizer keeps the tail's history for the next library there. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), mapped = (copy->size + page - 1) / page * page;
     if (copy->bytes)
-        munmap(copy->bytes, copy->size);
+        munmap(copy->bytes, mapped);
     if (copy->lock >= 0)
         close(copy->lock);
     copy->bytes = NULL;

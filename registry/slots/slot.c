@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-#include <urcu/compiler.h>
-
 struct plugreg_plugin *plugreg_slot_pin_slow_(const struct plugreg_slot *slot)
 {
     struct plugreg_guard guard = plugreg_read_begin();

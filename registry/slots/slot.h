@@ -8,6 +8,8 @@
 
 #include <plugreg/slot.h>
 
+#include <urcu/compiler.h>
+
 /*
  * Three addresses in a slot name gates. A first use enters the other two from inside the first.
  *

@@ -76,7 +76,7 @@ mutant memory-freed-at-once plain torture.run registry/process/grace.c \
 mutant fini-skipped plain torture.run registry/slots/plugin.c \
     'spec->fini(spec->user, plugin_of(instance));' '(void)0;'
 mutant copy-leaked plain torture.run registry/loading/copy.c \
-    'munmap(copy->bytes, copy->size);' '(void)0;'
+    'munmap(copy->bytes, mapped);' '(void)0;'
 mutant go-ahead-after-timeout plain torture.run registry/process/gate.c \
     'while (visit->wake && writer_wait_on_locked(&wake, deadline))' \
     'for (deadline = clock_after_ms(10); visit->wake;)

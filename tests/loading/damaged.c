@@ -1,6 +1,7 @@
 /* Files of the right length whose headers are wrong, and paths that only look special. */
 #include "tests/loading/loading.h"
 
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -132,12 +133,39 @@ static void removed_file_without_build_id_cannot_be_identified(void **state)
     plugreg_library_close(library);
 }
 
+static void *identify_though_cancelled(void *library)
+{
+    char *identity = NULL;
+    pthread_cancel(pthread_self());
+    plugreg_library_identify(library, &identity, NULL);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    return identity;
+}
+
+static void hashing_a_file_is_no_cancellation_point(void **state)
+{
+    (void)state;
+    struct plugreg_library *library =
+        open_ok(edit_headers(copy_over(BUILT("value_1"), scratch("libplain.so")),
+                             remove_notes_and_sections),
+                0);
+    pthread_t thread;
+    void *identity;
+    assert_int_equal(pthread_create(&thread, NULL, identify_though_cancelled, library), 0);
+    assert_int_equal(pthread_join(thread, &identity), 0);
+    assert_ptr_not_equal(identity, PTHREAD_CANCELED);
+    assert_contains(identity, "content ");
+    free(identity);
+    plugreg_library_close(library);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(damaged_headers_are_refused),
         cmocka_unit_test(damaged_dynamic_section_is_refused),
         cmocka_unit_test(other_byte_order_is_named),
+        cmocka_unit_test(hashing_a_file_is_no_cancellation_point),
         cmocka_unit_test(damaged_note_costs_only_the_build_id),
         cmocka_unit_test(longer_word_is_not_origin),
         cmocka_unit_test(lack_of_descriptors_is_not_the_files_fault),

@@ -43,11 +43,12 @@ static void names_each_parameter_its_values_and_their_ranks(void **state)
     job_set(job, 0, "NET_CHANNELS", "2");
     job_set(job, 3, "NET_CHANNELS", "8");
     job_set(job, 4, "NET_TOPOLOGY", "");
-    job_set(job, 5, "NET_TOPOLOGY", "a\nb");
+    job_set(job, 5, "NET_TOPOLOGY", "a\nb\xc2\x9b");
     assert_string_equal(
         job_verdict(job, job_agree, PLUGREG_DISAGREE), DIFFER
         "parameter NET_CHANNELS is \"4\" on ranks 1-2,4-5, \"2\" on rank 0, \"8\" on rank 3; "
-        "parameter NET_TOPOLOGY is unset on ranks 0-3, \"\" on rank 4, \"a\\x0ab\" on rank 5");
+        "parameter NET_TOPOLOGY is unset on ranks 0-3, \"\" on rank 4, \"a\\x0ab\\xc2\\x9b\" on "
+        "rank 5");
     const struct plugreg_report *report = job->members[2].report;
     assert_int_equal(report->count, 2);
     assert_false(report->incomplete);
@@ -56,7 +57,7 @@ static void names_each_parameter_its_values_and_their_ranks(void **state)
     assert_int_equal(common->range_count, 2);
     assert_int_equal(common->ranges[1].first, 4);
     assert_int_equal(common->ranges[1].last, 5);
-    assert_string_equal(report->differences[1].holdings[2].text, "a\nb");
+    assert_string_equal(report->differences[1].holdings[2].text, "a\nb\xc2\x9b");
     job_end(job);
 }
 
