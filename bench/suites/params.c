@@ -65,7 +65,7 @@ BENCH("param/scope_other", .flags = BENCH_READ, .setup = attach)
 
 static void *attach_with_a_plugin(int64_t size)
 {
-    struct fixture *fixture = attach(size);
+    struct fixture *fixture = (struct fixture *)attach(size);
     struct plugreg_assignment override = {"OFI_NCCL_TCP_RAILS", "2"};
     BENCH_OK(plugreg_params_attach(fixture->registry, &tcp_params, BENCH_WHY));
     BENCH_OK(plugreg_scope_create(&ofi_params, &override, 1, &fixture->scope, BENCH_WHY));

@@ -65,7 +65,7 @@ mutant() {
 # Fresh times throughout, so that nothing is left of a bug that an interrupted run planted.
 rm -rf "$copy"
 mkdir -p "$copy"
-cp -r "$root"/{CMakeLists.txt,cmake,include,atomics,registry,adapters,examples,tests} "$copy"
+cp -r "$root"/{CMakeLists.txt,cmake,include,atomics,registry,control,adapters,examples,tests} "$copy"
 
 mutant no-grace-period plain torture.run atomics/sections.c \
     'urcu_bp_synchronize_rcu();' ''
