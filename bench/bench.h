@@ -50,6 +50,7 @@ struct bench_case {
     void (*background)(void *fixture);
     int background_threads; /* 0 means 1 */
     int batch; /* iterations in a latency sample; 0 means 250 for a read, and 1 for a write */
+    void (*before_sample)(struct bench_run *run); /* untimed */
 };
 
 /*

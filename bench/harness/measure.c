@@ -74,8 +74,11 @@ static int64_t *take_samples(struct measurement *measurement, int64_t count, int
     int64_t *samples = malloc((size_t)count * sizeof *samples);
     BENCH_CHECK(samples);
     measurement->run.iterations = batch;
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
+        if (measurement->point->spec->before_sample)
+            measurement->point->spec->before_sample(&measurement->run);
         samples[i] = time_copy(measurement, measurement->point->copies[i % BENCH_COPIES]);
+    }
     qsort(samples, (size_t)count, sizeof *samples, by_value);
     return samples;
 }

@@ -38,7 +38,7 @@ void table_add_figure(json_t *row, const struct result *result)
     double value = result->median;
     const char *last_word = strrchr(result->figure, '_');
     if (!strstr(" ns p50 p99 p999 ", last_word ? last_word + 1 : result->figure)) {
-        table_add_cell(row, "%.0f", value);
+        table_add_cell(row, "%.*f", value < 1 ? 2 : 0, value);
         return;
     }
     static const char *const units[] = {"ns", "us", "ms", "s"};

@@ -11,7 +11,9 @@ PARAM_NAMES(DECLARE)
 PLUGREG_PARAM_INT(ofi, live, "LIVE", 4, "", PLUGREG_LIVE);
 PLUGREG_PARAM_LIVE_STRING(ofi, topo_file, "TOPO_FILE", PARAM_STRING, "");
 
-PLUGREG_PARAMS(tcp, "OFI_NCCL_TCP_");
+PLUGREG_PARAMS(net, "NET_");
+PLUGREG_PARAM_INT(net, depth, "DEPTH", 4, "", PLUGREG_LIVE);
+PLUGREG_PARAMS(tcp, "NET_TCP_");
 PLUGREG_PARAM_INT(tcp, rails, "RAILS", 4, "");
 
 struct fixture {
@@ -65,11 +67,14 @@ BENCH("param/scope_other", .flags = BENCH_READ, .setup = attach)
 
 static void *attach_with_a_plugin(int64_t size)
 {
-    struct fixture *fixture = (struct fixture *)attach(size);
-    struct plugreg_assignment override = {"OFI_NCCL_TCP_RAILS", "2"};
-    BENCH_OK(plugreg_params_attach(fixture->registry, &tcp_params, BENCH_WHY));
-    BENCH_OK(plugreg_scope_create(&ofi_params, &override, 1, &fixture->scope, BENCH_WHY));
-    return fixture;
+    (void)size;
+    static struct fixture fixture;
+    struct plugreg_assignment override = {"NET_TCP_RAILS", "2"};
+    BENCH_OK(plugreg_create(NULL, &fixture.registry, BENCH_WHY));
+    BENCH_OK(plugreg_params_attach(fixture.registry, &net_params, BENCH_WHY));
+    BENCH_OK(plugreg_params_attach(fixture.registry, &tcp_params, BENCH_WHY));
+    BENCH_OK(plugreg_scope_create(&net_params, &override, 1, &fixture.scope, BENCH_WHY));
+    return &fixture;
 }
 
 /* The host's own parameter, through a scope that overrides a plugin's. */
@@ -77,7 +82,7 @@ BENCH("param/scope_for_two_sets", .flags = BENCH_READ, .setup = attach_with_a_pl
 {
     const struct plugreg_scope *scope = ((struct fixture *)run->fixture)->scope;
     BENCH_REPEAT (run)
-        BENCH_KEEP(ofi_live_in(scope));
+        BENCH_KEEP(net_depth_in(scope));
 }
 
 BENCH("param/view", .flags = BENCH_READ, .setup = attach)

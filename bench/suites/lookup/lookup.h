@@ -34,6 +34,9 @@ typedef const void *table_find(void *table, int thread, struct key key);
 /* Makes the table, and checks that it finds what it should and nothing else. */
 struct lookups *lookups_new(enum shape shape, int64_t count, table_make *make, table_find *find);
 
+/* A caller has its name at hand. Without this, a tail would be the wait for the next queries. */
+void fetch_queries(struct bench_run *run);
+
 /* Reads enough memory to push a table out of every cache. */
 void evict_caches(void);
 
@@ -62,7 +65,7 @@ void evict_caches(void);
     LOOKUP_SETUP_(make##_long, SHAPE_LONG, make, find)                                           \
     BENCH("hit/" label, .flags = BENCH_READ | BENCH_SWEEP | BENCH_LATENCY | (more_flags),        \
           .sizes = {1000, 1, 10, 10000, 100000}, .setup = make##_mixed, .background = (write),   \
-          .batch = LATENCY_BATCH)                                                                \
+          .batch = LATENCY_BATCH, .before_sample = fetch_queries)                                \
     {                                                                                            \
         LOOKUP_LOOP(run, find, present, run->iterations);                                        \
     }                                                                                            \

@@ -84,6 +84,15 @@ struct lookups *lookups_new(enum shape shape, int64_t count, table_make *make, t
     return lookups;
 }
 
+void fetch_queries(struct bench_run *run)
+{
+    const struct lookups *lookups = run->fixture;
+    for (size_t i = 0; i < LATENCY_BATCH; i++) {
+        struct key key = lookups->present[(run->cursor + i) % QUERY_COUNT];
+        BENCH_KEEP(key.text[0] + key.text[key.length]);
+    }
+}
+
 void evict_caches(void)
 {
     static char *memory;

@@ -110,7 +110,7 @@ PROGRAM_CASE("agree_real/open_mpi_allgather", TWO_RANKS(OPEN_MPI, "allgather"))
 PROGRAM_CASE("agree_real/mpich", TWO_RANKS(HYDRA, "agree"))
 PROGRAM_CASE("agree_real/mpich_allgather", TWO_RANKS(HYDRA, "allgather"))
 PROGRAM_CASE("agree_real/open_mpi_after_a_change", TWO_RANKS(OPEN_MPI, "change"))
-BENCH_BESIDE("agree_real/open_mpi_after_a_change own_ns", "agree_real/open_mpi_allgather own_ns");
+BENCH_BESIDE("agree_real/open_mpi own_ns", "agree_real/open_mpi_after_a_change own_ns");
 BENCH_AT_MOST("agree_real/open_mpi own_ns", "agree_real/open_mpi_allgather own_ns", 2);
 BENCH_AT_MOST("agree_real/mpich own_ns", "agree_real/mpich_allgather own_ns", 2);
 BENCH_UNDER("agree_real/open_mpi bytes", 16);
