@@ -101,6 +101,9 @@ static void measure_latency(struct measurement *measurement, int64_t count)
     } percentiles[] = {{"p50", 500}, {"p99", 990}, {"p999", 999}};
     const struct bench_case *spec = measurement->point->spec;
     int batch = spec->batch ? spec->batch : spec->flags & BENCH_READ ? READ_BATCH : 1;
+    /* Other cases have emptied the caches, and refilling them would be the whole tail. */
+    if (spec->flags & BENCH_READ)
+        free(take_samples(measurement, count / 10, batch));
     double timer = timer_cost(measurement);
     int64_t *samples = take_samples(measurement, count, batch);
     for (size_t i = 0; i < (count >= 1000 ? 3U : 2U); i++) {
