@@ -106,7 +106,8 @@ struct nodes {
     int rank, size;
 };
 
-/* MPI cannot give up, so this ends the command if the others do not come within the order's time.
+/*
+ * MPI cannot give up, so this ends the command if the others do not come within the order's time.
  */
 enum plugreg_status nodes_join(struct nodes *nodes, const struct order *order, char **why);
 void nodes_leave(struct nodes *nodes);

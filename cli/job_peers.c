@@ -164,7 +164,8 @@ static sigset_t block_signals(void)
     return before;
 }
 
-/* A Ctrl-C waits until all have the request, or only some would commit. `advance` sees a failure.
+/*
+ * A Ctrl-C waits until all have the request, or only some would commit. `advance` sees a failure.
  */
 static void send_to_all(const struct peer *peers, size_t count, struct exchange *exchanges)
 {

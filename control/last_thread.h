@@ -1,4 +1,5 @@
-/* A process whose main thread calls pthread_exit ends with its last thread. That must not be ours.
+/*
+ * A process whose main thread calls pthread_exit ends with its last thread. That must not be ours.
  */
 #ifndef CONTROL_LAST_THREAD_H
 #define CONTROL_LAST_THREAD_H

@@ -1,4 +1,5 @@
-/* The main reads and a swap in a library that has plugreg linked in, beside the shared library's.
+/*
+ * The main reads and a swap in a library that has plugreg linked in, beside the shared library's.
  */
 #include "bench/suites/codec.h"
 

@@ -12,7 +12,8 @@
 #define TWO PLUGIN("control-2")
 #define THREE PLUGIN("control-3")
 
-/* Each has a fixed slot. The last has the live slot "tuner" and OT_*; the others "codec" and TT_*.
+/*
+ * Each has a fixed slot. The last has the live slot "tuner" and OT_*; the others "codec" and TT_*.
  */
 #define TRANSPORT PLUGIN("control-transport")
 #define TWIN_TRANSPORT PLUGIN("control-twin")

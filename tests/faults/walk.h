@@ -1,4 +1,5 @@
-/* Runs a job again and again, failing the Nth allocation or system call of each step, for every N.
+/*
+ * Runs a job again and again, failing the Nth allocation or system call of each step, for every N.
  */
 #ifndef TESTS_FAULTS_WALK_H
 #define TESTS_FAULTS_WALK_H

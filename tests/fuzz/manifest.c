@@ -20,7 +20,8 @@ static char *parse(const char *before, const uint8_t *data, size_t size, const c
     return copy;
 }
 
-/* A name is part of the input, on one line, and a comment above it or a line below changes nothing.
+/*
+ * A name is part of the input, on one line, and a comment above it or a line below changes nothing.
  */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,4 +1,5 @@
-/* Any bytes as a settings file; and any bytes as a value, which must survive being written to one.
+/*
+ * Any bytes as a settings file; and any bytes as a value, which must survive being written to one.
  */
 #include "registry/params/conf.h"
 

@@ -117,7 +117,8 @@ static void load_in_a_section(void)
     net->in_section(stall_and_load);
 }
 
-/* Each of the load's calls into the loader would otherwise wait for the fork, which waits for it.
+/*
+ * Each of the load's calls into the loader would otherwise wait for the fork, which waits for it.
  */
 static void a_section_that_the_hosts_grace_period_waits_for_may_load(void)
 {

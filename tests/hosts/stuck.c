@@ -1,4 +1,5 @@
-/* A reader that does not leave, and a pin that is never dropped. STUCK_SECONDS lengthens the first.
+/*
+ * A reader that does not leave, and a pin that is never dropped. STUCK_SECONDS lengthens the first.
  */
 #include "tests/hosts/host.h"
 

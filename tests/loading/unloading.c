@@ -173,7 +173,8 @@ static void kept_copy_serves_the_same_content_only(void **state)
         assert_int_equal(call_once(copy_over(one, path), kept, "count_calls"), 2);
         assert_int_equal(call_once(rename_over(two, path), COPY, "count_calls"), 3);
         assert_int_equal(call_once(path, COPY | PLUGREG_LIBRARY_LAZY, "count_calls"), 1);
-        /* It takes the path of the file that it now stands for, unless it is in use under another.
+        /*
+         * It takes the path of the file that it now stands for, unless it is in use under another.
          */
         const char *other = copy_over(two, scratch("other/librenamed.so"));
         struct plugreg_library *library = open_ok(other, kept);

@@ -1,4 +1,5 @@
-/* One of several real ranks that swap from the plugin argv[1] to argv[2], and update a parameter.
+/*
+ * One of several real ranks that swap from the plugin argv[1] to argv[2], and update a parameter.
  */
 #include "tests/mpi/require.h"
 #include "tests/mpi/transport.h"

@@ -17,7 +17,8 @@ static const int faults[] = {SIGFPE, SIGILL, SIGSEGV, SIGBUS, SIGSYS};
 static struct sigaction first_actions[COUNT(faults)];
 
 #ifdef UNDER_ASAN
-/* Its guess at the size of a dlopened library's TLS is sometimes wild, and crashes the leak check.
+/*
+ * Its guess at the size of a dlopened library's TLS is sometimes wild, and crashes the leak check.
  */
 const char *__asan_default_options(void); /* NOLINT(bugprone-reserved-identifier) */
 const char *__asan_default_options(void)

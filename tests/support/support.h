@@ -81,7 +81,8 @@ struct outcome run_command(const char *format, ...) PLUGREG_PRINTF(1, 2);
 /* The process. */
 
 void sleep_ms(unsigned milliseconds);
-/* It has a decimal comma, and its I is not the capital of i. Skips the test if it cannot be built.
+/*
+ * It has a decimal comma, and its I is not the capital of i. Skips the test if it cannot be built.
  */
 void use_turkish_locale(void);
 size_t count_descriptors(void);

@@ -1,4 +1,5 @@
-/* The MPI adapter: a call, the first load, and agreement and swaps among real and simulated ranks.
+/*
+ * The MPI adapter: a call, the first load, and agreement and swaps among real and simulated ranks.
  */
 #include "bench/bench.h"
 #include "bench/suites/mpi/payload.h"

@@ -33,7 +33,8 @@ void *start_described(void *communicator, struct description description);
 void *start(void *communicator, unsigned type, void *parent);
 void stop(void *handle);
 
-/* An all-reduce, by NCCL's rules for the mask: what the caller's thread does, and then the proxy.
+/*
+ * An all-reduce, by NCCL's rules for the mask: what the caller's thread does, and then the proxy.
  */
 struct operation {
     void *communicator, *task;
