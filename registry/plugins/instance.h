@@ -6,13 +6,13 @@
  * A use keeps it from being retired, and a get is a request for one. A reference keeps only its
  * memory.
  *
- *   state      means                           a get            next
- *   STARTING   its start hook is running       waits            READY, or gone if the hook fails
- *   READY      it has uses                     shares it        RETIRED, by whoever ends the last
- * use RETIRED    readers and pins may be left    revives it       READY, by a get or a rollback; or
- *                                                               CLOSING, once nothing can reach it
- *   CLOSING    its finish hook is running      waits, and then  gone, by the same thread
- *                                              starts a new one
+ *   state     means                         a get            next
+ *   STARTING  its start hook is running     waits            READY, or gone if the hook fails
+ *   READY     it has uses                   shares it        RETIRED, by whoever ends the last use
+ *   RETIRED   readers and pins may be left  revives it       READY, by a get or a rollback; or
+ *                                                            CLOSING, once nothing can reach it
+ *   CLOSING   its finish hook is running    waits, and then  gone, by the same thread
+ *                                           starts a new one
  *
  * The thread that runs either hook is in the instance's gate, and that is where a get waits.
  */
