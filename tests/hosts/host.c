@@ -1,5 +1,7 @@
 #include "tests/hosts/host.h"
 
+#include "atomics/thread_sanitizer.h"
+
 #include <dlfcn.h>
 
 const struct transport *net;
@@ -17,6 +19,8 @@ void host_welcome(const struct transport *transport)
 
 void host_event(enum event event)
 {
+    if (event == TRANSPORT_DESTRUCTOR)
+        TSAN_ACQUIRE(&net); /* see transport_close in unloading.c */
     raise_event(event);
 }
 

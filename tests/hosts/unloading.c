@@ -1,14 +1,20 @@
 /* A host loads and unloads transports, which make and destroy their registries meanwhile. */
 #include "tests/hosts/host.h"
 
+#include "atomics/thread_sanitizer.h"
+
 #include <dlfcn.h>
 
 #define ROUNDS 200
 
-/* plugreg's thread may hold the last reference for a moment, and then runs the destructor. */
+/*
+ * plugreg's thread may hold the last reference for a moment, and then runs the destructor. The
+ * loader's lock puts that after our dlclose, but ThreadSanitizer cannot see that lock.
+ */
 static void transport_close(void *handle)
 {
     unsigned destructors = raised(TRANSPORT_DESTRUCTOR);
+    TSAN_RELEASE(&net);
     assert_int_equal(dlclose(handle), 0);
     assert_eventually(raised(TRANSPORT_DESTRUCTOR) > destructors);
 }
