@@ -3,6 +3,9 @@ plugreg_need(CMOCKA cmocka
 include_directories(SYSTEM ${CMOCKA_INCLUDE_DIRS})
 # cmocka 2 renames checks that cmocka 1 has only by their old names. It has spelt this both ways.
 add_compile_definitions(CMOCKA_DISABLE_DEPRECTATION_WARNINGS CMOCKA_DISABLE_DEPRECATION_WARNINGS)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    add_compile_definitions(UNDER_EMULATOR)
+endif()
 
 add_library(test_support STATIC
     support/checks.c

@@ -60,8 +60,8 @@ static void close_in_a_child(void)
 static void a_forked_child_closes_later_what_its_drain_gave_up_on(void **state)
 {
     (void)state;
-#ifdef UNDER_TSAN
-    skip(); /* it lets a child start no thread */
+#ifdef NO_THREADS_AFTER_FORK
+    skip();
 #endif
     writer_lock();
     pins_init_locked(pins);

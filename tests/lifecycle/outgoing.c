@@ -97,8 +97,8 @@ static void close_in_the_child(void)
 
 static void a_forked_child_drops_the_pin_of_another_threads_init(void)
 {
-#ifdef UNDER_TSAN
-    scenario_skip("ThreadSanitizer allows no threads in the child of a threaded process");
+#ifdef NO_THREADS_AFTER_FORK
+    scenario_skip(NO_THREADS_AFTER_FORK);
 #endif
     start_with_a();
     struct crew *loader = stall_in(INIT_HOOK, load_b);

@@ -279,8 +279,8 @@ static void finish_in_the_child(void)
 
 static void a_forked_child_goes_on_after_the_hook_that_another_thread_was_in(void)
 {
-#ifdef UNDER_TSAN
-    scenario_skip("ThreadSanitizer allows no threads in the child of a threaded process");
+#ifdef NO_THREADS_AFTER_FORK
+    scenario_skip(NO_THREADS_AFTER_FORK);
 #endif
     start_with_a();
     assert_ok(plugreg_slot_prepare(slot, "./b.so", &pinned, &last_why));

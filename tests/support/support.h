@@ -34,6 +34,10 @@ PLUGREG_BEGIN_DECLS
 #define UNDER_ASAN 1
 #endif
 
+#if defined(UNDER_TSAN) || defined(UNDER_EMULATOR)
+#define NO_THREADS_AFTER_FORK "TSan and qemu-user allow no new thread in a threaded process's child"
+#endif
+
 /* Pass &last_why as a call's `why`; these two check the call and free the message. */
 extern __thread char *last_why;
 #define assert_ok(call) check_status((call), PLUGREG_OK, "", __FILE__, __LINE__)
