@@ -7,6 +7,8 @@
 
 #include <plugreg/slot.h>
 
+#include <pthread.h>
+
 PLUGREG_BEGIN_DECLS
 
 /* Options and text. */
@@ -86,6 +88,9 @@ struct plugreg_commons {
 PLUGREG_API enum plugreg_status plugreg_commons_run(
     enum plugreg_status (*work)(struct plugreg_commons *commons, const void *user, char **why),
     const void *user, char **why);
+
+/* As pthread_create, for a thread that takes none of the host's signals. */
+PLUGREG_API int plugreg_thread_create(pthread_t *thread, void *(*run)(void *user), void *user);
 
 struct plugreg_exit_hook {
     void (*run)(void);

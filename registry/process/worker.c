@@ -4,6 +4,8 @@
 #include "registry/base/text.h"
 #include "registry/process/environment.h"
 
+#include <plugreg/adapter.h>
+
 #include <locale.h>
 #include <sched.h>
 #include <signal.h>
@@ -54,6 +56,20 @@ static void leave_the_writers_core(pthread_t thread)
     pthread_setschedparam(thread, SCHED_OTHER, &(struct sched_param){0});
 }
 
+/* The host's signals are not ours to receive, but its crash handlers must still run. */
+int plugreg_thread_create(pthread_t *thread, void *(*run)(void *user), void *user)
+{
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int error = pthread_create(thread, NULL, run, user);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return error;
+}
+
 int worker_start_locked(struct worker *worker)
 {
     if (worker->running) {
@@ -64,16 +80,8 @@ int worker_start_locked(struct worker *worker)
     }
     writer_condition_init(&worker->wake);
 
-    /* The host's signals are not ours to receive, but its crash handlers must still run. */
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP};
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, worker_main, worker);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int error = plugreg_thread_create(&thread, worker_main, worker);
     if (error)
         return error;
     leave_the_writers_core(thread);

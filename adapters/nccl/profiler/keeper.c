@@ -9,7 +9,6 @@
 #include "registry/base/clock.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <time.h>
 
 #define TICK_MS 10
@@ -96,16 +95,8 @@ static void *keep(void *unused)
 
 static void start_thread(void)
 {
-    /* The job's signals are not ours to receive, but its crash handlers must still run. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP};
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, keep, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int error = plugreg_thread_create(&thread, keep, NULL);
     has_thread = !error;
     if (has_thread)
         pthread_detach(thread);
