@@ -22,8 +22,9 @@ static void consider(void *user, const struct plugreg_setting *unknown, const ch
         nccl_belongs_to_others(name) || (!check->stock.is_rccl && nccl_matches("RCCL_*", name)))
         return;
     const char *subject = cli_format("%s: %s", check_origin(check, setting), name);
-    if (find_opposite(check, name))
-        suggestion = cli_format("the opposite, %s", find_opposite(check, name));
+    const char *opposite = find_opposite(check, name);
+    if (opposite)
+        suggestion = cli_format("the opposite, %s", opposite);
     if (nccl_variable_find(name))
         check_note(check,
                    cli_format("%s belongs to other releases; %s ignores it", subject, title));
