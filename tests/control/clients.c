@@ -194,6 +194,18 @@ static void a_commit_that_only_one_registry_takes_says_so(void **state)
     close(client);
 }
 
+/* A socket where the command looks for this process's. The caller closes the folder. */
+static int bind_own_socket(struct private_folder *folder)
+{
+    char name[ADDRESS_NAME_MAX];
+    address_make_name(name);
+    assert_ok(address_open_folder(folder, getenv(ADDRESS_VARIABLE), &last_why));
+    struct sockaddr_un address = address_of(folder, name);
+    int own = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(bind(own, (const struct sockaddr *)&address, sizeof address), 0);
+    return own;
+}
+
 static void each_side_refuses_another_user(void **state)
 {
     (void)state;
@@ -205,12 +217,7 @@ static void each_side_refuses_another_user(void **state)
     close(client);
 
     struct private_folder folder;
-    char name[ADDRESS_NAME_MAX];
-    address_make_name(name);
-    assert_ok(address_open_folder(&folder, getenv(ADDRESS_VARIABLE), &last_why));
-    struct sockaddr_un address = address_of(&folder, name);
-    int server = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_int_equal(bind(server, (const struct sockaddr *)&address, sizeof address), 0);
+    int server = bind_own_socket(&folder);
     assert_int_equal(seteuid(65534), 0);
     int failed = listen(server, 1);
     assert_int_equal(seteuid(0) | failed, 0);
@@ -226,12 +233,7 @@ static void a_slow_process_does_not_cost_the_command_the_others(void **state)
     (void)state;
     job_start();
     struct private_folder folder;
-    char name[ADDRESS_NAME_MAX];
-    address_make_name(name);
-    assert_ok(address_open_folder(&folder, getenv(ADDRESS_VARIABLE), &last_why));
-    struct sockaddr_un address = address_of(&folder, name);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
+    int listener = bind_own_socket(&folder);
     assert_int_equal(listen(listener, 1), 0);
     struct child *command = command_start("show all");
     int client = accept(listener, NULL, NULL);

@@ -326,9 +326,9 @@ static void destroy_on_thread(void *communicator, size_t number)
     communicator_destroy(communicator);
 }
 
-static void a_destroy_waits_for_a_call_in_flight(void)
+/* Returns a thread that stays inside a's stop until may_leave is posted. */
+static struct threads *stall_in_a_stop(void *one)
 {
-    void *one = communicator_create(1);
     a->asks = EVENT_PROXY_CTRL;
     a->at_stop = linger;
     assert_ok(swap(1, SPY("a")));
@@ -336,6 +336,13 @@ static void a_destroy_waits_for_a_call_in_flight(void)
     sem_init(&may_leave, 0, 0);
     struct threads *proxy = threads_start(1, stop_on_thread, start(one, EVENT_PROXY_CTRL, NULL));
     sem_wait(&inside);
+    return proxy;
+}
+
+static void a_destroy_waits_for_a_call_in_flight(void)
+{
+    void *one = communicator_create(1);
+    struct threads *proxy = stall_in_a_stop(one);
     struct threads *owner = threads_start(1, destroy_on_thread, one);
     assert_eventually(is_destroying);
     await_others_blocked();
@@ -350,13 +357,7 @@ static void a_call_in_flight_is_never_given_up(void)
 {
     void *one = communicator_create(1);
     set_finalize_wait("0");
-    a->asks = EVENT_PROXY_CTRL;
-    a->at_stop = linger;
-    assert_ok(swap(1, SPY("a")));
-    sem_init(&inside, 0, 0);
-    sem_init(&may_leave, 0, 0);
-    struct threads *proxy = threads_start(1, stop_on_thread, start(one, EVENT_PROXY_CTRL, NULL));
-    sem_wait(&inside);
+    struct threads *proxy = stall_in_a_stop(one);
     plugreg_slot_unload(slot(1));
     assert_int_equal(a->finalizes, 0);
     sem_post(&may_leave);

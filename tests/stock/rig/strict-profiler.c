@@ -5,7 +5,7 @@
  *
  * Each finalize adds a line to the file CALLS: "PID NAME finalize RANK TYPES STARTS OPEN".
  */
-#include "stub.h"
+#include "stub-profiler.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -133,14 +133,5 @@ static int finalize(struct context *context)
     free(context);
     return 0;
 }
-
-struct table {
-    const char *name;
-    void *init, *start_event, *stop_event, *record_state, *finalize;
-};
-
-#define EXPORT(version)                                       \
-    const struct table VERSIONED(ncclProfiler_v, version) = { \
-        NAME, init, start_event, stop_event, record_state, finalize}
 
 EXPORT(VERSION);

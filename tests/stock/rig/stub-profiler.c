@@ -1,5 +1,5 @@
 /* A profiler, of version 1 to 7, that numbers the events of groups and collectives. */
-#include "stub.h"
+#include "stub-profiler.h"
 
 enum {
     GROUP_EVENTS = 1,
@@ -46,14 +46,5 @@ static int finalize(void *context)
     RECORD("finalize");
     return 0;
 }
-
-struct table {
-    const char *name;
-    void *init, *start_event, *stop_event, *record_state, *finalize;
-};
-
-#define EXPORT(version)                                       \
-    const struct table VERSIONED(ncclProfiler_v, version) = { \
-        NAME, init, start_event, stop_event, record_state, finalize}
 
 EXPORT(VERSION);
