@@ -1,5 +1,6 @@
 target_sources(plugreg_core PRIVATE
     name_table.c
+    periods.c
     pins.c
     sections.c
     thread_words.c)

@@ -1,25 +1,16 @@
-/* The slow path of read sections, grace periods, and the choice at load of the path to use. */
+/* The slow path of read sections, and the choice at load of the path to use. */
 #include "atomics/sections.h"
 
 #include "atomics/at_load.h"
+#include "atomics/liburcu.h"
 #include "atomics/thread_sanitizer.h"
 #include "atomics/thread_words.h"
 
 #include <plugreg/read.h>
 
 #include <errno.h>
-#include <linux/membarrier.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* liburcu 0.11 and 0.12 do not include all that their headers need. */
-#include <urcu/compiler.h>
-
-#include <urcu/urcu-bp.h>
-/* For the declarations of liburcu's exported variables; none of its inline functions is used. */
-#include <urcu/static/urcu-bp.h>
 
 /*
  * ThreadSanitizer cannot see membarrier, so it is told that the end of each section happens before
@@ -29,13 +20,14 @@ static char grace_token;
 
 /* Written only while no other thread can call us: at load, and in a new child. */
 static const char *slow_reason = "the library's constructor has not run";
+static bool knows_counters;
 static bool counts_directly; /* sections need neither liburcu's functions nor a fence */
 static bool abandoned;
 
 /*
- * Keeps a thread from starting to register with liburcu during a fork. Each fork holds it for
- * reading. A new thread takes it for writing and drops it at once; writers go first, so a stream of
- * forks cannot starve that thread.
+ * Keeps our threads from entering liburcu's locks during a fork. Each fork holds it for reading. A
+ * thread takes it for writing and drops it at once; writers go first, so a stream of forks cannot
+ * starve that thread.
  */
 #define TURNSTILE_INITIALIZER PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 static pthread_rwlock_t turnstile = TURNSTILE_INITIALIZER;
@@ -51,13 +43,18 @@ static bool untracked(void)
     return abandoned && !own_counter();
 }
 
+static void pass_turnstile(void)
+{
+    pthread_rwlock_wrlock(&turnstile);
+    pthread_rwlock_unlock(&turnstile);
+}
+
 static void register_thread(void)
 {
     if (own_counter())
         return;
     int saved_errno = errno;
-    pthread_rwlock_wrlock(&turnstile);
-    pthread_rwlock_unlock(&turnstile);
+    pass_turnstile();
     urcu_bp_register();
     errno = saved_errno;
 }
@@ -110,18 +107,14 @@ bool sections_inside(void)
     return own_counter() && urcu_bp_read_ongoing();
 }
 
-bool sections_synchronize(void)
+bool sections_know_counters(void)
 {
-    /*
-     * liburcu aborts if its membarrier fails. A seccomp filter may have denied that since the load,
-     * and gVisor forgets the registration in a forked child.
-     */
-    if (urcu_bp_has_sys_membarrier &&
-        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) < 0)
-        return false;
-    urcu_bp_synchronize_rcu();
+    return knows_counters;
+}
+
+void sections_acquire_ends(void)
+{
     TSAN_ACQUIRE(&grace_token);
-    return true;
 }
 
 /*
@@ -159,6 +152,7 @@ const void *sections_liburcu_handler(void)
 
 void sections_lock_liburcu(void)
 {
+    pass_turnstile();
     urcu_bp_before_fork();
 }
 
@@ -193,7 +187,8 @@ static bool check_layout(void)
 static void sections_init(void)
 {
     struct plugreg_places_ places = {thread_words_find_reader(), &urcu_bp_gp.ctr};
-    if (!check_layout())
+    knows_counters = check_layout();
+    if (!knows_counters)
         slow_reason = "this liburcu lays out its readers differently";
     else if (!urcu_bp_has_sys_membarrier)
         slow_reason = "membarrier(2) is not available";

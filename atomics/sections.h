@@ -1,4 +1,4 @@
-/* The out-of-line half of read sections, and the only code that touches liburcu's state. */
+/* The out-of-line half of read sections, and liburcu's fork handlers. */
 #ifndef ATOMICS_SECTIONS_H
 #define ATOMICS_SECTIONS_H
 
@@ -7,16 +7,16 @@
 /* Whether this thread is inside a read section. Does not register the thread. */
 bool sections_inside(void);
 
-/* Waits for all sections that are open now. False, at once, if membarrier has been taken away. */
-bool sections_synchronize(void);
+/* Whether liburcu's counters behave as our inline code assumes. */
+bool sections_know_counters(void);
+
+/* Tells ThreadSanitizer that the sections which have ended happened before this. */
+void sections_acquire_ends(void);
 
 /* An address inside the liburcu that we are bound to. */
 const void *sections_liburcu_address(void);
 
-/*
- * Bracket a fork. A thread's first read section takes a lock in liburcu that liburcu's fork
- * handlers do not cover, so first sections wait meanwhile.
- */
+/* Bracket a fork. Meanwhile a thread's first section waits, and so does sections_lock_liburcu. */
 void sections_hold_first_reads(void);
 void sections_allow_first_reads(bool in_child);
 

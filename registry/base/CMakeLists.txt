@@ -2,6 +2,7 @@ target_sources(plugreg_core PRIVATE
     cancellation.c
     descriptor.c
     log_line.c
+    object.c
     path.c
     pool.c
     private_folder.c

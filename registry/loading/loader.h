@@ -2,6 +2,8 @@
 #ifndef REGISTRY_LOADING_LOADER_H
 #define REGISTRY_LOADING_LOADER_H
 
+#include "registry/base/object.h"
+
 #include <plugreg/status.h>
 
 #include <dlfcn.h>
@@ -55,10 +57,6 @@ bool loader_find_object(const void *address, struct dl_phdr_info *object);
 int loader_visit_objects(int (*visit)(struct dl_phdr_info *object, size_t size, void *user),
                          void *user);
 
-/* The segment that holds all of those bytes, or NULL. */
-const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, const void *address,
-                                 size_t size);
-bool object_contains(const struct dl_phdr_info *object, const void *address);
 /* Whether `object` names the file of `other` among its needs. */
 bool object_needs(const struct dl_phdr_info *object, const struct dl_phdr_info *other);
 /* Tells an object from any that was at its address before under another name. */

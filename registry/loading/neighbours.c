@@ -19,8 +19,9 @@ static const char handler[] = "urcu_bp_before_fork";
 
 struct census {
     struct dl_phdr_info liburcu;
-    bool is_needed; /* liburcu, by an object that has been seen so far */
-    bool has_others, may_have_handlers;
+    struct liburcu_parts *parts; /* of an earlier copy on our liburcu */
+    bool is_needed;              /* liburcu, by an object that has been seen so far */
+    bool has_others, was_opened_by_hand;
 };
 
 /* By the start of its name, since a wheel renames the libraries that it brings. */
@@ -82,7 +83,7 @@ static int note_user(struct dl_phdr_info *object, size_t size, void *user)
     if (object_contains(object, sections_liburcu_address())) {
         census->liburcu = *object;
         /* Whoever opened it by hand may call its handlers through dlsym. */
-        census->may_have_handlers |= !census->is_needed && !is_own;
+        census->was_opened_by_hand |= !census->is_needed && !is_own;
         return 0;
     }
     struct elf elf = elf_of_object(object);
@@ -94,8 +95,9 @@ static int note_user(struct dl_phdr_info *object, size_t size, void *user)
     struct copy_card *card = !is_own && find_import_of_handler(object)
                                  ? find_in_data(object, _Alignof(struct copy_card), false, is_card)
                                  : NULL;
-    if (card && FOLLOW(card->liburcu))
-        other_copies_meet(card);
+    struct liburcu_parts *parts = card && FOLLOW(card->liburcu) ? other_copies_meet(card) : NULL;
+    if (parts)
+        census->parts = parts;
     return 0;
 }
 
@@ -109,13 +111,24 @@ static int shows_handlers(struct dl_phdr_info *object, size_t size, void *unused
     return import && ELF64_ST_BIND(import->st_info) != STB_WEAK;
 }
 
+static enum liburcu_duty choose_duty(const struct census *census)
+{
+    if (census->parts)
+        return LIBURCU_DUTY_NONE;
+    bool may_have_handlers = census->was_opened_by_hand ||
+                             (census->has_others && loader_visit_objects(shows_handlers, NULL));
+    return may_have_handlers ? LIBURCU_DUTY_LEAVE : LIBURCU_DUTY_HOLD;
+}
+
 static void neighbours_find(void)
 {
     struct census census = {0};
     loader_visit_objects(note_user, &census);
-    liburcu_fork_set_up(&census.liburcu,
-                        census.may_have_handlers ||
-                            (census.has_others && loader_visit_objects(shows_handlers, NULL)));
+    liburcu_parts_set_up(&census.liburcu, census.parts);
+    /* Another user's grace period could be waiting for a thread that waits for this load. */
+    if (!census.has_others && !census.was_opened_by_hand)
+        liburcu_parts_seek();
+    liburcu_fork_set_up(choose_duty(&census));
     process_join_forks();
 }
 AT_LOAD(STAGE_SERVICES, neighbours_find);

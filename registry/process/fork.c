@@ -9,9 +9,9 @@
 #include "registry/process/process.h"
 #include "registry/process/reclaimer.h"
 
-/* How long a fork waits in all, and how much of that it may wait for a grace period. */
+/* How long a fork waits for calls into the loader, and at least how long in its last step. */
 #define FORK_WAIT_MS 1000
-#define FORK_GRACE_WAIT_MS 800
+#define LAST_WAIT_MS 200
 
 /* Under the writer lock. */
 static struct fork_hook *hooks;
@@ -23,15 +23,12 @@ static int64_t loader_closed_until; /* how long a fork may keep threads out of t
 static _Thread_local unsigned loader_depth;
 static bool loader_broken; /* written only in a new child */
 
-struct fork {
-    struct liburcu_fork liburcu;
-    size_t copies; /* of plugreg; one that is loaded during the fork takes no part */
-};
 /*
- * The fork that is under way. Only the leading copy of plugreg uses this, and it holds its writer
- * lock from before the fork until after it.
+ * How many copies of plugreg take part in the fork that is under way; one that is loaded meanwhile
+ * does not. Only the leader uses this, and it holds its writer lock from before the fork until
+ * after it.
  */
-static struct fork current;
+static size_t forking_copies;
 
 void process_loader_enter(void)
 {
@@ -105,6 +102,7 @@ static void lock(int64_t deadline)
 
 static void end_in_parent(void)
 {
+    liburcu_fork_end_in_parent();
     sections_allow_first_reads(false);
     forks_waiting--;
     forks_locking--;
@@ -112,9 +110,10 @@ static void end_in_parent(void)
     writer_unlock();
 }
 
-static void end_in_child(bool can_use_liburcu)
+static void end_in_child(void)
 {
     sections_allow_first_reads(true);
+    bool can_use_liburcu = liburcu_fork_end_in_child();
     other_copies_reset_after_fork();
     loader_broken |= others_in_loader_locked();
     loader_threads = loader_depth ? 1 : 0;
@@ -142,42 +141,42 @@ static const struct fork_steps *steps_of(size_t copy)
 
 static void before_fork(void)
 {
+    size_t copies = 0;
+    for (const struct copy_card *card = other_copies_own_card(); card; card = FOLLOW(card->next))
+        copies++;
+    for (size_t i = 0; i < copies; i++)
+        steps_of(i)->begin();
     int64_t deadline = clock_after_ms(FORK_WAIT_MS);
-    /* The grace period first: it may be waiting for a reader that is about to load something. */
-    struct fork fork = {liburcu_fork_begin(FORK_GRACE_WAIT_MS), 0};
-    int64_t soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
-    const struct copy_card *card = other_copies_own_card();
-    for (; card; card = FOLLOW(card->next), fork.copies++)
-        card->steps->wait_for_loader(deadline > soonest ? deadline : soonest);
-    for (size_t i = 0; i < fork.copies; i++)
+    for (size_t i = 0; i < copies; i++)
+        steps_of(i)->wait_for_loader(deadline);
+    for (size_t i = 0; i < copies; i++)
         steps_of(i)->hold_first_reads();
     /* This may wait for the host's own grace period, whose readers may want any copy's lock. */
-    liburcu_fork_lock(&fork.liburcu);
-    soonest = clock_after_ms(FORK_WAIT_MS - FORK_GRACE_WAIT_MS);
-    for (size_t i = 0; i < fork.copies; i++)
+    for (size_t i = 0; i < copies; i++)
+        steps_of(i)->lock_liburcu();
+    int64_t soonest = clock_after_ms(LAST_WAIT_MS);
+    for (size_t i = 0; i < copies; i++)
         steps_of(i)->lock(deadline > soonest ? deadline : soonest);
-    current = fork;
+    forking_copies = copies;
 }
 
 static void after_fork_in_parent(void)
 {
-    struct fork fork = current;
-    liburcu_fork_end_in_parent(&fork.liburcu);
-    for (size_t i = fork.copies; i--;)
+    for (size_t i = forking_copies; i--;)
         steps_of(i)->end_in_parent();
 }
 
 static void after_fork_in_child(void)
 {
-    bool can_use_liburcu = liburcu_fork_end_in_child(&current.liburcu);
-    for (size_t i = 0; i < current.copies; i++)
-        steps_of(i)->end_in_child(can_use_liburcu);
+    for (size_t i = 0; i < forking_copies; i++)
+        steps_of(i)->end_in_child();
 }
 
 void process_join_forks(void)
 {
-    static const struct fork_steps steps = {wait_for_loader, sections_hold_first_reads, lock,
-                                            end_in_parent, end_in_child};
+    static const struct fork_steps steps = {
+        liburcu_fork_begin, wait_for_loader, sections_hold_first_reads, liburcu_fork_lock, lock,
+        end_in_parent,      end_in_child};
     if (other_copies_join(&steps))
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -1,8 +1,9 @@
 /* The thread that runs grace periods, and the queue of memory that waits for them. */
 #include "registry/process/grace.h"
 
+#include "atomics/periods.h"
 #include "atomics/sections.h"
-#include "registry/process/liburcu_fork.h"
+#include "registry/process/liburcu_parts.h"
 #include "registry/process/reclaimer.h"
 #include "registry/process/worker.h"
 
@@ -45,7 +46,7 @@ static bool step_unlocking(void)
     hurried = false;
     started++;
     writer_unlock();
-    bool synchronized = liburcu_synchronize();
+    bool synchronized = periods_wait(liburcu_parts_seek()->readers);
     writer_lock();
     if (synchronized) {
         ended = started;
@@ -98,8 +99,8 @@ void grace_hurry_locked(void)
 
 const char *grace_obstacle_locked(void)
 {
-    return abandoned ? "this process was forked inside a read section, behind a stuck reader or "
-                       "while liburcu was locked, so it never reclaims"
+    return abandoned ? "this process was forked while another thread held liburcu's locks, so it "
+                       "never reclaims"
                      : obstacle;
 }
 

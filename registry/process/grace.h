@@ -1,5 +1,5 @@
 /*
- * Grace periods on request, and memory that is freed after one. liburcu's wait has no timeout, so
+ * Grace periods on request, and memory that is freed after one. A period has no timeout, so
  * it runs on a thread of its own. That thread never calls the loader or a hook: a drain in a
  * library's destructor gets its grace period even while the reclaimer waits for the loader's lock.
  */

@@ -44,6 +44,21 @@ size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mute
     return count;
 }
 
+enum lock_look held_locks_look_at(const pthread_mutex_t *place)
+{
+    const __typeof__(place->__data) *data = &place->__data;
+    int word = PEEK(data->__lock), owner = PEEK(data->__owner);
+    unsigned users = PEEK(data->__nusers);
+    if (PEEK(data->__count) || PEEK(data->__kind) != PTHREAD_MUTEX_NORMAL ||
+        PEEK(data->__list.__prev) || PEEK(data->__list.__next) || users > 1)
+        return LOOKS_LIKE_NO_LOCK;
+    if (!word && !owner && !users)
+        return LOOKS_FREE;
+    if (word != 1 && word != 2) /* 2 if others wait */
+        return LOOKS_LIKE_NO_LOCK;
+    return owner && users ? LOOKS_HELD : LOOKS_HALF_TAKEN;
+}
+
 bool loader_lock_is_own(void)
 {
     const ElfW(Ehdr) *header = (const void *)_r_debug.r_ldbase;

@@ -9,4 +9,13 @@
 size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
                        size_t room);
 
+/* What these bytes say, read as a plain mutex. */
+enum lock_look {
+    LOOKS_LIKE_NO_LOCK,
+    LOOKS_FREE,
+    LOOKS_HELD,
+    LOOKS_HALF_TAKEN /* with no owner noted; an int of 1 or 2 before zeros looks the same */
+};
+enum lock_look held_locks_look_at(const pthread_mutex_t *place);
+
 #endif

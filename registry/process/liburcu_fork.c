@@ -1,113 +1,136 @@
 /* Decides at each fork who takes liburcu's locks. docs/architecture.md has the table of cases. */
 #include "registry/process/liburcu_fork.h"
 
+#include "atomics/periods.h"
+#include "atomics/publish.h"
 #include "atomics/sections.h"
-#include "registry/base/clock.h"
 #include "registry/process/grace.h"
-#include "registry/process/held_locks.h"
-#include "registry/process/other_copies.h"
+#include "registry/process/liburcu_parts.h"
 
 #include <plugreg/read.h>
 
-#define LOCK_COUNT 2
+/* Only a grace period of the host's own keeps the locks for long, and it may wait for this fork. */
+#define STUCK_MS 800
+#define GLANCE_MS 10
 
-/* Written only at load. */
-static struct dl_phdr_info liburcu;
-static bool may_have_handlers;
+static enum liburcu_duty duty; /* written only at load */
 
-/* liburcu's two locks, once we have held them. They guard this array. */
-static pthread_mutex_t *locks[LOCK_COUNT];
-static bool locks_are_known;
+/* Who has liburcu's locks for this thread's fork. */
+static _Thread_local enum __attribute__((packed)) {
+    NOT_OUR_CONCERN, /* a handler that ran before ours, or the first copy on this liburcu */
+    NOBODY_YET,
+    NOBODY,
+    THIS_COPY
+} holder;
 
-void liburcu_fork_set_up(const struct dl_phdr_info *object, bool handlers)
+void liburcu_fork_set_up(enum liburcu_duty given)
 {
-    liburcu = *object;
-    may_have_handlers = handlers;
+    duty = given;
 }
 
-bool liburcu_synchronize(void)
+struct patience {
+    bool phase;
+    int64_t deadline;
+};
+
+static struct patience fresh_patience(void)
 {
-    pthread_rwlock_wrlock(other_copies_periods());
-    bool synchronized = sections_synchronize();
-    pthread_rwlock_unlock(other_copies_periods());
-    return synchronized;
+    return (struct patience){periods_phase(), clock_after_ms(STUCK_MS)};
 }
 
-static bool find_own_locks(pthread_mutex_t **found)
+/* It lasts for as long as the host's grace periods keep ending. */
+static bool patience_lasts(struct patience *patience)
 {
-    return held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, found, LOCK_COUNT) == LOCK_COUNT;
+    if (patience->phase != periods_phase())
+        *patience = fresh_patience();
+    return clock_now() < patience->deadline;
 }
 
-static bool hold_periods(unsigned patience_ms)
+/* Seeking cannot be given up, so the grace thread does it, before its first period. */
+static bool await_parts(void)
 {
-    /*
-     * A host's handler that runs after ours waits for the grace period without a limit. So we do
-     * too, now, before we take any lock that the period's readers may want.
-     */
-    if (patience_ms && may_have_handlers)
-        return !pthread_rwlock_rdlock(other_copies_periods());
-    struct timespec until = clock_date_after_ms(patience_ms);
-    return !pthread_rwlock_timedrdlock(other_copies_periods(), &until);
-}
-
-struct liburcu_fork liburcu_fork_begin(unsigned patience_ms)
-{
-    struct liburcu_fork fork = {LOCKS_HELD_FOR_US, false};
-    pthread_mutex_t *found[LOCK_COUNT];
-    if (find_own_locks(found))
-        return fork;
-    fork.locks = LOCKS_OUT_OF_REACH;
+    const struct liburcu_parts *parts = liburcu_parts();
+    if (FOLLOW(parts->were_sought))
+        return true;
+    struct patience patience = fresh_patience();
     writer_lock();
-    bool is_abandoned = grace_abandoned_locked();
+    grace_request_locked();
+    grace_hurry_locked();
+    while (!FOLLOW(parts->were_sought) && !grace_obstacle_locked() && patience_lasts(&patience))
+        writer_wait_locked(clock_after_ms(GLANCE_MS));
     writer_unlock();
-    bool inside = sections_inside();
-    fork.holds_periods = hold_periods(inside ? 0 : patience_ms);
-    if (!fork.holds_periods || inside || is_abandoned)
-        return fork;
-    fork.locks = may_have_handlers ? LOCKS_LEFT : LOCKS_OURS;
-    /* Register this thread now, or the child's first read could meet a lock that is held. */
+    return FOLLOW(parts->were_sought);
+}
+
+void liburcu_fork_begin(void)
+{
+    holder = NOT_OUR_CONCERN;
+    if (duty == LIBURCU_DUTY_NONE || liburcu_parts()->is_lost || liburcu_locks_are_own())
+        return;
+    /* Register this thread now, or a first read in a later handler would meet the locks. */
     plugreg_read_end(plugreg_read_begin());
-    return fork;
+    holder = await_parts() ? NOBODY_YET : NOBODY;
 }
 
-void liburcu_fork_lock(const struct liburcu_fork *fork)
+/* Their order is not known, so this never waits for one while it has the other. */
+static bool take_locks(unsigned wait_ms, size_t first)
 {
-    if (fork->locks != LOCKS_OURS && fork->locks != LOCKS_LEFT)
-        return;
-    sections_lock_liburcu();
-    if (fork->locks == LOCKS_OURS)
-        return;
-    /* While we have the locks, note where they are, so that the child can test them. */
-    if (!locks_are_known)
-        locks_are_known = find_own_locks(locks);
-    sections_unlock_liburcu(false);
-}
-
-void liburcu_fork_end_in_parent(const struct liburcu_fork *fork)
-{
-    if (fork->locks == LOCKS_OURS)
-        sections_unlock_liburcu(false);
-    if (fork->holds_periods)
-        pthread_rwlock_unlock(other_copies_periods());
-}
-
-/* If both are free, a host's handlers have been here, or no other thread was inside liburcu. */
-static bool locks_are_free(void)
-{
-    for (size_t i = 0; i < LOCK_COUNT; i++)
-        if (!locks_are_known || pthread_mutex_trylock(locks[i]) || pthread_mutex_unlock(locks[i]))
-            return false;
-    return true;
-}
-
-bool liburcu_fork_end_in_child(const struct liburcu_fork *fork)
-{
-    if (fork->locks == LOCKS_OUT_OF_REACH || (fork->locks == LOCKS_LEFT && !locks_are_free()))
+    pthread_mutex_t *const *locks = liburcu_parts()->locks;
+    struct timespec until = clock_date_after_ms(wait_ms);
+    if (pthread_mutex_timedlock(locks[first], &until))
         return false;
-    /* A host may import the handlers and never call them. A second round does no harm. */
-    if (fork->locks == LOCKS_LEFT)
-        sections_lock_liburcu();
-    if (fork->locks != LOCKS_HELD_FOR_US)
-        sections_unlock_liburcu(true);
+    if (!pthread_mutex_trylock(locks[!first]))
+        return true;
+    pthread_mutex_unlock(locks[first]);
+    return false;
+}
+
+static void drop_locks(void)
+{
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        pthread_mutex_unlock(liburcu_parts()->locks[i]);
+}
+
+static bool locks_are_known(void)
+{
+    return FOLLOW(liburcu_parts()->were_sought) && liburcu_parts()->locks[0];
+}
+
+void liburcu_fork_lock(void)
+{
+    if (holder != NOBODY_YET)
+        return;
+    holder = NOBODY;
+    struct patience patience = fresh_patience();
+    bool has_locks = false;
+    for (size_t first = 0; locks_are_known() && !has_locks && patience_lasts(&patience); first ^= 1)
+        has_locks = take_locks(GLANCE_MS, first);
+    /* Having had them still helps: whoever was inside liburcu has now left. */
+    if (has_locks && duty == LIBURCU_DUTY_LEAVE)
+        drop_locks();
+    else if (has_locks)
+        holder = THIS_COPY;
+}
+
+void liburcu_fork_end_in_parent(void)
+{
+    if (holder == THIS_COPY)
+        drop_locks();
+}
+
+bool liburcu_fork_end_in_child(void)
+{
+    struct liburcu_parts *parts = liburcu_parts();
+    liburcu_free_third_lock();
+    if (holder == NOT_OUR_CONCERN)
+        return !parts->is_lost;
+    /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
+    parts->is_lost = holder == NOBODY && !(locks_are_known() && take_locks(0, 0));
+    if (parts->is_lost)
+        return false;
+    drop_locks();
+    /* Forget the other threads. After a host's handlers, a second round does no harm. */
+    sections_lock_liburcu();
+    sections_unlock_liburcu(true);
     return true;
 }

@@ -6,31 +6,22 @@
 #ifndef REGISTRY_PROCESS_LIBURCU_FORK_H
 #define REGISTRY_PROCESS_LIBURCU_FORK_H
 
-#include <link.h>
 #include <stdbool.h>
 
-/* At load. With `handlers`, a host may have installed liburcu's before ours. */
-void liburcu_fork_set_up(const struct dl_phdr_info *object, bool handlers);
-
-/* As sections_synchronize, but never during a fork. */
-bool liburcu_synchronize(void);
-
-struct liburcu_fork {
-    enum {
-        LOCKS_OUT_OF_REACH, /* inside a read section, or behind a stuck reader */
-        LOCKS_HELD_FOR_US,  /* a handler that ran before ours has taken them */
-        LOCKS_LEFT,         /* a handler that runs after ours may want them */
-        LOCKS_OURS          /* we call liburcu's handlers ourselves */
-    } locks;
-    bool holds_periods; /* no grace period can start: see other_copies_periods */
+/* At load. Among the copies of plugreg on one liburcu, only the first has a duty here. */
+enum liburcu_duty {
+    LIBURCU_DUTY_NONE,
+    LIBURCU_DUTY_LEAVE, /* a handler that runs after ours may want the locks */
+    LIBURCU_DUTY_HOLD
 };
+void liburcu_fork_set_up(enum liburcu_duty duty);
 
-/* The two steps before a fork, both without the writer lock. The first ends all grace periods. */
-struct liburcu_fork liburcu_fork_begin(unsigned patience_ms);
-void liburcu_fork_lock(const struct liburcu_fork *fork);
+/* The two steps before a fork, both without the writer lock. First reads are held between them. */
+void liburcu_fork_begin(void);
+void liburcu_fork_lock(void);
 
-void liburcu_fork_end_in_parent(const struct liburcu_fork *fork);
+void liburcu_fork_end_in_parent(void);
 /* Whether the child can use liburcu. */
-bool liburcu_fork_end_in_child(const struct liburcu_fork *fork);
+bool liburcu_fork_end_in_child(void);
 
 #endif

@@ -5,24 +5,23 @@
 #include "registry/base/clock.h"
 #include "registry/process/process.h"
 
-static pthread_rwlock_t periods = PTHREAD_RWLOCK_INITIALIZER;
 static struct guarded_commons commons = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Written only at load. */
-static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &commons, &periods, NULL, NULL};
-static struct copy_card *last; /* the newest earlier copy on our liburcu, or NULL */
+static struct copy_card own = {COPY_CARD_MARK, &own, NULL, &commons, NULL, NULL, NULL};
+static struct copy_card *last; /* the newest earlier copy, or NULL */
 
-void other_copies_meet(struct copy_card *card)
+struct liburcu_parts *other_copies_meet(struct copy_card *card)
 {
     own.commons = card->commons;
-    if (card->liburcu == plugreg_places_.grace && !card->next) {
-        own.periods = card->periods;
+    if (!card->next)
         last = card;
-    }
+    return card->liburcu == plugreg_places_.grace ? card->parts : NULL;
 }
 
 bool other_copies_join(const struct fork_steps *steps)
 {
+    own.parts = liburcu_parts();
     own.steps = steps;
     PUBLISH(own.liburcu, (const void *)plugreg_places_.grace);
     if (last)
@@ -35,14 +34,8 @@ const struct copy_card *other_copies_own_card(void)
     return &own;
 }
 
-pthread_rwlock_t *other_copies_periods(void)
-{
-    return own.periods;
-}
-
 void other_copies_reset_after_fork(void)
 {
-    pthread_rwlock_init(&periods, NULL);
     pthread_mutex_init(&commons.lock, NULL);
 }
 

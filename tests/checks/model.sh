@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Spin on the models of readers, writers and the gate, and on each fault in them
+# Spin on the models of grace periods, readers, writers and the gate, and on each fault in them
 need gcc libc6-dev spin
 models=${root:?}/tests/model
 
@@ -36,7 +36,7 @@ require_faults_caught() {
     done
 }
 
-for model in plugin writers; do
+for model in periods plugin writers; do
     require_sound "$model"
     require_faults_caught "$model"
 done

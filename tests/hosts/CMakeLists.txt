@@ -25,8 +25,8 @@ add_dependencies(hosts_fixture hosts-plugin-1 hosts-plugin-2 hosts-plugin-3 host
     hosts-urcu-with-handlers hosts-urcu-alone hosts-tls-word)
 
 set(names callbacks copies exit fork fork_handlers fork_stress static_tls stuck system threads unloading)
-if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # whose runtimes call syscall before main
-    list(APPEND names sandbox)
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # whose runtimes need libc's own functions
+    list(APPEND names fork_thread_exit sandbox)
 endif()
 foreach(name IN LISTS names)
     plugreg_test(${name} LIBRARIES hosts_fixture TIMEOUT 600)

@@ -72,55 +72,16 @@ static void parent_and_child_each_have_their_own_watch(void)
     assert_eventually(net->send() == 2 && net->depth() == 2);
 }
 
-static void be_a_child_that_never_reclaims(void)
-{
-    unsigned finis = raised(FINI_HOOK);
-    read_and_pin();
-    if (children_may_write())
-        crew_join(crew_start(2, read_and_pin));
-    write_net();
-    assert_int_equal(net->send(), net->depth());
-    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
-    net->stop();
-    assert_int_equal(raised(FINI_HOOK), finis);
-    _exit(0);
-}
-
-static pid_t forked;
-
-static void hurry_the_grace_period(void)
-{
-    expect_failure(net->drain(0, &why), PLUGREG_TIMEOUT, "read section");
-}
-
-static void swap_and_fork(void)
-{
-    write_net();
-    crew_join(crew_start(1, hurry_the_grace_period));
-    await_others_blocked(); /* the grace period waits for this very section */
-    forked = fork();
-}
-
-static void a_child_forked_inside_a_section_reads_and_writes(void)
+static void a_child_forked_inside_a_section_is_whole(void)
 {
     transport_run();
-    net->in_section(swap_and_fork);
-    if (!forked)
-        be_a_child_that_never_reclaims();
-    child_join(forked);
-    use_net_fully();
+    fork_inside_a_section();
 }
 
-static void a_child_forked_behind_a_stuck_reader_reads_and_writes(void)
+static void a_child_forked_behind_a_stuck_reader_is_whole(void)
 {
     transport_run();
-    struct crew *reader = stall_a_reader();
-    write_net();
-    expect_failure(net->drain(200, &why), PLUGREG_TIMEOUT, "read section");
-    in_child(be_a_child_that_never_reclaims);
-    resume();
-    crew_join(reader);
-    use_net_fully();
+    fork_behind_a_stuck_reader();
 }
 
 static void a_child_is_whole_though_a_fini_hook_was_running(void)
@@ -234,8 +195,8 @@ int main(int argc, char **argv)
         SCENARIO(a_child_forked_under_readers_reads_writes_and_drains),
         SCENARIO(forks_race_writers_and_each_other),
         SCENARIO(parent_and_child_each_have_their_own_watch),
-        SCENARIO(a_child_forked_inside_a_section_reads_and_writes),
-        SCENARIO(a_child_forked_behind_a_stuck_reader_reads_and_writes),
+        SCENARIO(a_child_forked_inside_a_section_is_whole),
+        SCENARIO(a_child_forked_behind_a_stuck_reader_is_whole),
         SCENARIO(a_child_is_whole_though_a_fini_hook_was_running),
         SCENARIO(a_child_forked_during_a_stuck_constructor_reads_and_cannot_load),
         SCENARIO(a_child_repeats_a_first_use_that_was_under_way),

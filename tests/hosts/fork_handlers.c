@@ -1,6 +1,8 @@
 /* A host that uses liburcu-bp too, or has fork handlers of its own. */
 #include "tests/hosts/forking.h"
 
+#include <unistd.h>
+
 #define install_urcu_handlers() function_of(URCU_WITH_HANDLERS, "install_handlers")()
 
 /* Outlasts the second that a fork would wait by itself. The write needs the lock of a fork. */
@@ -34,6 +36,9 @@ static void fork_in_all_states(void)
     fork_and_retry(be_a_whole_child, false);
     crew_join(reader);
     use_net_fully();
+
+    fork_inside_a_section();
+    fork_behind_a_stuck_reader();
 }
 
 static void the_host_installs_liburcus_handlers_first(void)
@@ -62,13 +67,75 @@ static void the_host_finds_liburcus_handlers_with_dlsym(void)
     use_net_fully();
 }
 
+static void swap_and_install_handlers(void)
+{
+    write_net();
+    crew_join(crew_start(1, find_the_section_open));
+    install_urcu_handlers();
+    fork_and_retry(leave_at_once, true);
+}
+
+static void the_host_installs_liburcus_handlers_during_a_grace_period(void)
+{
+    transport_run();
+    net->in_section(swap_and_install_handlers);
+    use_net_fully();
+}
+
 /* As lttng-ust does without its fork wrapper. The reader is in its section at the fork. */
 static void a_library_imports_the_handlers_and_never_calls_them(void)
 {
     library_open(URCU_WITH_HANDLERS);
     transport_run();
-    drain_net();
-    await_reclaimer_at_rest();
+    fork_behind_a_stuck_reader();
+    fork_inside_a_section();
+}
+
+static void be_a_child_that_never_reclaims(void)
+{
+    unsigned finis = raised(FINI_HOOK);
+    read_and_pin();
+    if (!children_may_write())
+        _exit(0);
+    crew_join(crew_start(2, read_and_pin));
+    write_net();
+    assert_int_equal(net->send(), net->depth());
+    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
+    net->stop();
+    assert_int_equal(raised(FINI_HOOK), finis);
+    _exit(0);
+}
+
+static void fork_while_the_hosts_grace_period_is_stuck(void)
+{
+    struct crew *reader = stall_a_reader();
+    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    fork_and_retry(be_a_child_that_never_reclaims, false);
+    resume();
+    crew_join(reader);
+    crew_join(host);
+    use_net_fully();
+    fork_a_whole_child();
+}
+
+static void a_fork_gives_up_on_a_stuck_grace_period_of_the_host(void)
+{
+    transport_run();
+    fork_while_the_hosts_grace_period_is_stuck();
+}
+
+/* plugreg has then never had liburcu's locks, and does not know where they are. */
+static void a_first_fork_gives_up_too_if_the_host_used_liburcu_first(void)
+{
+    library_open(URCU_ALONE);
+    transport_run();
+    fork_while_the_hosts_grace_period_is_stuck();
+}
+
+static void a_first_fork_is_whole_if_the_host_used_liburcu_first(void)
+{
+    library_open(URCU_ALONE);
+    transport_run();
     struct crew *reader = stall_a_reader();
     fork_a_whole_child();
     resume();
@@ -103,6 +170,40 @@ static void handlers_installed_between_two_copies_may_do_anything(void)
     pthread_atfork(use_a_new_thread, use_a_new_thread, use_a_new_thread);
     transport_run_from(STATIC_TRANSPORT);
     fork_a_whole_child();
+}
+
+/* As in a wheel, which brings its libraries under names of their own. */
+static const char *transport_with_own_liburcu(void)
+{
+    const char *liburcu = copy_over(LIBURCU, scratch("liburcu-bp-wheel.so"));
+    const char *transport = copy_over(STATIC_TRANSPORT, scratch("wheel.so"));
+    assert_int_equal(run_command("patchelf --set-soname liburcu-bp-wheel.so '%s' && patchelf "
+                                 "--replace-needed \"$(patchelf --print-soname '%s')\" '%s' '%s'",
+                                 liburcu, LIBURCU, liburcu, transport)
+                         .status,
+                     0);
+    return transport;
+}
+
+static void swap_both_in_a_new_thread(void)
+{
+    use_a_new_thread();
+    crew_join(crew_start(1, use_net_fully));
+}
+
+/* A new thread gets the stack of one of the parent's, where a copy may still have records. */
+static void a_handler_between_copies_on_two_liburcus_finds_both_ready(void)
+{
+    need_children_to_write();
+    first = transport_run_from(SHARED_TRANSPORT);
+    pthread_atfork(NULL, NULL, swap_both_in_a_new_thread);
+    transport_run_from(transport_with_own_liburcu());
+    assert_int_not_equal(count_mappings("/liburcu-bp-wheel.so"), 0);
+    fork_behind_a_stuck_reader();
+    struct crew *writer = stall_in(INIT_HOOK, write_net);
+    fork_a_whole_child();
+    resume();
+    crew_join(writer);
 }
 
 static void stall_and_load(void)
@@ -150,9 +251,14 @@ int main(int argc, char **argv)
         SCENARIO(the_host_installs_liburcus_handlers_first),
         SCENARIO(the_host_installs_liburcus_handlers_later),
         SCENARIO(the_host_finds_liburcus_handlers_with_dlsym),
+        SCENARIO(the_host_installs_liburcus_handlers_during_a_grace_period),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
+        SCENARIO(a_fork_gives_up_on_a_stuck_grace_period_of_the_host),
+        SCENARIO(a_first_fork_gives_up_too_if_the_host_used_liburcu_first),
+        SCENARIO(a_first_fork_is_whole_if_the_host_used_liburcu_first),
         SCENARIO(handlers_installed_after_ours_may_write),
         SCENARIO(handlers_installed_between_two_copies_may_do_anything),
+        SCENARIO(a_handler_between_copies_on_two_liburcus_finds_both_ready),
         SCENARIO(a_section_that_the_hosts_grace_period_waits_for_may_load),
         SCENARIO(handlers_installed_before_ours_may_read),
     };

@@ -1,6 +1,6 @@
 /*
  * Forks beside two copies of plugreg and another user of liburcu, while threads come and go and
- * write from inside read sections. FORKS sets how many each scenario makes.
+ * write or fork from inside read sections. FORKS sets how many each scenario makes.
  */
 #include "tests/hosts/forking.h"
 
@@ -9,7 +9,8 @@
 
 static const struct transport *first, *second;
 static action *use_liburcu;
-static int forks = 25;
+static int forks = 100;
+static bool host_has_grace_periods;
 
 static void read_both(void)
 {
@@ -46,6 +47,21 @@ static void use_all_in_child(void)
     _exit(0);
 }
 
+static pid_t forked;
+
+static void just_fork(void)
+{
+    forked = fork();
+}
+
+static void fork_in_a_section(void)
+{
+    first->in_section(just_fork);
+    if (!forked)
+        use_all_in_child();
+    child_join(forked);
+}
+
 static void stress(void)
 {
     need_children_to_write();
@@ -53,8 +69,12 @@ static void stress(void)
     second = transport_run_from(STATIC_TRANSPORT);
     use_liburcu = function_of(URCU_ALONE, "use_liburcu");
     struct crew *churn = crew_repeat(1, come_and_go), *writer = crew_repeat(1, update_in_a_section);
-    for (int i = 0; i < forks; i++)
-        fork_and_retry(use_all_in_child, true);
+    for (int i = 0; i < forks; i++) {
+        if (i % 2 && !host_has_grace_periods)
+            fork_in_a_section();
+        else
+            fork_and_retry(use_all_in_child, true);
+    }
     crew_join(churn);
     crew_join(writer);
 }
@@ -87,9 +107,16 @@ static void two_copies_around_the_hosts_handlers(void)
     stress();
 }
 
+static void two_copies_after_the_hosts_handlers_on_one_core(void)
+{
+    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    two_copies_on_one_core();
+}
+
 static void two_copies_beside_the_hosts_own_grace_periods(void)
 {
     need_children_to_write();
+    host_has_grace_periods = true;
     struct crew *host = crew_repeat(1, function_of(URCU_ALONE, "use_liburcu"));
     two_copies();
     crew_join(host);
@@ -106,6 +133,7 @@ int main(int argc, char **argv)
         SCENARIO(two_copies_on_one_core),
         SCENARIO(two_copies_after_the_hosts_handlers),
         SCENARIO(two_copies_around_the_hosts_handlers),
+        SCENARIO(two_copies_after_the_hosts_handlers_on_one_core),
         SCENARIO(two_copies_beside_the_hosts_own_grace_periods),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);

@@ -76,3 +76,39 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
     } while (asks_for_another_try(status) && ++tries < 5);
     assert_int_equal(status, 0);
 }
+
+void find_the_section_open(void)
+{
+    expect_failure(net->drain(50, &why), PLUGREG_TIMEOUT, "read section");
+}
+
+static pid_t forked;
+
+static void swap_and_fork(void)
+{
+    write_net();
+    crew_join(crew_start(1, find_the_section_open));
+    forked = fork();
+    if (!forked && children_may_write())
+        crew_join(crew_start(1, find_the_section_open));
+}
+
+void fork_inside_a_section(void)
+{
+    net->in_section(swap_and_fork);
+    if (!forked)
+        be_a_whole_child();
+    child_join(forked);
+    use_net_fully();
+}
+
+void fork_behind_a_stuck_reader(void)
+{
+    struct crew *reader = stall_a_reader();
+    write_net();
+    expect_failure(net->drain(200, &why), PLUGREG_TIMEOUT, "read section");
+    fork_a_whole_child();
+    resume();
+    crew_join(reader);
+    use_net_fully();
+}

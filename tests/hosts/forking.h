@@ -22,4 +22,11 @@ void leave_at_once(void);
 void fork_and_retry(void (*body)(void), bool needs_a_quick_fork);
 #define fork_a_whole_child() fork_and_retry(be_a_whole_child, true)
 
+/* For a thread beside one that has swapped inside a section. A grace period then waits for that. */
+void find_the_section_open(void);
+
+/* Each forks while a grace period waits for a section, and requires a whole child and parent. */
+void fork_inside_a_section(void);
+void fork_behind_a_stuck_reader(void);
+
 #endif

@@ -4,7 +4,8 @@
  * How several writers share an instance, and the gate, are in writers.pml.
  *
  * Memory is sequentially consistent here: the model checks the order of the steps, and
- * ThreadSanitizer checks that the code's atomics keep that order. liburcu is taken at its word.
+ * ThreadSanitizer checks that the code's atomics keep that order. The grace period's own steps are
+ * in periods.pml.
  *
  * Each FAULT_ macro takes one step out or moves it. ./dev model requires each to be caught.
  */

@@ -1,0 +1,14 @@
+/* Where a loaded object lies in memory. */
+#ifndef REGISTRY_BASE_OBJECT_H
+#define REGISTRY_BASE_OBJECT_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The segment that holds all of those bytes, or NULL. */
+const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, const void *address,
+                                 size_t size);
+bool object_contains(const struct dl_phdr_info *object, const void *address);
+
+#endif

@@ -1,0 +1,85 @@
+#include "registry/process/liburcu_parts.h"
+
+#include "atomics/periods.h"
+#include "atomics/publish.h"
+#include "atomics/sections.h"
+#include "registry/base/object.h"
+#include "registry/process/held_locks.h"
+
+#include <plugreg/read.h>
+
+/* Written only at load. */
+static struct dl_phdr_info liburcu;
+static struct liburcu_parts own_parts, *parts = &own_parts;
+
+void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_parts *shared)
+{
+    liburcu = *object;
+    if (shared)
+        parts = shared;
+}
+
+struct liburcu_parts *liburcu_parts(void)
+{
+    return parts;
+}
+
+/*
+ * No call returns with the third lock held, so it cannot be found like the others. But liburcu
+ * defines the three in a row, and compilers space them evenly. The other side of the pair has
+ * padding, or variables that are not zero and so look like no mutex.
+ */
+static pthread_mutex_t *mutex_beyond(const pthread_mutex_t *far, pthread_mutex_t *near)
+{
+    void *place = (char *)near + ((const char *)near - (const char *)far);
+    if (!object_segment(&liburcu, place, sizeof(pthread_mutex_t)))
+        return NULL;
+    enum lock_look look = held_locks_look_at(place);
+    return look == LOOKS_FREE || look == LOOKS_HELD ? place : NULL;
+}
+
+bool liburcu_locks_are_own(void)
+{
+    pthread_mutex_t *found[LIBURCU_LOCKS];
+    if (held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, found, LIBURCU_LOCKS) != LIBURCU_LOCKS)
+        return false;
+    bool are_new = !parts->locks[0];
+    for (size_t i = 0; are_new && i < LIBURCU_LOCKS; i++) {
+        parts->locks[i] = found[i];
+        parts->beside[i] = mutex_beyond(found[!i], found[i]);
+    }
+    return true;
+}
+
+/* The readers' records are mapped apart, so the one link in liburcu's own data is the head. */
+static const struct cds_list_head *find_readers(void)
+{
+    const struct cds_list_head *link = periods_own_link();
+    while (link && !object_contains(&liburcu, link))
+        link = link->next;
+    return link;
+}
+
+const struct liburcu_parts *liburcu_parts_seek(void)
+{
+    if (FOLLOW(parts->were_sought))
+        return parts;
+    plugreg_read_end(plugreg_read_begin()); /* puts this thread on the list */
+    sections_lock_liburcu();
+    if (!FOLLOW(parts->were_sought)) {
+        liburcu_locks_are_own();
+        parts->readers = find_readers();
+        PUBLISH(parts->were_sought, true);
+    }
+    sections_unlock_liburcu(false);
+    return parts;
+}
+
+void liburcu_free_third_lock(void)
+{
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++) {
+        enum lock_look look = parts->beside[i] ? held_locks_look_at(parts->beside[i]) : LOOKS_FREE;
+        if (look == LOOKS_HELD || look == LOOKS_HALF_TAKEN)
+            pthread_mutex_init(parts->beside[i], NULL);
+    }
+}

@@ -1,0 +1,41 @@
+/* Finds liburcu's locks and its list of readers, which it does not export. */
+#ifndef REGISTRY_PROCESS_LIBURCU_PARTS_H
+#define REGISTRY_PROCESS_LIBURCU_PARTS_H
+
+#include <link.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <urcu/list.h>
+
+#define LIBURCU_LOCKS 2
+
+/* The copies of plugreg on one liburcu share this, so its layout never changes. */
+struct liburcu_parts {
+    /* Written once, under liburcu's locks. What was not found is NULL. */
+    pthread_mutex_t *locks[LIBURCU_LOCKS];  /* those of its fork handlers, in any order */
+    pthread_mutex_t *beside[LIBURCU_LOCKS]; /* the places where its third lock can be */
+    const struct cds_list_head *readers;
+    bool were_sought; /* published after those */
+
+    bool is_lost; /* a fork has left the locks held for ever; written only in a new child */
+};
+
+/* At load. `shared` is that of an earlier copy on the same liburcu, or NULL. */
+void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_parts *shared);
+
+/* The parts as they are now, and once they have been sought. That waits for liburcu's locks. */
+struct liburcu_parts *liburcu_parts(void);
+const struct liburcu_parts *liburcu_parts_seek(void);
+
+/* Whether this thread holds the locks of liburcu's fork handlers. If so, it notes where they are.
+ */
+bool liburcu_locks_are_own(void);
+
+/*
+ * In a new child. A thread holds liburcu's third lock for a few instructions as it starts to read
+ * and as it exits. No fork handler takes it, and it guards only a count of users, which may as well
+ * stay too high.
+ */
+void liburcu_free_third_lock(void);
+
+#endif

@@ -1,0 +1,79 @@
+/* A fork meets an exiting thread inside the one lock that liburcu's own fork handlers miss. */
+#include "tests/hosts/forking.h"
+
+#include <dlfcn.h>
+
+/* An exiting thread takes the lock of the readers' list, and then that of the count of users. */
+static _Thread_local unsigned locks_until_stall;
+static bool hides_owner;
+
+static bool is_in_liburcu(const void *address)
+{
+    Dl_info info;
+    return dladdr(address, &info) && strstr(info.dli_fname, "liburcu-bp");
+}
+
+/* Stands in for libc's. */
+int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    static int (*libc_lock)(pthread_mutex_t * mutex);
+    if (!libc_lock)
+        *(void **)&libc_lock = dlsym(RTLD_NEXT, "pthread_mutex_lock");
+    int error = libc_lock(mutex);
+    if (locks_until_stall && is_in_liburcu(mutex) && !--locks_until_stall) {
+        pthread_mutex_t held = *mutex;
+        if (hides_owner)
+            mutex->__data.__owner = 0, mutex->__data.__nusers = 0;
+        stall();
+        mutex->__data.__owner = held.__data.__owner, mutex->__data.__nusers = held.__data.__nusers;
+    }
+    return error;
+}
+
+static void read_and_exit(void)
+{
+    read_net();
+    locks_until_stall = 2;
+}
+
+static void read_in_a_new_thread_and_exit(void)
+{
+    crew_join(crew_start(1, read_net));
+    use_net_fully();
+}
+
+static void a_child_has_new_threads_and_exits(void)
+{
+    transport_run();
+    struct crew *leaver = crew_start(1, read_and_exit);
+    await_stall();
+    in_child(read_in_a_new_thread_and_exit);
+    resume();
+    crew_join(leaver);
+}
+
+/* glibc notes the owner a few instructions after it has taken a lock. */
+static void so_does_one_whose_lock_names_no_owner_yet(void)
+{
+    hides_owner = true;
+    a_child_has_new_threads_and_exits();
+}
+
+static void so_does_one_beside_the_hosts_handlers(void)
+{
+    library_open(URCU_ALONE);
+    transport_open();
+    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    a_child_has_new_threads_and_exits();
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    const struct scenario scenarios[] = {
+        SCENARIO(a_child_has_new_threads_and_exits),
+        SCENARIO(so_does_one_whose_lock_names_no_owner_yet),
+        SCENARIO(so_does_one_beside_the_hosts_handlers),
+    };
+    return scenarios_run(scenarios, COUNT(scenarios), argv);
+}
