@@ -54,6 +54,7 @@ static void pack_texts(struct packer *packer, void *record)
     pack_text(packer, &earlier->name);
     pack_text(packer, &earlier->text);
     pack_text(packer, &earlier->build_id);
+    pack_text(packer, &earlier->choice);
     pack_text(packer, &earlier->successor);
 }
 
@@ -137,6 +138,9 @@ static struct earlier *earlier_of_plugin(struct earlier given, const struct plug
 {
     const struct plugreg_library *library = plugin ? plugin->instance.library : NULL;
     given.text = plugin ? plugreg_plugin_name(plugin) : NULL;
+    const struct slot_config *config = slot_config_locked(given.slot);
+    if (!plugin && config && config->extras)
+        given.choice = config->extras->choice_locked(config->spec.user);
     if (library) {
         given.build_id = plugin->texts->build_id;
         given.copy = saved_copy_make(library);

@@ -31,6 +31,7 @@ struct earlier {
     const char *build_id;    /* the plugin's; NULL for a built-in */
     struct saved_copy *copy; /* the plugin's; may be NULL */
     bool is_nameless;        /* it came from another rank, and `text` is only its path there */
+    const char *choice;      /* for an adapter's slot that was empty: see plugreg_slot_extras */
 
     const char *successor; /* what took its place: a build or a text */
 };

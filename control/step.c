@@ -219,26 +219,10 @@ static enum plugreg_status record_plugin(const struct step *step, const struct p
     return status;
 }
 
-/* The NCCL adapter fills an empty slot again with the file that was last put there. */
-static enum plugreg_status check_emptying_undoes(const struct plugreg_slot *slot, char **why)
-{
-    writer_lock();
-    const struct slot_config *config = slot_config_locked(slot);
-    bool remembers = config && config->extras && config->extras->published_locked;
-    writer_unlock();
-    return remembers ? plugreg_fail(why, PLUGREG_REFUSED,
-                                    "%s was empty before, and its next use would load the same "
-                                    "file again; swap to the plugin that you want",
-                                    slot->name.text)
-                     : PLUGREG_OK;
-}
-
 static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_plugin **plugin,
                                         struct message *reply, char **why)
 {
     enum plugreg_status status = check_slot(step->slot, why);
-    if (!status && step->undone && !step->plugin)
-        status = check_emptying_undoes(step->slot, why);
     if (!status && step->plugin)
         status = step->undone && step->undone[0]->build_id
                      ? prepare_earlier(step->undone[0], plugin, why)
@@ -319,19 +303,23 @@ enum plugreg_status step_check(const struct step *step, char **why)
     return !status && step->slot ? check_slot(step->slot, why) : status;
 }
 
-/* An optional slot then stays empty at its next first use, too. */
-static enum plugreg_status empty(struct plugreg_slot *slot, char **why)
+/* An optional slot then stays empty at its next first use, too. An adapter's gets that choice. */
+static enum plugreg_status empty(struct plugreg_slot *slot, const char *choice, char **why)
 {
+    struct plugreg_plugin *hold = NULL;
     char *message = NULL;
     writer_lock();
     const struct slot_config *config = slot_config_locked(slot);
     enum plugreg_status status = slot_check_locked(slot, config, &message);
     if (!status) {
         slot_empty_locked(slot);
+        if (config->extras)
+            hold = config->extras->choose_locked(config->spec.user, choice);
         PUBLISH(slot->settled, config->spec.optional);
         tenures_tell_unlocking(slot, 0, NULL);
     }
     writer_unlock();
+    plugreg_slot_release(hold, NULL);
     process_renew_exit_hook();
     return slot_report(slot, false, status, message, why);
 }
@@ -340,7 +328,7 @@ static enum plugreg_status commit_slot(const struct step *step, struct plugreg_p
                                        char **why)
 {
     if (!plugin)
-        return empty(step->slot, why);
+        return empty(step->slot, step->undone ? step->undone[0]->choice : "", why);
     return step->undone ? slot_commit_rollback(plugin, why)
                         : plugreg_slot_commit(step->slot, plugin, why);
 }

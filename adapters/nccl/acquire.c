@@ -157,7 +157,10 @@ static enum plugreg_status fail_nothing(const struct kind *kind, const char *wan
             plugreg_why_append(why, "; %s", failure->text);
         else if (wanted && name && !plugreg_text_alike(wanted, name->text))
             plugreg_why_append(why, "; there is '%s'", name->text);
-        else if (candidate->source == SOURCE_OFF && !findings.chosen)
+        else if (findings.is_off)
+            plugreg_why_append(why, "; the plugreg command has emptied %s",
+                               plugreg_slot_name(FOLLOW(candidate->slot)));
+        else if (candidate_is_off(candidate, &findings))
             plugreg_why_append(why, "; %s turns external plugins off", kind->spec.variable);
     }
     plugreg_why_append(why, "%s", refusals ? refusals : "");
@@ -188,7 +191,7 @@ static enum plugreg_status choose(void *user, char **why)
         if (status || hold->plugin)
             break;
         struct findings findings = candidate_findings(candidate);
-        if ((findings.opened || findings.chosen) &&
+        if ((findings.opened || findings.chosen || findings.is_off) &&
             !(kind->spec.rules & PLUGREG_NCCL_ALWAYS_BORROW))
             may_borrow = false;
         const struct note *failure = findings.failure;

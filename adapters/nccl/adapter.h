@@ -37,6 +37,7 @@ struct findings {
     uint64_t lender_serial;    /* of the lender's plugin that was tried last */
     bool opened;               /* a library of its own has opened */
     bool has_served;
+    bool is_off; /* the plugreg command has put `none` into its slot */
 };
 
 /* Its address is the gate of its loads. */
@@ -123,6 +124,13 @@ void plan_free(struct plan *plan);
 /* candidate.c */
 
 struct findings candidate_findings(const struct candidate *candidate);
+
+/* Whether `none` holds for it, by its variable or by the plugreg command. */
+bool candidate_is_off(const struct candidate *candidate, const struct findings *findings);
+
+/* NULL if there is none yet. */
+struct note *candidate_find_note_locked(const struct candidate *candidate,
+                                        enum plugreg_status status, const char *text);
 
 /* NULL if memory ran out. Equal notes are stored once. */
 struct note *candidate_note(struct candidate *candidate, enum plugreg_status status,

@@ -11,14 +11,26 @@ struct findings candidate_findings(const struct candidate *candidate)
     return findings;
 }
 
+bool candidate_is_off(const struct candidate *candidate, const struct findings *findings)
+{
+    return findings->is_off || (candidate->source == SOURCE_OFF && !findings->chosen);
+}
+
+struct note *candidate_find_note_locked(const struct candidate *candidate,
+                                        enum plugreg_status status, const char *text)
+{
+    struct note *note = candidate->notes;
+    while (note && (note->status != status || strcmp(note->text, text) != 0))
+        note = note->next;
+    return note;
+}
+
 struct note *candidate_note(struct candidate *candidate, enum plugreg_status status,
                             const char *text)
 {
     size_t size = strlen(text) + 1;
     plugreg_lock();
-    struct note *note = candidate->notes;
-    while (note && (note->status != status || strcmp(note->text, text) != 0))
-        note = note->next;
+    struct note *note = candidate_find_note_locked(candidate, status, text);
     if (!note && (note = malloc(sizeof *note + size))) {
         *note = (struct note){.next = candidate->notes, .status = status};
         memcpy(note->text, text, size);

@@ -252,6 +252,13 @@ struct plugreg_slot_extras {
     const struct plugreg_version *companions; /* a second table, which a plugin may lack */
     /* Called with the lock held. `offered` is false if the host put the plugin there. */
     void (*published_locked)(void *user, const struct plugreg_plugin *plugin, bool offered);
+    /*
+     * What the adapter would fill the empty slot with: a file's name, "" for nothing, or NULL for
+     * what its variables say. When the plugreg command empties the slot, it passes "" or an earlier
+     * choice to `choose_locked`, and releases the hold that this may return.
+     */
+    const char *(*choice_locked)(void *user);
+    struct plugreg_plugin *(*choose_locked)(void *user, const char *choice);
 };
 
 PLUGREG_API enum plugreg_status plugreg_slot_create_extra(const void *caller,

@@ -212,35 +212,6 @@ static void the_history_is_bounded(void **state)
     plugreg(1, "rollback all");
 }
 
-static void remember(void *user, const struct plugreg_plugin *plugin, bool offered)
-{
-    (void)user, (void)plugin, (void)offered;
-}
-
-static void emptying_an_adapters_slot_is_not_passed_off_as_a_rollback(void **state)
-{
-    (void)state;
-    static const struct plugreg_symbol symbols[] = {{"codec_value", 0, false}, PLUGREG_SYMBOLS_END};
-    struct plugreg_slot_spec spec = {.size = sizeof spec,
-                                     .name = "net",
-                                     .symbols = symbols,
-                                     .table_size = sizeof(void *),
-                                     .live = true};
-    struct plugreg_slot_extras extras = {.published_locked = remember};
-    struct plugreg *registry;
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_create(NULL, &registry, &last_why));
-    assert_ok(
-        plugreg_slot_create_extra(plugreg_here(), registry, &spec, &extras, &slot, &last_why));
-    assert_ok(plugreg_control_open(&last_why));
-    plugreg(0, "swap all net " ONE);
-    plugreg(0, "swap all net " TWO);
-    plugreg(0, "rollback all");
-    assert_contains(plugreg(1, "rollback all"), "swap to the plugin that you want");
-    assert_ok(plugreg_control_close(&last_why));
-    assert_ok(plugreg_destroy(registry));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,7 +229,6 @@ int main(void)
         TEST(a_rollback_that_was_overtaken_fails),
         TEST(another_build_is_never_passed_off_as_the_old_one),
         TEST(the_history_is_bounded),
-        TEST(emptying_an_adapters_slot_is_not_passed_off_as_a_rollback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

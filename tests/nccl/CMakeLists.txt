@@ -37,15 +37,19 @@ plugreg_test_plugin(nccl_threaded SOURCES plugins/threaded.c)
 plugreg_test_plugin(nccl_hooks SOURCES plugins/hooks.c)
 add_dependencies(nccl_plugins nccl_hooks nccl_wrapper nccl_putenv nccl_key nccl_threaded)
 
+set(names names choice borrowing destroy exclusive live passing_failures porting races reports process)
+if(PLUGREG_CLI)
+    list(APPEND names operating)
+endif()
 # Each test installs plugins in a working folder of its own, which is on the search path.
-foreach(name names choice borrowing destroy exclusive live passing_failures porting races reports
-        process)
+foreach(name IN LISTS names)
     plugreg_test(${name} SOURCES ${name}.c host.c LIBRARIES plugreg-nccl NEEDS nccl_plugins)
     set_target_properties(nccl.${name} PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH /proc/self/cwd)
 endforeach()
 
 plugreg_test(example NEEDS nccl-loader nccl-settings)
 if(PLUGREG_CLI)
+    add_dependencies(nccl.operating plugreg_cli)
     plugreg_test(probe NEEDS plugreg_cli nccl_plugins probe_rogue)
 endif()
 
