@@ -14,7 +14,7 @@ enum liburcu_duty {
     LIBURCU_DUTY_LEAVE, /* a handler that runs after ours may want the locks */
     LIBURCU_DUTY_HOLD
 };
-void liburcu_fork_set_up(enum liburcu_duty duty);
+void liburcu_fork_set_up(enum liburcu_duty given);
 
 /* The two steps before a fork, both without the writer lock. First reads are held between them. */
 void liburcu_fork_begin(void);

@@ -21,11 +21,12 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
         *(void **)&libc_lock = dlsym(RTLD_NEXT, "pthread_mutex_lock");
     int error = libc_lock(mutex);
     if (locks_until_stall && is_in_liburcu(mutex) && !--locks_until_stall) {
-        pthread_mutex_t held = *mutex;
-        if (hides_owner)
-            mutex->__data.__owner = 0, mutex->__data.__nusers = 0;
+        if (hides_owner) {
+            mutex->__data.__owner = 0;
+            mutex->__data.__nusers = 0;
+        }
         stall();
-        mutex->__data.__owner = held.__data.__owner, mutex->__data.__nusers = held.__data.__nusers;
+        mutex->__data.__nusers = 1;
     }
     return error;
 }
