@@ -1,11 +1,11 @@
 /*
- * liburcu's own wait keeps a lock that its fork handlers need, so a fork that a section waits for,
- * or makes, would hang. This wait follows the same protocol, and lets go between its looks.
+ * A section keeps the phase in which it began, A or B. The phase is turned only under liburcu's
+ * locks, and only to one that no section is in. Say it is A. A period waits until no section is in
+ * B, and turns to B. Then it waits until none is in the phase that is not current. That is A, or
+ * else someone has turned back to A, and so saw it empty.
  *
- * A section keeps the phase in which it began. The phase is turned only under liburcu's locks, and
- * only once no section has the other one. We see the other phase empty, turn, and see the other
- * phase empty again. That is the phase that we turned from, or else someone has turned since, and
- * saw it empty first. tests/model/periods.pml checks this.
+ * Three turns by others do as well. The look before the first may be older than our period, but the
+ * next two saw each phase empty. tests/model/periods.pml checks both ways.
  */
 #include "atomics/periods.h"
 
@@ -17,13 +17,10 @@
 #include <ck_pr.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A running reader leaves within the spins. One that has lost its core needs ours. */
 #define SPINS 100
-#define FIRST_PAUSE_NS 250000
-#define LAST_PAUSE_NS 8000000
 
 /* Acts as a full fence in every running thread. Where that cannot be had, readers have their own.
  */
@@ -44,9 +41,8 @@ static bool is_in_other_phase(const struct cds_list_head *link, unsigned long gl
     return own & PLUGREG_DEPTH_MASK_ && (own ^ global) & URCU_BP_GP_CTR_PHASE;
 }
 
-static bool other_phase_is_empty(const struct cds_list_head *readers, bool then_turn)
+bool periods_look(const struct cds_list_head *readers, bool then_turn)
 {
-    sections_lock_liburcu();
     unsigned long global = __atomic_load_n(&urcu_bp_gp.ctr, __ATOMIC_RELAXED);
     const struct cds_list_head *link = readers->next;
     for (unsigned spins = SPINS; link != readers && spins;) {
@@ -57,44 +53,42 @@ static bool other_phase_is_empty(const struct cds_list_head *readers, bool then_
             link = link->next;
         }
     }
-    if (link == readers && then_turn)
-        __atomic_store_n(&urcu_bp_gp.ctr, global ^ URCU_BP_GP_CTR_PHASE, __ATOMIC_SEQ_CST);
-    sections_unlock_liburcu(false);
+    if (link == readers && then_turn) {
+        /* The fences order the turn after this look and before the next, for periods_phase. */
+        cmm_smp_mb();
+        __atomic_store_n(&urcu_bp_gp.ctr, global ^ URCU_BP_GP_CTR_PHASE, __ATOMIC_RELAXED);
+        cmm_smp_mb();
+    }
     return link == readers;
 }
 
-static void wait_for_other_phase(const struct cds_list_head *readers, bool then_turn)
+void periods_leave_to_liburcu(void)
 {
-    struct timespec pause = {0, FIRST_PAUSE_NS};
-    while (!other_phase_is_empty(readers, then_turn)) {
-        nanosleep(&pause, NULL);
-        if (pause.tv_nsec < LAST_PAUSE_NS)
-            pause.tv_nsec *= 2;
-    }
+    urcu_bp_synchronize_rcu();
 }
 
-static void wait_for_both_phases(const struct cds_list_head *readers)
-{
-    if (!readers) {
-        urcu_bp_synchronize_rcu();
-        return;
-    }
-    wait_for_other_phase(readers, true);
-    wait_for_other_phase(readers, false);
-}
-
-bool periods_wait(const struct cds_list_head *readers)
+bool periods_begin(void)
 {
     /* gVisor forgets the registration in a forked child. A failure shows in the fence. */
     if (urcu_bp_has_sys_membarrier)
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
     /* After this we see a section's counter, or the section sees all that has been published. */
-    if (!fence_all_threads())
-        return false;
-    wait_for_both_phases(readers);
+    return fence_all_threads();
+}
+
+bool periods_end(void)
+{
     sections_acquire_ends();
+#ifdef __x86_64__
+    /*
+     * x86 lets no store pass an earlier load or store, so a section that we saw end is over.
+     * Leaving this fence out halves the interrupts that readers get.
+     */
+    return true;
+#else
     /* After this, the loads of the sections that we saw end are over too. */
     return fence_all_threads();
+#endif
 }
 
 const struct cds_list_head *periods_own_link(void)
@@ -108,5 +102,5 @@ const struct cds_list_head *periods_own_link(void)
 
 bool periods_phase(void)
 {
-    return __atomic_load_n(&urcu_bp_gp.ctr, __ATOMIC_RELAXED) & URCU_BP_GP_CTR_PHASE;
+    return __atomic_load_n(&urcu_bp_gp.ctr, __ATOMIC_ACQUIRE) & URCU_BP_GP_CTR_PHASE;
 }

@@ -1,20 +1,30 @@
-/* Grace periods over liburcu's readers. They hold its locks only for a look, never for a wait. */
+/* The steps of a grace period over liburcu's readers. registry/process/period.c runs them. */
 #ifndef ATOMICS_PERIODS_H
 #define ATOMICS_PERIODS_H
 
 #include <stdbool.h>
 #include <urcu/list.h>
 
+/* After seeing the phase flip this often, a period needs no looks of its own. */
+#define PERIODS_ENOUGH_TURNS 3
+
+/* The fences around a period. False if membarrier has been taken away. */
+bool periods_begin(void);
+bool periods_end(void);
+
 /*
- * Waits for all sections that are open now. False if membarrier has been taken away. `readers` is
- * the head of liburcu's list; with NULL, liburcu does the waiting, and holds a lock all the while.
+ * With liburcu's locks: whether no section is in the phase that is not current. If so, it turns to
+ * that phase on request. `readers` is the head of liburcu's list.
  */
-bool periods_wait(const struct cds_list_head *readers);
+bool periods_look(const struct cds_list_head *readers, bool then_turn);
 
-/* This thread's link in that list, or NULL if liburcu's records are not as its header says. */
-const struct cds_list_head *periods_own_link(void);
-
-/* Changes once in each grace period, whoever runs it. */
+/* Flips once in each grace period, whoever runs it. */
 bool periods_phase(void);
+
+/* Instead of the looks: liburcu's own wait, which holds a lock all the while. */
+void periods_leave_to_liburcu(void);
+
+/* This thread's link in the list, or NULL if liburcu's records are not as its header says. */
+const struct cds_list_head *periods_own_link(void);
 
 #endif

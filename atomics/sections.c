@@ -25,12 +25,11 @@ static bool counts_directly; /* sections need neither liburcu's functions nor a 
 static bool abandoned;
 
 /*
- * Keeps our threads from entering liburcu's locks during a fork. Each fork holds it for reading. A
- * thread takes it for writing and drops it at once; writers go first, so a stream of forks cannot
- * starve that thread.
+ * A fork holds this for reading. A thread takes it for writing and drops it at once; writers go
+ * first, so a stream of forks cannot starve that thread.
  */
 #define TURNSTILE_INITIALIZER PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
-static pthread_rwlock_t turnstile = TURNSTILE_INITIALIZER;
+static pthread_rwlock_t own_turnstile = TURNSTILE_INITIALIZER, *turnstile = &own_turnstile;
 
 /* The counter is the first member of liburcu's reader; check_layout tests that. */
 static unsigned long *own_counter(void)
@@ -43,10 +42,10 @@ static bool untracked(void)
     return abandoned && !own_counter();
 }
 
-static void pass_turnstile(void)
+void sections_pass_turnstile(void)
 {
-    pthread_rwlock_wrlock(&turnstile);
-    pthread_rwlock_unlock(&turnstile);
+    pthread_rwlock_wrlock(turnstile);
+    pthread_rwlock_unlock(turnstile);
 }
 
 static void register_thread(void)
@@ -54,7 +53,7 @@ static void register_thread(void)
     if (own_counter())
         return;
     int saved_errno = errno;
-    pass_turnstile();
+    sections_pass_turnstile();
     urcu_bp_register();
     errno = saved_errno;
 }
@@ -126,17 +125,22 @@ const void *sections_liburcu_address(void)
     return __extension__(const void *) urcu_bp_register;
 }
 
-void sections_hold_first_reads(void)
+pthread_rwlock_t *sections_share_turnstile(pthread_rwlock_t *shared)
 {
-    pthread_rwlock_rdlock(&turnstile);
+    return turnstile = shared ? shared : turnstile;
 }
 
-void sections_allow_first_reads(bool in_child)
+void sections_close_turnstile(void)
+{
+    pthread_rwlock_rdlock(turnstile);
+}
+
+void sections_open_turnstile(bool in_child)
 {
     if (in_child)
-        turnstile = (pthread_rwlock_t)TURNSTILE_INITIALIZER;
+        *turnstile = (pthread_rwlock_t)TURNSTILE_INITIALIZER;
     else
-        pthread_rwlock_unlock(&turnstile);
+        pthread_rwlock_unlock(turnstile);
 }
 
 /*
@@ -152,16 +156,18 @@ const void *sections_liburcu_handler(void)
 
 void sections_lock_liburcu(void)
 {
-    pass_turnstile();
     urcu_bp_before_fork();
 }
 
-void sections_unlock_liburcu(bool in_child)
+void sections_unlock_liburcu(void)
 {
-    if (in_child)
-        urcu_bp_after_fork_child();
-    else
-        urcu_bp_after_fork_parent();
+    urcu_bp_after_fork_parent();
+}
+
+void sections_forget_other_threads(void)
+{
+    urcu_bp_before_fork();
+    urcu_bp_after_fork_child();
 }
 
 void sections_abandon(void)

@@ -2,6 +2,7 @@
 #ifndef ATOMICS_SECTIONS_H
 #define ATOMICS_SECTIONS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* Whether this thread is inside a read section. Does not register the thread. */
@@ -16,15 +17,24 @@ void sections_acquire_ends(void);
 /* An address inside the liburcu that we are bound to. */
 const void *sections_liburcu_address(void);
 
-/* Bracket a fork. Meanwhile a thread's first section waits, and so does sections_lock_liburcu. */
-void sections_hold_first_reads(void);
-void sections_allow_first_reads(bool in_child);
+/*
+ * The turnstile keeps our threads out of liburcu's locks during a fork, where the fork must leave
+ * those free. A thread's first section passes it, and so does each look of a grace period.
+ */
+void sections_pass_turnstile(void);
+void sections_close_turnstile(void);
+void sections_open_turnstile(bool in_child);
+/* At load: takes that of another copy on the same liburcu, if any. Returns the one in use. */
+pthread_rwlock_t *sections_share_turnstile(pthread_rwlock_t *shared);
 
 /* The address of liburcu's before-fork handler, by which to tell who else has installed it. */
 const void *sections_liburcu_handler(void);
-/* Call liburcu's fork handlers. In a child, the unlock also forgets the other threads. */
+/* liburcu's fork handlers are its only calls that take and drop its locks. */
 void sections_lock_liburcu(void);
-void sections_unlock_liburcu(bool in_child);
+void sections_unlock_liburcu(void);
+
+/* In a new child, with those locks free. */
+void sections_forget_other_threads(void);
 
 /*
  * For a child that was forked at a moment when liburcu's locks may be held for ever. Its new

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 /* Oldest first, under the writer lock. Its address is the gate that their threads are in. */
@@ -15,8 +16,13 @@ static void drop_locked(struct connection *connection)
     shutdown(descriptor_number(&connection->socket), SHUT_RDWR);
 }
 
-void connection_begin_locked(struct connection *connection, struct descriptor socket)
+struct connection *connection_begin_locked(struct descriptor socket)
 {
+    struct connection *connection = malloc(sizeof *connection);
+    if (!connection) {
+        descriptor_close(&socket);
+        return NULL;
+    }
     struct connection *other, *oldest = NULL;
     size_t count = 0;
     cds_list_for_each_entry_reverse (other, &connections, link) {
@@ -25,9 +31,10 @@ void connection_begin_locked(struct connection *connection, struct descriptor so
     }
     if (count >= CONNECTIONS_MAX && oldest)
         drop_locked(oldest);
-    *connection = (struct connection){.socket = socket};
+    *connection = (struct connection){.thread = pthread_self(), .socket = socket};
     cds_list_add_tail(&connection->link, &connections);
     gate_join_locked(&connection->visit, &connections);
+    return connection;
 }
 
 void connection_end_locked(struct connection *connection)
@@ -35,6 +42,7 @@ void connection_end_locked(struct connection *connection)
     descriptor_close(&connection->socket);
     cds_list_del(&connection->link);
     gate_leave_locked(&connection->visit);
+    free(connection);
 }
 
 bool connection_set_changing(struct connection *connection, bool is_changing)
@@ -99,5 +107,7 @@ void connections_reset_after_fork_locked(void)
     cds_list_for_each_entry_safe (connection, next, &connections, link) {
         descriptor_close(&connection->socket);
         cds_list_del_init(&connection->link);
+        if (!pthread_equal(connection->thread, pthread_self())) /* a hook may have forked */
+            free(connection);
     }
 }

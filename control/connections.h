@@ -9,16 +9,17 @@
 /* One more drops the oldest that has no change under way. Half of them may have one. */
 #define CONNECTIONS_MAX 64
 
-/* It lives on its thread's stack. Other threads use it only under the writer lock. */
+/* Other threads than its own use it only under the writer lock. */
 struct connection {
     struct cds_list_head link;
     struct visit visit;
+    pthread_t thread;
     struct descriptor socket;
     bool is_dropped, is_changing;
 };
 
-/* Takes over the socket. */
-void connection_begin_locked(struct connection *connection, struct descriptor socket);
+/* Takes over the socket. If memory has run out, it closes that and returns NULL. */
+struct connection *connection_begin_locked(struct descriptor socket);
 void connection_end_locked(struct connection *connection);
 
 /* False if too many others are changing. */

@@ -10,6 +10,7 @@
 CDS_LIST_HEAD(history);
 
 static CDS_LIST_HEAD(deeds);
+static unsigned forks; /* each empties that list */
 
 uint64_t history_next_change_locked(void)
 {
@@ -21,6 +22,7 @@ void history_begin_deed(struct deed *deed)
 {
     deed->thread = pthread_self();
     writer_lock();
+    deed->forks = forks;
     cds_list_add(&deed->link, &deeds);
     writer_unlock();
 }
@@ -28,14 +30,15 @@ void history_begin_deed(struct deed *deed)
 void history_end_deed(struct deed *deed)
 {
     writer_lock();
-    cds_list_del(&deed->link);
+    if (deed->forks == forks)
+        cds_list_del(&deed->link);
     writer_unlock();
 }
 
 void history_reset_after_fork_locked(void)
 {
-    while (!cds_list_empty(&deeds))
-        cds_list_del_init(deeds.next);
+    CDS_INIT_LIST_HEAD(&deeds);
+    forks++;
 }
 
 /* NULL on a host's thread. */

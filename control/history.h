@@ -50,6 +50,7 @@ struct deed {
 
     /* A list on the threads' stacks, since the library has no thread-local storage to spare. */
     pthread_t thread;
+    unsigned forks;
     struct cds_list_head link;
 };
 void history_begin_deed(struct deed *deed);

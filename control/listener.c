@@ -162,20 +162,21 @@ static bool is_owner(int socket, uid_t owner)
 /* This thread stays with the client, and another takes its place at the socket. */
 static void serve_unlocking(struct descriptor socket)
 {
-    struct connection connection;
     bool is_allowed = is_owner(socket.number, listener.owner);
-    connection_begin_locked(&connection, socket);
+    struct connection *connection = connection_begin_locked(socket);
+    if (!connection)
+        return;
     worker_step_aside_locked(&worker);
     bool is_replaced = is_allowed && !worker_start_locked(&worker);
     writer_unlock();
     if (is_replaced)
-        session_run(&connection);
+        session_run(connection);
     else if (is_allowed)
-        session_refuse(&connection, PLUGREG_SYSTEM, "the process cannot start another thread");
+        session_refuse(connection, PLUGREG_SYSTEM, "the process cannot start another thread");
     else
-        session_refuse(&connection, PLUGREG_REFUSED, "the process answers only its owner");
+        session_refuse(connection, PLUGREG_REFUSED, "the process answers only its owner");
     writer_lock();
-    connection_end_locked(&connection);
+    connection_end_locked(connection);
     worker_step_back_locked(&worker);
 }
 

@@ -35,13 +35,13 @@ static bool needs_liburcu(struct elf *elf)
 }
 
 /* A program lists a function whose address it takes among its exports. */
-static const ElfW(Sym) *find_import_of_handler(const struct dl_phdr_info *object)
+static const ElfW(Sym) *find_import(const struct dl_phdr_info *object, const char *name)
 {
     struct elf elf = elf_of_object(object);
     struct elf_symbols symbols = *object->dlpi_name ? elf_imports(&elf) : elf_symbols(&elf);
     for (size_t i = 1; i < symbols.count; i++)
         if (symbols.at[i].st_shndx == SHN_UNDEF &&
-            !strcmp(elf_string(&elf, symbols.at[i].st_name), handler))
+            !strcmp(elf_string(&elf, symbols.at[i].st_name), name))
             return &symbols.at[i];
     return NULL;
 }
@@ -75,6 +75,15 @@ READS_ANY_DATA static bool is_handler(const void *place)
     return *(const void *const *)place == sections_liburcu_handler();
 }
 
+/* Not memmem, which a sanitizer stops at the gaps between constants. */
+READS_ANY_DATA static bool has_handlers_name(const char *bytes, size_t size)
+{
+    size_t matched = 0;
+    for (size_t i = 0; i < size && matched < sizeof handler; i++)
+        matched = bytes[i] == handler[matched] ? matched + 1 : bytes[i] == *handler;
+    return matched == sizeof handler;
+}
+
 static int note_user(struct dl_phdr_info *object, size_t size, void *user)
 {
     (void)size;
@@ -92,7 +101,7 @@ static int note_user(struct dl_phdr_info *object, size_t size, void *user)
     census->is_needed = true;
     census->has_others |= !is_own;
     /* A host that links the archive exports nothing, so its data is searched. */
-    struct copy_card *card = !is_own && find_import_of_handler(object)
+    struct copy_card *card = !is_own && find_import(object, handler)
                                  ? find_in_data(object, _Alignof(struct copy_card), false, is_card)
                                  : NULL;
     struct liburcu_parts *parts = card && FOLLOW(card->liburcu) ? other_copies_meet(card) : NULL;
@@ -101,14 +110,30 @@ static int note_user(struct dl_phdr_info *object, size_t size, void *user)
     return 0;
 }
 
+/* Whether an object that links liburcu may ask dlsym for the handler. */
+static bool may_look_up_handler(const struct dl_phdr_info *object)
+{
+    struct elf elf = elf_of_object(object);
+    if (!needs_liburcu(&elf) || !find_import(object, "dlsym"))
+        return false;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+            has_handlers_name((const char *)(object->dlpi_addr + segment->p_vaddr),
+                              segment->p_filesz))
+            return true;
+    }
+    return false;
+}
+
 /* Copies of plugreg import the handler weakly. libc keeps the installed ones in its own data. */
 static int shows_handlers(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
     if (!strcmp(basename(object->dlpi_name), LIBC_SO))
         return find_in_data(object, sizeof(void *), true, is_handler) != NULL;
-    const ElfW(Sym) *import = find_import_of_handler(object);
-    return import && ELF64_ST_BIND(import->st_info) != STB_WEAK;
+    const ElfW(Sym) *import = find_import(object, handler);
+    return import ? ELF64_ST_BIND(import->st_info) != STB_WEAK : may_look_up_handler(object);
 }
 
 static enum liburcu_duty choose_duty(const struct census *census)

@@ -10,6 +10,7 @@ target_sources(plugreg_core PRIVATE
     log.c
     observer.c
     other_copies.c
+    period.c
     reclaimer.c
     worker.c
     writer_lock.c)

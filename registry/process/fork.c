@@ -1,4 +1,4 @@
-/* Fork handlers that never deadlock. A child that could not be left whole never reclaims. */
+/* The fork handlers. Their waits give up, and a child that is then not whole says so. */
 #include "atomics/publish.h"
 #include "atomics/sections.h"
 #include "registry/base/cancellation.h"
@@ -24,11 +24,16 @@ static _Thread_local unsigned loader_depth;
 static bool loader_broken; /* written only in a new child */
 
 /*
- * How many copies of plugreg take part in the fork that is under way; one that is loaded meanwhile
- * does not. Only the leader uses this, and it holds its writer lock from before the fork until
- * after it.
+ * Only the leader uses these. Forks queue at the lock, since they would take each other's hold on
+ * liburcu for a stuck grace period. It guards the number of copies that take part.
  */
+static pthread_mutex_t one_fork = PTHREAD_MUTEX_INITIALIZER;
 static size_t forking_copies;
+
+/* As pthread_atfork, but with no owner, whose destructors would take the handlers away at exit. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                      void *owner);
 
 void process_loader_enter(void)
 {
@@ -98,12 +103,12 @@ static void lock(int64_t deadline)
     writer_lock();
     forks_locking++;
     wait_for_loader_locked(deadline);
+    gate_before_fork_locked();
 }
 
 static void end_in_parent(void)
 {
     liburcu_fork_end_in_parent();
-    sections_allow_first_reads(false);
     forks_waiting--;
     forks_locking--;
     writer_wake_locked();
@@ -112,8 +117,8 @@ static void end_in_parent(void)
 
 static void end_in_child(void)
 {
-    sections_allow_first_reads(true);
-    bool can_use_liburcu = liburcu_fork_end_in_child();
+    if (!liburcu_fork_end_in_child())
+        grace_abandon_locked();
     other_copies_reset_after_fork();
     loader_broken |= others_in_loader_locked();
     loader_threads = loader_depth ? 1 : 0;
@@ -122,7 +127,7 @@ static void end_in_child(void)
     gate_reset_after_fork_locked();
     process_reset_work_after_fork_locked();
     pins_reset_after_fork_locked();
-    grace_reset_after_fork_locked(can_use_liburcu);
+    grace_reset_after_fork_locked();
     reclaimer_reset_after_fork_locked();
     for (const struct fork_hook *hook = hooks; hook; hook = hook->next)
         hook->reset_locked();
@@ -139,44 +144,63 @@ static const struct fork_steps *steps_of(size_t copy)
     return card->steps;
 }
 
-static void before_fork(void)
+static size_t count_copies(void)
 {
     size_t copies = 0;
     for (const struct copy_card *card = other_copies_own_card(); card; card = FOLLOW(card->next))
         copies++;
+    return copies;
+}
+
+static void lock_copies(size_t copies)
+{
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->begin();
     int64_t deadline = clock_after_ms(FORK_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->wait_for_loader(deadline);
-    for (size_t i = 0; i < copies; i++)
-        steps_of(i)->hold_first_reads();
+    pthread_mutex_lock(&one_fork);
+    forking_copies = copies;
     /* This may wait for the host's own grace period, whose readers may want any copy's lock. */
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->lock_liburcu();
     int64_t soonest = clock_after_ms(LAST_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->lock(deadline > soonest ? deadline : soonest);
-    forking_copies = copies;
 }
 
 static void after_fork_in_parent(void)
 {
     for (size_t i = forking_copies; i--;)
         steps_of(i)->end_in_parent();
+    pthread_mutex_unlock(&one_fork);
+}
+
+/* If another copy was loaded during the waits, they start again. */
+static void before_fork(void)
+{
+    lock_copies(count_copies());
+    while (forking_copies != count_copies()) {
+        after_fork_in_parent();
+        lock_copies(count_copies());
+    }
 }
 
 static void after_fork_in_child(void)
 {
     for (size_t i = 0; i < forking_copies; i++)
         steps_of(i)->end_in_child();
+    pthread_mutex_unlock(&one_fork);
 }
 
 void process_join_forks(void)
 {
     static const struct fork_steps steps = {
-        liburcu_fork_begin, wait_for_loader, sections_hold_first_reads, liburcu_fork_lock, lock,
-        end_in_parent,      end_in_child};
+        liburcu_fork_begin, wait_for_loader, liburcu_fork_lock, lock, end_in_parent, end_in_child};
+    writer_lock();
+    if (liburcu_parts()->is_lost)
+        grace_abandon_locked();
+    writer_unlock();
     if (other_copies_join(&steps))
-        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        __register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
 }

@@ -14,7 +14,8 @@ struct visitor {
 
 /* Under the writer lock. */
 static CDS_LIST_HEAD(inside);
-static CDS_LIST_HEAD(waiting); /* in the order in which they will enter */
+static CDS_LIST_HEAD(waiting);               /* in the order in which they will enter */
+static struct cds_list_head *last_own_visit; /* during a fork */
 static _Thread_local struct visitor self;
 
 /* Whether `visitor` is inside the gate; or, with `other`, whether anyone else is. */
@@ -182,11 +183,22 @@ enum plugreg_status plugreg_take_turn(const void *object, enum plugreg_turn kind
     return work ? plugreg_gate_run(object, 0, what, work, user, why) : fail_null(why, __func__);
 }
 
+/* The forking thread's visits go first, so that the child need not walk the others' stacks. */
+void gate_before_fork_locked(void)
+{
+    last_own_visit = &inside;
+    struct visit *visit, *next;
+    cds_list_for_each_entry_safe (visit, next, &inside, link) {
+        if (visit->visitor == &self) {
+            cds_list_move(&visit->link, last_own_visit);
+            last_own_visit = &visit->link;
+        }
+    }
+}
+
 void gate_reset_after_fork_locked(void)
 {
     CDS_INIT_LIST_HEAD(&waiting);
-    struct visit *visit, *next;
-    cds_list_for_each_entry_safe (visit, next, &inside, link)
-        if (visit->visitor != &self)
-            cds_list_del(&visit->link);
+    last_own_visit->next = &inside;
+    inside.prev = last_own_visit;
 }

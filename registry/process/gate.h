@@ -49,6 +49,7 @@ enum plugreg_status gate_pass_locked(const void *object, unsigned rules, const c
 bool gate_has_other_locked(const void *object);
 bool gate_is_taken_locked(const void *object);
 
+void gate_before_fork_locked(void);
 void gate_reset_after_fork_locked(void);
 
 #endif

@@ -1,9 +1,8 @@
 /* The thread that runs grace periods, and the queue of memory that waits for them. */
 #include "registry/process/grace.h"
 
-#include "atomics/periods.h"
 #include "atomics/sections.h"
-#include "registry/process/liburcu_parts.h"
+#include "registry/process/period.h"
 #include "registry/process/reclaimer.h"
 #include "registry/process/worker.h"
 
@@ -46,7 +45,7 @@ static bool step_unlocking(void)
     hurried = false;
     started++;
     writer_unlock();
-    bool synchronized = periods_wait(liburcu_parts_seek()->readers);
+    bool synchronized = period_wait();
     writer_lock();
     if (synchronized) {
         ended = started;
@@ -163,20 +162,23 @@ bool grace_memory_flush_locked(int64_t deadline)
     return true;
 }
 
-void grace_reset_after_fork_locked(bool usable)
+void grace_reset_after_fork_locked(void)
 {
     worker_reset_after_fork_locked(&worker);
     resetting = true;
     started = ended;
-    abandoned |= !usable;
-    if (abandoned)
-        sections_abandon();
 }
 
 /* No thread is started here: most children exec, and the rest start one with their first write. */
 void grace_finish_fork_locked(void)
 {
     resetting = false;
+}
+
+void grace_abandon_locked(void)
+{
+    abandoned = true;
+    sections_abandon();
 }
 
 bool grace_abandoned_locked(void)

@@ -45,8 +45,11 @@ enum plugreg_status grace_wait_for_room(char **why);
 bool grace_memory_flush_locked(int64_t deadline);
 
 /* In a new child, before and after the other resets. */
-void grace_reset_after_fork_locked(bool usable);
+void grace_reset_after_fork_locked(void);
 void grace_finish_fork_locked(void);
+
+/* For a child in which liburcu's locks are held for ever. No ticket passes from then on. */
+void grace_abandon_locked(void);
 bool grace_abandoned_locked(void);
 
 #endif

@@ -9,8 +9,12 @@
 
 #include <plugreg/read.h>
 
-/* Only a grace period of the host's own keeps the locks for long, and it may wait for this fork. */
+/*
+ * A grace period of the host's own keeps the locks while it waits, perhaps for this very fork. So a
+ * wait gives up once no period has ended for a while, and in the end even if they keep ending.
+ */
 #define STUCK_MS 800
+#define STARVED_MS 5000
 #define GLANCE_MS 10
 
 static enum liburcu_duty duty; /* written only at load */
@@ -18,8 +22,7 @@ static enum liburcu_duty duty; /* written only at load */
 /* Who has liburcu's locks for this thread's fork. */
 static _Thread_local enum __attribute__((packed)) {
     NOT_OUR_CONCERN, /* a handler that ran before ours, or the first copy on this liburcu */
-    NOBODY_YET,
-    NOBODY,
+    NOBODY,          /* not yet, or we have given up, or left them free: the child must look */
     THIS_COPY
 } holder;
 
@@ -29,29 +32,30 @@ void liburcu_fork_set_up(enum liburcu_duty given)
 }
 
 struct patience {
-    bool phase;
-    int64_t deadline;
+    int64_t stuck_at, starved_at;
+    bool phase, has_seen_a_turn;
 };
 
 static struct patience fresh_patience(void)
 {
-    return (struct patience){periods_phase(), clock_after_ms(STUCK_MS)};
+    return (struct patience){clock_after_ms(STUCK_MS), clock_after_ms(STARVED_MS), periods_phase(),
+                             false};
 }
 
-/* It lasts for as long as the host's grace periods keep ending. */
 static bool patience_lasts(struct patience *patience)
 {
     if (patience->phase != periods_phase())
-        *patience = fresh_patience();
-    return clock_now() < patience->deadline;
+        *patience = (struct patience){clock_after_ms(STUCK_MS), patience->starved_at,
+                                      !patience->phase, true};
+    return clock_now() < clock_earlier(patience->stuck_at, patience->starved_at);
 }
 
 /* Seeking cannot be given up, so the grace thread does it, before its first period. */
-static bool await_parts(void)
+static void await_parts(void)
 {
     const struct liburcu_parts *parts = liburcu_parts();
     if (FOLLOW(parts->were_sought))
-        return true;
+        return;
     struct patience patience = fresh_patience();
     writer_lock();
     grace_request_locked();
@@ -59,36 +63,17 @@ static bool await_parts(void)
     while (!FOLLOW(parts->were_sought) && !grace_obstacle_locked() && patience_lasts(&patience))
         writer_wait_locked(clock_after_ms(GLANCE_MS));
     writer_unlock();
-    return FOLLOW(parts->were_sought);
 }
 
 void liburcu_fork_begin(void)
 {
     holder = NOT_OUR_CONCERN;
-    if (duty == LIBURCU_DUTY_NONE || liburcu_parts()->is_lost || liburcu_locks_are_own())
+    if (duty == LIBURCU_DUTY_NONE || liburcu_parts()->is_lost || liburcu_note_own_locks())
         return;
     /* Register this thread now, or a first read in a later handler would meet the locks. */
     plugreg_read_end(plugreg_read_begin());
-    holder = await_parts() ? NOBODY_YET : NOBODY;
-}
-
-/* Their order is not known, so this never waits for one while it has the other. */
-static bool take_locks(unsigned wait_ms, size_t first)
-{
-    pthread_mutex_t *const *locks = liburcu_parts()->locks;
-    struct timespec until = clock_date_after_ms(wait_ms);
-    if (pthread_mutex_timedlock(locks[first], &until))
-        return false;
-    if (!pthread_mutex_trylock(locks[!first]))
-        return true;
-    pthread_mutex_unlock(locks[first]);
-    return false;
-}
-
-static void drop_locks(void)
-{
-    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-        pthread_mutex_unlock(liburcu_parts()->locks[i]);
+    holder = NOBODY;
+    await_parts();
 }
 
 static bool locks_are_known(void)
@@ -96,41 +81,64 @@ static bool locks_are_known(void)
     return FOLLOW(liburcu_parts()->were_sought) && liburcu_parts()->locks[0];
 }
 
+/* A host that runs one period after another takes the locks back before a sleeper has woken. */
+static bool snatch_locks(void)
+{
+    for (int64_t deadline = clock_after_ms(GLANCE_MS); clock_now() < deadline;)
+        if (liburcu_take_locks(0, 0) || liburcu_take_locks(0, 1))
+            return true;
+    return false;
+}
+
+static bool await_locks(void)
+{
+    struct patience patience = fresh_patience();
+    for (size_t first = 0; patience_lasts(&patience); first ^= 1) {
+        if (liburcu_take_locks(GLANCE_MS, first) || (patience.has_seen_a_turn && snatch_locks()))
+            return true;
+        /* Let first reads through, since this wait may be long. */
+        sections_open_turnstile(false);
+        sections_close_turnstile();
+    }
+    return false;
+}
+
 void liburcu_fork_lock(void)
 {
-    if (holder != NOBODY_YET)
+    if (holder == NOT_OUR_CONCERN)
         return;
-    holder = NOBODY;
-    struct patience patience = fresh_patience();
-    bool has_locks = false;
-    for (size_t first = 0; locks_are_known() && !has_locks && patience_lasts(&patience); first ^= 1)
-        has_locks = take_locks(GLANCE_MS, first);
+    sections_close_turnstile();
+    if (!locks_are_known() || !await_locks())
+        return;
+    liburcu_note_own_locks();
     /* Having had them still helps: whoever was inside liburcu has now left. */
-    if (has_locks && duty == LIBURCU_DUTY_LEAVE)
-        drop_locks();
-    else if (has_locks)
+    if (duty == LIBURCU_DUTY_LEAVE)
+        liburcu_drop_locks();
+    else
         holder = THIS_COPY;
 }
 
 void liburcu_fork_end_in_parent(void)
 {
     if (holder == THIS_COPY)
-        drop_locks();
+        liburcu_drop_locks();
+    if (holder != NOT_OUR_CONCERN)
+        sections_open_turnstile(false);
 }
 
 bool liburcu_fork_end_in_child(void)
 {
     struct liburcu_parts *parts = liburcu_parts();
+    sections_open_turnstile(true);
     liburcu_free_third_lock();
     if (holder == NOT_OUR_CONCERN)
         return !parts->is_lost;
     /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
-    parts->is_lost = holder == NOBODY && !(locks_are_known() && take_locks(0, 0));
+    parts->is_lost = holder == NOBODY && !(locks_are_known() && liburcu_take_locks(0, 0));
     if (parts->is_lost)
         return false;
-    drop_locks();
-    /* Forget the other threads. After a host's handlers, a second round does no harm. */
-    sections_lock_liburcu();
-    sections_unlock_liburcu(true);
+    liburcu_drop_locks();
+    /* After a host's handlers, a second round does no harm. */
+    sections_forget_other_threads();
     return true;
 }

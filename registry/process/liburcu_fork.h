@@ -16,7 +16,7 @@ enum liburcu_duty {
 };
 void liburcu_fork_set_up(enum liburcu_duty given);
 
-/* The two steps before a fork, both without the writer lock. First reads are held between them. */
+/* The two steps before a fork, both without the writer lock. */
 void liburcu_fork_begin(void);
 void liburcu_fork_lock(void);
 

@@ -3,6 +3,7 @@
 #include "atomics/periods.h"
 #include "atomics/publish.h"
 #include "atomics/sections.h"
+#include "registry/base/clock.h"
 #include "registry/base/object.h"
 #include "registry/process/held_locks.h"
 
@@ -17,6 +18,7 @@ void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_part
     liburcu = *object;
     if (shared)
         parts = shared;
+    parts->turnstile = sections_share_turnstile(parts->turnstile);
 }
 
 struct liburcu_parts *liburcu_parts(void)
@@ -38,15 +40,18 @@ static pthread_mutex_t *mutex_beyond(const pthread_mutex_t *far, pthread_mutex_t
     return look == LOOKS_FREE || look == LOOKS_HELD ? place : NULL;
 }
 
-bool liburcu_locks_are_own(void)
+bool liburcu_note_own_locks(void)
 {
     pthread_mutex_t *found[LIBURCU_LOCKS];
     if (held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, found, LIBURCU_LOCKS) != LIBURCU_LOCKS)
         return false;
-    bool are_new = !parts->locks[0];
-    for (size_t i = 0; are_new && i < LIBURCU_LOCKS; i++) {
-        parts->locks[i] = found[i];
-        parts->beside[i] = mutex_beyond(found[!i], found[i]);
+    /* The third lock may have been half taken at an earlier look. */
+    bool needs_third = !parts->beside[0] && !parts->beside[1];
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++) {
+        if (!parts->locks[i])
+            parts->locks[i] = found[i];
+        if (needs_third)
+            parts->beside[i] = mutex_beyond(found[!i], found[i]);
     }
     return true;
 }
@@ -67,12 +72,30 @@ const struct liburcu_parts *liburcu_parts_seek(void)
     plugreg_read_end(plugreg_read_begin()); /* puts this thread on the list */
     sections_lock_liburcu();
     if (!FOLLOW(parts->were_sought)) {
-        liburcu_locks_are_own();
+        liburcu_note_own_locks();
         parts->readers = find_readers();
         PUBLISH(parts->were_sought, true);
     }
-    sections_unlock_liburcu(false);
+    sections_unlock_liburcu();
     return parts;
+}
+
+bool liburcu_take_locks(unsigned wait_ms, size_t first)
+{
+    struct timespec until = clock_date_after_ms(wait_ms);
+    if (wait_ms ? pthread_mutex_timedlock(parts->locks[first], &until)
+                : pthread_mutex_trylock(parts->locks[first]))
+        return false;
+    if (!pthread_mutex_trylock(parts->locks[!first]))
+        return true;
+    pthread_mutex_unlock(parts->locks[first]);
+    return false;
+}
+
+void liburcu_drop_locks(void)
+{
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        pthread_mutex_unlock(parts->locks[i]);
 }
 
 void liburcu_free_third_lock(void)

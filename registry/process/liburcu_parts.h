@@ -11,7 +11,9 @@
 
 /* The copies of plugreg on one liburcu share this, so its layout never changes. */
 struct liburcu_parts {
-    /* Written once, under liburcu's locks. What was not found is NULL. */
+    pthread_rwlock_t *turnstile; /* see atomics/sections.h */
+
+    /* Written under liburcu's locks. What was not found is NULL. */
     pthread_mutex_t *locks[LIBURCU_LOCKS];  /* those of its fork handlers, in any order */
     pthread_mutex_t *beside[LIBURCU_LOCKS]; /* the places where its third lock can be */
     const struct cds_list_head *readers;
@@ -27,9 +29,16 @@ void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_part
 struct liburcu_parts *liburcu_parts(void);
 const struct liburcu_parts *liburcu_parts_seek(void);
 
-/* Whether this thread holds the locks of liburcu's fork handlers. If so, it notes where they are.
+/* If this thread holds the locks of liburcu's fork handlers, notes where they are. Else false.
  */
-bool liburcu_locks_are_own(void);
+bool liburcu_note_own_locks(void);
+
+/*
+ * Takes both locks, which must be known, or neither. Their order is not known, so it waits only for
+ * the `first`; try again with the other.
+ */
+bool liburcu_take_locks(unsigned wait_ms, size_t first);
+void liburcu_drop_locks(void);
 
 /*
  * In a new child. A thread holds liburcu's third lock for a few instructions as it starts to read

@@ -17,7 +17,6 @@ struct guarded_commons {
 struct fork_steps {
     void (*begin)(void);
     void (*wait_for_loader)(int64_t deadline);
-    void (*hold_first_reads)(void);
     void (*lock_liburcu)(void);
     void (*lock)(int64_t deadline);
     void (*end_in_parent)(void);

@@ -19,7 +19,10 @@ bool loader_lock_is_own(void);
 /* At load, once the other copies of plugreg have been met. */
 void process_join_forks(void);
 
-/* `reset_locked` runs in each forked child. Add the hook from a constructor. */
+/*
+ * `reset_locked` runs in each forked child. It must not touch the stacks of the parent's other
+ * threads: a host's handler may have started a thread on one. Add the hook from a constructor.
+ */
 struct fork_hook {
     void (*reset_locked)(void);
     struct fork_hook *next;

@@ -5,6 +5,8 @@
 #include "registry/process/process.h"
 #include "registry/slots/plugin.h"
 
+#include <stdlib.h>
+
 /*
  * A comparison pins the plugin, to keep its library open. Comparisons are listed so that a forked
  * child can drop their pins; otherwise it could never close those plugins.
@@ -19,9 +21,9 @@ static CDS_LIST_HEAD(comparisons); /* under the writer lock */
 
 static void end_locked(struct comparison *comparison)
 {
-    cds_list_del_init(&comparison->link);
-    if (comparison->holds)
-        holds_drop_locked(&comparison->holds, &comparison->plugin->head.pins);
+    cds_list_del(&comparison->link);
+    holds_drop_locked(&comparison->holds, &comparison->plugin->head.pins);
+    free(comparison);
 }
 
 enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char *path,
@@ -29,19 +31,20 @@ enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char
 {
     *is_same = false;
     writer_lock();
-    struct comparison comparison = {.plugin = slot->head.plugin};
-    const struct plugreg_library *library =
-        comparison.plugin ? comparison.plugin->instance.library : NULL;
-    enum plugreg_status status = PLUGREG_OK;
-    if (library) {
-        holds_take_locked(&comparison.holds, &comparison.plugin->head.pins);
-        cds_list_add(&comparison.link, &comparisons);
+    struct plugreg_plugin *plugin = slot->head.plugin;
+    const struct plugreg_library *library = plugin ? plugin->instance.library : NULL;
+    struct comparison *comparison = library ? malloc(sizeof *comparison) : NULL;
+    enum plugreg_status status = library ? PLUGREG_NO_MEMORY : PLUGREG_OK;
+    if (comparison) {
+        *comparison = (struct comparison){.plugin = plugin};
+        holds_take_locked(&comparison->holds, &plugin->head.pins);
+        cds_list_add(&comparison->link, &comparisons);
         cancellation_defer();
         writer_unlock();
         status = library_is_copy_of(library, path, is_same, NULL);
         writer_lock();
         cancellation_allow();
-        end_locked(&comparison);
+        end_locked(comparison);
     }
     writer_unlock();
     return status;
@@ -49,8 +52,9 @@ enum plugreg_status slot_serves_file(const struct plugreg_slot *slot, const char
 
 static void end_all_locked(void)
 {
-    while (!cds_list_empty(&comparisons))
-        end_locked(cds_list_first_entry(&comparisons, struct comparison, link));
+    struct comparison *comparison, *next;
+    cds_list_for_each_entry_safe (comparison, next, &comparisons, link)
+        end_locked(comparison);
 }
 
 static void comparing_init(void)

@@ -67,10 +67,10 @@ rm -rf "$copy"
 mkdir -p "$copy"
 cp -r "$root"/{CMakeLists.txt,cmake,include,atomics,registry,control,adapters,examples,tests} "$copy"
 
-mutant no-grace-period plain torture.run atomics/periods.c \
-    'wait_for_both_phases(readers);' ''
-mutant last-phase-ignored plain torture.run atomics/periods.c \
-    'wait_for_other_phase(readers, false);' ''
+mutant no-grace-period plain torture.run registry/process/period.c \
+    'wait_for_both_phases();' '(void)0;'
+mutant last-phase-ignored plain torture.run registry/process/period.c \
+    'wait_for_other_phase(&turns, false);' ''
 mutant pins-ignored plain torture.run registry/process/reclaimer.c \
     ' && !pins_count(retired->pins)' ''
 mutant memory-freed-at-once plain torture.run registry/process/grace.c \

@@ -11,9 +11,12 @@ foreach(name hosts-static-transport hosts-large-static-transport)
         DEFINES PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/plugins")
 endforeach()
 target_compile_definitions(hosts-large-static-transport PRIVATE LARGE_TLS)
-# The first imports liburcu's fork handlers, and the second does not.
+set(liburcu LIBURCU="${pkgcfg_lib_PLUGREG_URCU_urcu-bp}")
+# The first imports liburcu's fork handlers, the second asks dlsym for them, and the third has none.
 plugreg_test_plugin(hosts-urcu-with-handlers SOURCES urcu_user.c DEFINES WITH_HANDLERS
     LIBRARIES PkgConfig::PLUGREG_URCU Threads::Threads)
+plugreg_test_plugin(hosts-urcu-with-wrappers SOURCES urcu_user.c DEFINES WITH_WRAPPERS ${liburcu}
+    LIBRARIES PkgConfig::PLUGREG_URCU Threads::Threads ${CMAKE_DL_LIBS})
 plugreg_test_plugin(hosts-urcu-alone SOURCES urcu_user.c LIBRARIES PkgConfig::PLUGREG_URCU)
 plugreg_test_plugin(hosts-tls-word SOURCES tls_word.c)
 
@@ -22,11 +25,11 @@ plugreg_target_defaults(hosts_fixture)
 target_link_libraries(hosts_fixture PUBLIC test_support)
 add_dependencies(hosts_fixture hosts-plugin-1 hosts-plugin-2 hosts-plugin-3 hosts-plugin-4
     hosts-transport hosts-other-transport hosts-static-transport hosts-large-static-transport
-    hosts-urcu-with-handlers hosts-urcu-alone hosts-tls-word)
+    hosts-urcu-with-handlers hosts-urcu-with-wrappers hosts-urcu-alone hosts-tls-word)
 
 set(names callbacks copies exit fork fork_handlers fork_stress static_tls stuck system threads unloading)
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # whose runtimes need libc's own functions
-    list(APPEND names fork_thread_exit sandbox)
+    list(APPEND names busy_liburcu fork_thread_exit sandbox)
 endif()
 foreach(name IN LISTS names)
     plugreg_test(${name} LIBRARIES hosts_fixture TIMEOUT 600)
@@ -35,7 +38,7 @@ foreach(name IN LISTS names)
     set_target_properties(hosts.${name} PROPERTIES ENABLE_EXPORTS ON)
 endforeach()
 target_compile_definitions(hosts.copies PRIVATE NM="${CMAKE_NM}")
-target_compile_definitions(hosts.fork_handlers PRIVATE LIBURCU="${pkgcfg_lib_PLUGREG_URCU_urcu-bp}")
+target_compile_definitions(hosts.fork_handlers PRIVATE ${liburcu})
 # glibc counts what its per-thread cache holds as in use, which would look like a leak.
 set_tests_properties(hosts.unloading PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 # Each architecture has its own code for these.

@@ -127,6 +127,34 @@ static void all_copies_exit_under_traffic(void)
         in_child(exit_under_traffic);
 }
 
+static void update_last_copy(void)
+{
+    net->update("NET_DEPTH", "3", NULL);
+}
+
+static void update_and_leave(void)
+{
+    alarm(10);
+    update_last_copy();
+    _exit(0);
+}
+
+static void fork_children_that_update(void)
+{
+    for (int i = 0; i < 20; i++)
+        in_child(update_and_leave);
+}
+
+/* libc drops a library's own fork handlers when its destructors have run. */
+static void a_destructor_may_fork_after_those_of_the_first_copy(void)
+{
+    need_children_to_write();
+    transport_run_from(STATIC_TRANSPORT);
+    transport_run_from(LARGE_STATIC_TRANSPORT);
+    crew_repeat(1, update_last_copy);
+    on(TRANSPORT_DESTRUCTOR, fork_children_that_update);
+}
+
 /* The global one's symbols come first for all later libraries, the renamed one among them. */
 static void a_renamed_copy_runs_and_forks_beside_a_global_one(void)
 {
@@ -147,6 +175,7 @@ int main(int argc, char **argv)
         SCENARIO(all_copies_go_on_in_parent_and_child),
         SCENARIO(a_thread_outlives_the_dlclose_of_a_host_of_the_archive),
         SCENARIO(all_copies_exit_under_traffic),
+        SCENARIO(a_destructor_may_fork_after_those_of_the_first_copy),
         SCENARIO(a_renamed_copy_runs_and_forks_beside_a_global_one),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);

@@ -67,6 +67,14 @@ static void the_host_finds_liburcus_handlers_with_dlsym(void)
     use_net_fully();
 }
 
+static void the_host_wraps_the_handlers_that_dlsym_found(void)
+{
+    function_of(URCU_WITH_WRAPPERS, "install_handlers")();
+    transport_run();
+    fork_a_whole_child();
+    use_net_fully();
+}
+
 static void swap_and_install_handlers(void)
 {
     write_net();
@@ -103,6 +111,10 @@ static void be_a_child_that_never_reclaims(void)
     expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
     net->stop();
     assert_int_equal(raised(FINI_HOOK), finis);
+
+    transport_run_from(STATIC_TRANSPORT);
+    write_net();
+    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
     _exit(0);
 }
 
@@ -235,6 +247,87 @@ static void a_section_that_the_hosts_grace_period_waits_for_may_load(void)
     crew_join(host);
 }
 
+static void linger(void)
+{
+    sleep_ms(40);
+}
+
+static void fill_own_stack(void)
+{
+    volatile char junk[48 << 10];
+    for (size_t i = 0; i < sizeof junk; i++)
+        junk[i] = 1;
+}
+
+static void use_the_stacks_of_the_parents_threads(void)
+{
+    crew_join(crew_start(4, fill_own_stack));
+}
+
+static void a_handler_installed_before_ours_may_start_threads(void)
+{
+    need_children_to_write();
+    pthread_atfork(NULL, NULL, use_the_stacks_of_the_parents_threads);
+    transport_run();
+    struct crew *writer = stall_in(INIT_HOOK, write_net);
+    fork_a_whole_child();
+    resume();
+    crew_join(writer);
+}
+
+static void fork_once(void)
+{
+    fork_and_retry(be_a_whole_child, false);
+}
+
+static void fork_thrice(void)
+{
+    for (int i = 0; i < 3; i++)
+        fork_once();
+}
+
+static void forks_that_queue_for_long_all_give_whole_children(void)
+{
+    need_children_to_write();
+    pthread_atfork(linger, NULL, NULL);
+    transport_run();
+    crew_join(crew_start(32, fork_thrice));
+}
+
+static bool is_forking;
+
+static void note_fork(void)
+{
+    __atomic_store_n(&is_forking, true, __ATOMIC_RELEASE);
+}
+
+static void load_another_copy_during_the_fork(void)
+{
+    read_net();
+    raise_event(EVENT_COUNT);
+    assert_eventually(__atomic_load_n(&is_forking, __ATOMIC_ACQUIRE));
+    sleep_ms(50);
+    transport_run_from(STATIC_TRANSPORT);
+    write_net();
+    resume();
+}
+
+/* The new copy has a grace thread at work, which the child lacks. */
+static void a_copy_that_is_loaded_while_a_fork_waits_takes_part(void)
+{
+    need_children_to_write();
+    transport_run();
+    struct crew *reader = stall_a_reader();
+    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    struct crew *loader = crew_start(1, load_another_copy_during_the_fork);
+    assert_eventually(raised(EVENT_COUNT));
+    pthread_atfork(note_fork, NULL, NULL);
+    fork_once();
+    crew_join(loader);
+    crew_join(reader);
+    crew_join(host);
+}
+
 static void handlers_installed_before_ours_may_read(void)
 {
     pthread_atfork(read_net, read_net, read_net);
@@ -251,6 +344,7 @@ int main(int argc, char **argv)
         SCENARIO(the_host_installs_liburcus_handlers_first),
         SCENARIO(the_host_installs_liburcus_handlers_later),
         SCENARIO(the_host_finds_liburcus_handlers_with_dlsym),
+        SCENARIO(the_host_wraps_the_handlers_that_dlsym_found),
         SCENARIO(the_host_installs_liburcus_handlers_during_a_grace_period),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
         SCENARIO(a_fork_gives_up_on_a_stuck_grace_period_of_the_host),
@@ -260,6 +354,9 @@ int main(int argc, char **argv)
         SCENARIO(handlers_installed_between_two_copies_may_do_anything),
         SCENARIO(a_handler_between_copies_on_two_liburcus_finds_both_ready),
         SCENARIO(a_section_that_the_hosts_grace_period_waits_for_may_load),
+        SCENARIO(a_handler_installed_before_ours_may_start_threads),
+        SCENARIO(forks_that_queue_for_long_all_give_whole_children),
+        SCENARIO(a_copy_that_is_loaded_while_a_fork_waits_takes_part),
         SCENARIO(handlers_installed_before_ours_may_read),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);

@@ -7,12 +7,6 @@
 static _Thread_local unsigned locks_until_stall;
 static bool hides_owner;
 
-static bool is_in_liburcu(const void *address)
-{
-    Dl_info info;
-    return dladdr(address, &info) && strstr(info.dli_fname, "liburcu-bp");
-}
-
 /* Stands in for libc's. */
 int pthread_mutex_lock(pthread_mutex_t *mutex)
 {

@@ -44,6 +44,12 @@ void *library_open(const char *path)
     return handle;
 }
 
+bool is_in_liburcu(const void *address)
+{
+    Dl_info info;
+    return dladdr(address, &info) && strstr(info.dli_fname, "liburcu-bp");
+}
+
 action *function_of(const char *path, const char *name)
 {
     action *function;

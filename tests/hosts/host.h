@@ -28,7 +28,9 @@ void swap_and_drain(const struct transport *transport);
 
 /* Other users of liburcu. */
 #define URCU_WITH_HANDLERS PLUGIN("hosts-urcu-with-handlers")
+#define URCU_WITH_WRAPPERS PLUGIN("hosts-urcu-with-wrappers")
 #define URCU_ALONE PLUGIN("hosts-urcu-alone")
+bool is_in_liburcu(const void *address);
 typedef void action(void);
 void *library_open(const char *path);
 action *function_of(const char *path, const char *name);

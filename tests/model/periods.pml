@@ -1,24 +1,31 @@
 /*
- * The grace periods of atomics/periods.c: two copies of plugreg, which drop liburcu's lock between
- * their looks, beside a host that runs liburcu's own wait. Each frees a value that readers may have.
+ * The grace periods of atomics/periods.c and registry/process/period.c. Two copies of plugreg drop
+ * liburcu's lock between their looks, a third never gets it, and a host runs liburcu's own wait.
  *
- * Memory is sequentially consistent here, which the two membarrier calls see to.
+ * Memory is sequentially consistent here, which the fences see to.
  * Each FAULT_ macro takes one step out or moves it. ./dev model requires each to be caught.
  */
 
-#define READERS 2
+#define READERS 1 /* a look treats each by itself, so more add only states */
 #define OUTSIDE 2 /* a counter is this, or the phase in which its section began */
 
 bit phase;
 bool locked;
 byte counter[READERS] = OUTSIDE;
 
-byte current;
-bool freed[4];
+/* Any one process replaces the value and frees it. The others only run their periods. */
+bool is_replaced, is_freed;
 
 inline lock() { atomic { !locked -> locked = true } }
 inline unlock() { locked = false }
-inline publish() { d_step { old = current; current++ } }
+inline publish()
+{
+    if
+    :: d_step { is_first = !is_replaced; is_replaced = true }
+    :: skip
+    fi
+}
+inline free_old() { is_freed = is_freed || is_first }
 #define IN_OTHER_PHASE(reader) (counter[reader] == 1 - phase)
 
 active [READERS] proctype reader()
@@ -28,11 +35,17 @@ end:
     do
     :: seen = phase;
        counter[_pid] = seen; /* any time later */
-       seen = current;
-       d_step { assert(!freed[seen]); seen = 0 }
+       seen = !is_replaced;
+       d_step { assert(!(seen && is_freed)); seen = 0 }
        counter[_pid] = OUTSIDE
     od
 }
+
+#ifdef FAULT_TWO_TURNS_ARE_ENOUGH
+#define ENOUGH_TURNS 2
+#else
+#define ENOUGH_TURNS 3
+#endif
 
 inline wait_for_other_phase(then_turn)
 {
@@ -62,7 +75,8 @@ inline wait_for_other_phase(then_turn)
 
 active [2] proctype plugreg()
 {
-    byte old, i;
+    bool is_first;
+    byte i;
     publish();
 #ifdef FAULT_TURN_WITHOUT_LOOK
     lock();
@@ -74,13 +88,30 @@ active [2] proctype plugreg()
 #ifndef FAULT_NO_SECOND_WAIT
     wait_for_other_phase(false);
 #endif
-    freed[old] = true
+    free_old()
+}
+
+/* A period that never gets the lock, and only counts the turns of the others. */
+active proctype onlooker()
+{
+    bool is_first;
+    byte turns;
+    bit last;
+    publish();
+    last = phase;
+end:
+    do
+    :: d_step { turns < ENOUGH_TURNS && phase != last -> last = phase; turns++ }
+    :: turns == ENOUGH_TURNS -> break
+    od;
+    free_old()
 }
 
 /* urcu_bp_synchronize_rcu: after the turn, it waits only for those that it saw inside before. */
 active proctype host()
 {
-    byte old, i;
+    bool is_first;
+    byte i;
     bool was_inside[READERS];
     publish();
     lock();
@@ -92,5 +123,5 @@ active proctype host()
         !was_inside[i] || !IN_OTHER_PHASE(i)
     }
     unlock();
-    freed[old] = true
+    free_old()
 }
