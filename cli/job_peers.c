@@ -46,7 +46,8 @@ static void give_up(struct peer *peer, enum plugreg_status status, const char *e
 static void give_up_for(struct peer *peer, int error)
 {
     if (error == ECONNRESET)
-        give_up(peer, PLUGREG_COMMUNICATION, "the process has ended, or has closed its socket");
+        give_up(peer, PLUGREG_COMMUNICATION,
+                "the process has ended, or has closed its socket, as it does on a silent command");
     else if (error == EPROTO)
         give_up(peer, PLUGREG_WRONG_VERSION, "its answer is not that of plugreg " PLUGREG_VERSION);
     else if (error == EMFILE)

@@ -28,13 +28,13 @@ static void print_row(const char *label, const char *text)
 static void print_slot(const json_t *slot)
 {
     const char *state = field("", slot, "state");
+    bool is_in_use = strcmp(state, "retired") != 0 && strcmp(state, "empty") != 0;
     long long version = number_at(slot, "version"), pins = number_at(slot, "pins");
     print_row(state, cli_format("%s%s%s%s%s%s", field("", slot, "name"), field(": ", slot, "path"),
                                 field(", build ", slot, "build_id"),
                                 version ? cli_format(", version %lld", version) : "",
                                 pins ? cli_format(", %lld pinned", pins) : "",
-                                field(strcmp(state, "retired") != 0 ? "; will stay mapped: " : "; ",
-                                      slot, "reason")));
+                                field(is_in_use ? "; will stay mapped: " : "; ", slot, "reason")));
 }
 
 static void print_vendors(const json_t *registry)

@@ -141,9 +141,7 @@ static struct earlier *earlier_of_plugin(struct earlier given, const struct plug
 {
     const struct plugreg_library *library = plugin ? plugin->instance.library : NULL;
     given.text = plugin ? plugreg_plugin_name(plugin) : NULL;
-    const struct slot_config *config = slot_config_locked(given.slot);
-    if (!plugin && config && config->extras)
-        given.choice = config->extras->choice_locked(config->spec.user);
+    given.choice = plugin ? NULL : slot_choice_locked(given.slot);
     if (library) {
         given.build_id = plugin->texts->build_id;
         given.copy = saved_copy_make(library);
@@ -152,9 +150,12 @@ static struct earlier *earlier_of_plugin(struct earlier given, const struct plug
     return make(given);
 }
 
-void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin)
+void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
+                              bool is_routine)
 {
     const struct plugreg_plugin *old = slot->head.plugin;
+    const struct slot_config *config = slot_config_locked(slot);
+    const struct plugreg_slot_extras *extras = config ? config->extras : NULL;
     struct earlier given = {.registry = slot->owner.registry,
                             .slot = slot,
                             .name = slot->name.text,
@@ -166,12 +167,17 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
         deed->registry = NULL;
     if (!registries_include_locked(given.registry))
         return;
-    if (old && !plugin)
+    if ((old || (by_command && extras)) && !plugin)
         journal_add_locked(given.registry, false, slot->name.text, "emptied");
+    if (extras && (is_routine || extras->check_locked(config->spec.user, false, NULL)))
+        return;
     if (by_command ? !deed->change : old && old == plugin)
         return;
-    /* Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. */
-    bool may_undo = by_command || (old && plugin);
+    /*
+     * Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. But
+     * an adapter's slot is empty whenever it is idle.
+     */
+    bool may_undo = by_command || (plugin && (old || extras));
     struct earlier *earlier = may_undo ? earlier_of_plugin(given, old) : NULL;
     if (earlier)
         history_add_locked(earlier, by_command ? deed->change : history_next_change_locked());

@@ -58,7 +58,8 @@ void history_end_deed(struct deed *deed);
 void history_reset_after_fork_locked(void);
 
 /* For the observer. */
-void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin);
+void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
+                              bool is_routine);
 bool history_is_restoring(const struct plugreg_slot *slot);
 
 /* What `update` is about to replace; NULL if memory ran out. It needs no lock. */

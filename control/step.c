@@ -127,11 +127,15 @@ void step_free(struct step *step)
 }
 
 /* The host may empty a fixed slot, since it knows when nobody uses it. An operator does not. */
-static enum plugreg_status check_slot(struct plugreg_slot *slot, char **why)
+static enum plugreg_status check_slot(const struct step *step, char **why)
 {
+    struct plugreg_slot *slot = step->slot;
     char *message = NULL;
     writer_lock();
-    enum plugreg_status status = slot_check_locked(slot, slot_config_locked(slot), &message);
+    const struct slot_config *config = slot_config_locked(slot);
+    enum plugreg_status status = slot_check_locked(slot, config, &message);
+    if (!status && config->extras)
+        status = config->extras->check_locked(config->spec.user, step->plugin, &message);
     writer_unlock();
     return slot_report(slot, false, status, message, why);
 }
@@ -222,7 +226,7 @@ static enum plugreg_status record_plugin(const struct step *step, const struct p
 static enum plugreg_status prepare_slot(const struct step *step, struct plugreg_plugin **plugin,
                                         struct message *reply, char **why)
 {
-    enum plugreg_status status = check_slot(step->slot, why);
+    enum plugreg_status status = check_slot(step, why);
     if (!status && step->plugin)
         status = step->undone && step->undone[0]->build_id
                      ? prepare_earlier(step->undone[0], plugin, why)
@@ -300,13 +304,12 @@ enum plugreg_status step_check(const struct step *step, char **why)
             status = plugreg_fail(why, PLUGREG_IN_USE, "%s has been changed meanwhile",
                                   step->undone[i]->name);
     writer_unlock();
-    return !status && step->slot ? check_slot(step->slot, why) : status;
+    return !status && step->slot ? check_slot(step, why) : status;
 }
 
 /* An optional slot then stays empty at its next first use, too. An adapter's gets that choice. */
 static enum plugreg_status empty(struct plugreg_slot *slot, const char *choice, char **why)
 {
-    struct plugreg_plugin *hold = NULL;
     char *message = NULL;
     writer_lock();
     const struct slot_config *config = slot_config_locked(slot);
@@ -314,12 +317,11 @@ static enum plugreg_status empty(struct plugreg_slot *slot, const char *choice, 
     if (!status) {
         slot_empty_locked(slot);
         if (config->extras)
-            hold = config->extras->choose_locked(config->spec.user, choice);
+            config->extras->choose_locked(config->spec.user, choice);
         PUBLISH(slot->settled, config->spec.optional);
         tenures_tell_unlocking(slot, 0, NULL);
     }
     writer_unlock();
-    plugreg_slot_release(hold, NULL);
     process_renew_exit_hook();
     return slot_report(slot, false, status, message, why);
 }

@@ -2,6 +2,7 @@ add_library(plugreg-nccl SHARED
     acquire.c
     adapter.c
     candidate.c
+    choice.c
     default_kinds.c
     exclusive.c
     inline_calls.c

@@ -41,7 +41,7 @@ static void keep(struct candidate *candidate, const struct plugreg_plugin *plugi
         return;
     struct plugreg_plugin *held = plugreg_slot_hold(FOLLOW(candidate->slot)), *surplus = held;
     plugreg_lock();
-    if (held == candidate_serving(candidate)) {
+    if (held == candidate_serving(candidate) && (held == plugin || candidate->kind->plan->keep)) {
         surplus = candidate->kept;
         PUBLISH(candidate->kept, held);
     }
@@ -112,6 +112,9 @@ static enum plugreg_status try_candidate(struct candidate *candidate, const char
     if (status || !plugin)
         return status;
     const struct loaded *loaded = plugreg_plugin_context(plugin);
+    /* Its file may have been overwritten, so it could not be loaded again. */
+    if (FOLLOW(loaded->is_restored))
+        keep(candidate, plugin);
     if (wanted && !plugreg_text_alike(wanted, loaded->view.main.name))
         status = candidate_pass_over(candidate, choices_of(loaded), loaded->view.main.name, why);
     else
@@ -210,12 +213,24 @@ static enum plugreg_status choose(void *user, char **why)
     return status;
 }
 
+/* So that the plugreg command can fill them. A load that needs one will report a failure. */
+static void make_live_slots(struct kind *kind)
+{
+    struct plan *plan = FOLLOW(kind->plan);
+    struct plugreg_slot *slot;
+    for (size_t i = 0; kind->spec.live && i < plan->count; i++)
+        if (candidate_has_own_file(&plan->candidates[i]))
+            candidate_slot(&plan->candidates[i], &slot, NULL);
+}
+
 static enum plugreg_status acquire(void *user, char **why)
 {
     struct choice *choice = user;
     struct kind *kind = choice->kind;
     char *value = NULL;
     enum plugreg_status status = kind_plan(kind, why);
+    if (!status)
+        make_live_slots(kind);
     /* Each time, as NCCL does: programs change it between communicators. */
     if (!status)
         status = kind_read_variable(kind, kind->spec.choice_variable, &value, why);

@@ -123,12 +123,6 @@ void adapter_unreference(struct plugreg_nccl *nccl)
     free(nccl);
 }
 
-#define CANDIDATES_EACH(item, nccl)                                                            \
-    for (const struct kind *kind_ = (nccl)->kinds; kind_ < (nccl)->kinds + (nccl)->kind_count; \
-         kind_++)                                                                              \
-        for (struct candidate * (item) = kind_->plan ? kind_->plan->candidates : NULL;         \
-             (item) && (item) < kind_->plan->candidates + kind_->plan->count; (item)++)
-
 static bool is_own_slot_locked(const struct plugreg_slot *slot, const void *user)
 {
     const struct plugreg_nccl *nccl = user;

@@ -11,7 +11,6 @@ struct loan {
     uint64_t serial;                 /* of the lender's plugin; 0 if there is nothing to borrow */
     struct plugreg_library *library; /* valid in the read section that found it */
     struct candidate *unopened;
-    bool is_withdrawn; /* there is nothing, since the plugreg command has emptied the lender */
 };
 
 /*
@@ -35,12 +34,10 @@ static struct loan find_loan_locked(const struct kind *kind)
         const struct plugreg_plugin *plugin = candidate_serving(lender);
         if (plugin) {
             const struct loaded *loaded = plugreg_plugin_context(plugin);
-            return (struct loan){loaded->serial, loaded->view.library, NULL, false};
+            return (struct loan){loaded->serial, loaded->view.library, NULL};
         }
         if (!loan.serial && lends_while_empty_locked(lender))
-            loan = (struct loan){UNOPENED, NULL, lender, false};
-        loan.is_withdrawn |=
-            !loan.serial && lender->findings.choices && !lender->findings.has_served;
+            loan = (struct loan){UNOPENED, NULL, lender};
     }
     return loan;
 }
@@ -73,8 +70,6 @@ static enum next_step next_step_locked(const struct candidate *candidate, const 
     const struct findings *findings = &candidate->findings;
     const struct plugreg_plugin *plugin = candidate_serving(candidate);
     /* A live borrower follows its lender through a swap. */
-    if (plugin && candidate->kind->spec.live && loan.is_withdrawn)
-        return SKIP;
     if (plugin && !(candidate->kind->spec.live && loan.library &&
                     loan.library != plugreg_plugin_library(plugin)))
         return HOLD;

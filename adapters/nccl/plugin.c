@@ -72,49 +72,6 @@ static void on_fini(void *user, const struct plugreg_plugin *plugin)
     loaded_free(loaded);
 }
 
-/* A borrower has its lender's library, and a built-in has none. */
-static bool has_own_file(const struct candidate *candidate)
-{
-    return !candidate->lender && !candidate->builtin;
-}
-
-/* What the host puts into a slot is that candidate from then on. */
-static void on_published_locked(void *user, const struct plugreg_plugin *plugin, bool offered)
-{
-    struct candidate *candidate = user;
-    struct findings *findings = &candidate->findings;
-    struct loaded *loaded = plugreg_plugin_context(plugin);
-    if (!offered && has_own_file(candidate))
-        *findings = (struct findings){.chosen = loaded->file, .choices = findings->choices + 1};
-    if (loaded->first && (!offered || !candidate->first)) {
-        plugreg_first_choice_replace(&candidate->first, loaded->first);
-        loaded->first = NULL;
-    }
-    findings->has_served = true;
-    loaded->choices = findings->choices;
-}
-
-static const char *choice_locked(void *user)
-{
-    const struct findings *findings = &((const struct candidate *)user)->findings;
-    return findings->chosen ? findings->chosen->text : findings->is_off ? "" : NULL;
-}
-
-/* A file that was chosen before still has its note, so this cannot fail. */
-static struct plugreg_plugin *choose_locked(void *user, const char *choice)
-{
-    struct candidate *candidate = user;
-    if (has_own_file(candidate))
-        candidate->findings = (struct findings){
-            .chosen = choice && *choice ? candidate_find_note_locked(candidate, PLUGREG_OK, choice)
-                                        : NULL,
-            .is_off = choice && !*choice,
-            .choices = candidate->findings.choices + 1};
-    struct plugreg_plugin *kept = candidate->kept;
-    PUBLISH(candidate->kept, NULL);
-    return kept;
-}
-
 /* nccl.net, nccl.net.2, nccl.tuner.net, nccl.net.Socket. NULL if memory ran out. */
 static char *slot_name(const struct candidate *candidate)
 {
@@ -173,9 +130,10 @@ static enum plugreg_status make_slot(void *user, char **why)
     struct plugreg_slot_extras extras = {
         {PLUGREG_CODE_ADDRESS(kind->spec.init), PLUGREG_CODE_ADDRESS(kind->spec.fini)},
         FOLLOW(kind->plan)->companion_versions,
-        on_published_locked,
-        choice_locked,
-        choose_locked};
+        choice_note_published_locked,
+        choice_check_locked,
+        choice_get_locked,
+        choice_set_locked};
     struct plugreg_slot *slot;
     enum plugreg_status status =
         name && prefixes ? plugreg_slot_create_extra(kind->nccl->caller, kind->nccl->registry,

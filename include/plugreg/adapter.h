@@ -246,19 +246,31 @@ PLUGREG_API struct plugreg_export plugreg_library_export(const struct plugreg_li
                                                          const struct plugreg_version *versions,
                                                          bool own);
 
-/* It is copied, as the spec is. */
+/* How a plugin came into a slot: by the adapter, by the host or the command, or by a rollback. */
+enum plugreg_arrival {
+    PLUGREG_OFFERED,
+    PLUGREG_CHOSEN,
+    PLUGREG_RESTORED
+};
+
+/*
+ * It is copied, as the spec is. Offers and last releases only carry out the choice that stands, so
+ * the plugreg command does not count them as changes.
+ */
 struct plugreg_slot_extras {
     const void *host_hooks[2]; /* what the slot's hooks call, to be kept mapped in their place */
     const struct plugreg_version *companions; /* a second table, which a plugin may lack */
-    /* Called with the lock held. `offered` is false if the host put the plugin there. */
-    void (*published_locked)(void *user, const struct plugreg_plugin *plugin, bool offered);
+    void (*published_locked)(void *user, const struct plugreg_plugin *plugin,
+                             enum plugreg_arrival arrival);
+    /* Whether the plugreg command may empty the slot, or with `loads` put a plugin there. */
+    enum plugreg_status (*check_locked)(void *user, bool loads, char **why);
     /*
      * What the adapter would fill the empty slot with: a file's name, "" for nothing, or NULL for
-     * what its variables say. When the plugreg command empties the slot, it passes "" or an earlier
-     * choice to `choose_locked`, and releases the hold that this may return.
+     * what its variables say. When the command empties the slot, it passes "" or an earlier choice
+     * to `choose_locked`.
      */
     const char *(*choice_locked)(void *user);
-    struct plugreg_plugin *(*choose_locked)(void *user, const char *choice);
+    void (*choose_locked)(void *user, const char *choice);
 };
 
 PLUGREG_API enum plugreg_status plugreg_slot_create_extra(const void *caller,
@@ -293,6 +305,12 @@ PLUGREG_API enum plugreg_status
 plugreg_slots_finish(struct plugreg *registry,
                      bool (*includes_locked)(const struct plugreg_slot *slot, const void *user),
                      const void *user, unsigned gate_rules, char **why);
+
+/* Empties the slot as a last release does, but leaves the close to the background. */
+PLUGREG_API void plugreg_slot_vacate_locked(struct plugreg_slot *slot);
+
+/* Ends a hold on a plugin that no longer serves, and leaves the close to the background. */
+PLUGREG_API void plugreg_slot_release_retired_locked(struct plugreg_plugin *plugin);
 
 /* Whether an init hook of the slot has begun whose fini has not ended. */
 PLUGREG_API bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot);

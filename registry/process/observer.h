@@ -14,8 +14,10 @@ struct observer {
     /* The next two are called only while it is watching. */
     void (*note_locked)(const struct plugreg *registry, bool is_failure, const char *name,
                         const char *message);
-    /* The slot still has its old plugin. Either may be NULL. */
-    void (*replacing_locked)(struct plugreg_slot *slot, const struct plugreg_plugin *plugin);
+    /* The slot still has its old plugin. Either may be NULL. Routine is an offer or a last release.
+     */
+    void (*replacing_locked)(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
+                             bool is_routine);
 
     /* Whether this thread's update comes with the slot's plugin, so the slot need not follow it. */
     bool (*is_restoring)(const struct plugreg_slot *slot);

@@ -6,11 +6,12 @@
 #include "registry/slots/tenures.h"
 
 /* `plugin` may be NULL. Each PUBLISH pairs with an acquire in plugreg/slot.h. */
-static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plugin)
+static void replace_locked(struct plugreg_slot *slot, struct plugreg_plugin *plugin,
+                           bool is_routine)
 {
     struct plugreg_plugin *old = slot->head.plugin;
     if (observer_is_watching())
-        observer->replacing_locked(slot, plugin);
+        observer->replacing_locked(slot, plugin, is_routine);
     tenures_note_locked(slot, plugin);
     PUBLISH(slot->head.table, plugin ? plugin->head.table : NULL);
     PUBLISH(slot->head.plugin, plugin);
@@ -32,7 +33,19 @@ bool slot_is_empty_locked(const void *slot)
 void slot_empty_locked(struct plugreg_slot *slot)
 {
     slot_stop_watch_locked(slot);
-    replace_locked(slot, NULL);
+    replace_locked(slot, NULL, false);
+}
+
+void plugreg_slot_vacate_locked(struct plugreg_slot *slot)
+{
+    slot_stop_watch_locked(slot);
+    replace_locked(slot, NULL, true);
+}
+
+const char *slot_choice_locked(const struct plugreg_slot *slot)
+{
+    const struct slot_config *config = slot_config_locked(slot);
+    return config && config->extras ? config->extras->choice_locked(config->spec.user) : NULL;
 }
 
 struct commit {
@@ -67,7 +80,7 @@ static void publish_locked(void *user)
         plugin_of(other)->is_pending = plugin_of(other)->served_last = false;
     instance_use_locked(&plugin->instance);
     plugin->instance.was_published = true;
-    replace_locked(plugin->slot, plugin);
+    replace_locked(plugin->slot, plugin, commit->is_offer);
     if (plugin->asked_as)
         served_note_locked(config, plugin->asked_as);
     /*
@@ -77,7 +90,10 @@ static void publish_locked(void *user)
     if (plugin->chosen_by && !commit->is_rollback && !commit->condition.holds_locked)
         config->seen_value = plugin->chosen_by;
     if (config->extras)
-        config->extras->published_locked(config->spec.user, plugin, commit->is_offer);
+        config->extras->published_locked(config->spec.user, plugin,
+                                         commit->is_offer      ? PLUGREG_OFFERED
+                                         : commit->is_rollback ? PLUGREG_RESTORED
+                                                               : PLUGREG_CHOSEN);
     slot_watch_committed_locked(plugin->slot, commit->condition, commit->is_rollback);
     commit->is_published = true;
     commit->is_watching = plugin->slot->watching;

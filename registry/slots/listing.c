@@ -55,6 +55,15 @@ static void add_plugin_locked(struct listing *listing, const struct plugreg_plug
     add(listing, item);
 }
 
+static void add_empty_locked(struct listing *listing, const struct plugreg_slot *slot)
+{
+    const char *choice = slot_choice_locked(slot);
+    add(listing, (struct plugreg_item){
+                     .state = PLUGREG_STATE_EMPTY,
+                     .slot = slot->name.text,
+                     .reason = choice && !*choice ? "turned off by the plugreg command" : NULL});
+}
+
 static void add_kept(const struct plugreg_library_info *info, void *listing)
 {
     add(listing, (struct plugreg_item){.state = PLUGREG_STATE_KEPT,
@@ -78,8 +87,7 @@ enum plugreg_status plugreg_list(struct plugreg *registry, const struct plugreg_
         if (slot->head.plugin)
             add_plugin_locked(&listing, slot->head.plugin);
         else if (slot->owner.spec)
-            add(&listing,
-                (struct plugreg_item){.state = PLUGREG_STATE_EMPTY, .slot = slot->name.text});
+            add_empty_locked(&listing, slot);
         OWNER_EACH (instance, &slot->owner)
             if (plugin_of(instance) != slot->head.plugin && instance->state != INSTANCE_STARTING)
                 add_plugin_locked(&listing, plugin_of(instance));

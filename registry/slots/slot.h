@@ -96,6 +96,9 @@ bool slot_is_empty_locked(const void *slot);
 /* The caller then has to call tenures_tell_unlocking. */
 void slot_empty_locked(struct plugreg_slot *slot);
 
+/* The `choice_locked` of an adapter's slot; NULL for any other. */
+const char *slot_choice_locked(const struct plugreg_slot *slot);
+
 /*
  * choice.c. Prepares `name`, or the default choice. With `fall_back`, *plugin may be set beside the
  * failure of a plugin that was named. Messages do not name the slot.

@@ -94,7 +94,7 @@ static enum plugreg_status release_unlocking(struct plugreg_plugin *plugin, char
     if (!holds_drop_locked(&plugin->holds, &plugin->head.pins))
         return PLUGREG_OK;
     if (plugin->slot->head.plugin == plugin) {
-        slot_empty_locked(plugin->slot);
+        plugreg_slot_vacate_locked(plugin->slot);
         tell_before_close_unlocking(plugin);
     }
     /* One that is prepared or loaded again has a new user, and rightly stays. */
@@ -117,6 +117,11 @@ enum plugreg_status plugreg_slot_release(struct plugreg_plugin *plugin, char **w
     if (status)
         process_renew_exit_hook();
     return status;
+}
+
+void plugreg_slot_release_retired_locked(struct plugreg_plugin *plugin)
+{
+    holds_drop_locked(&plugin->holds, &plugin->head.pins);
 }
 
 struct slot_choice {

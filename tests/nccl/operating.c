@@ -25,6 +25,13 @@ static void plugreg(const char *arguments)
         fail_msg("plugreg %s: %s", arguments, outcome.out);
 }
 
+static void assert_refused(const char *arguments, const char *reason)
+{
+    struct outcome outcome = run_command(PLUGREG_COMMAND " %s 2>&1", arguments);
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.out, reason);
+}
+
 static struct plugreg_slot *net_slot(void)
 {
     struct plugreg_slot *slot;
@@ -46,7 +53,6 @@ static void a_swap_into_an_empty_slot_rolls_back_to_what_the_variable_says(void 
     const char *values[] = {PLUGIN("nccl_alpha"), "none", NULL};
     for (size_t i = 0; i < COUNT(values); i++) {
         const char *before = chosen("net", values[i]);
-        net_slot();
         plugreg("swap all nccl.net " PLUGIN("nccl_next"));
         struct plugreg_nccl_hold swapped = acquire("net");
         assert_string_equal(name_of(&swapped), "next");
@@ -76,6 +82,7 @@ static void none_holds_until_it_is_rolled_back(void **state)
     assert_string_equal(next_gets("net"), "alpha");
     plugreg("swap all nccl.net none");
     assert_string_equal(next_gets("net"), "IB");
+    assert_contains(run_command(PLUGREG_COMMAND " show all").out, "nccl.net; turned off");
     assert_fails(try_acquire("net", "alpha"), PLUGREG_NOT_FOUND, "command has emptied nccl.net");
     plugreg("swap all nccl.net " PLUGIN("nccl_next"));
     plugreg("rollback all");
@@ -115,12 +122,101 @@ static void a_kind_that_was_given_none_borrows_nothing(void **state)
     (void)state;
     install("all", "libnccl-net.so");
     struct plugreg_nccl_hold net = acquire("net");
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), "tuner", &slot, &last_why));
     assert_string_equal(next_gets("tuner"), "all");
     plugreg("swap all nccl.tuner none");
     assert_string_equal(next_gets("tuner"), "");
     release(&net);
+}
+
+static void communicators_that_come_and_go_leave_the_rollback_alone(void **state)
+{
+    (void)state;
+    install("all", "libnccl-net.so");
+    struct plugreg_nccl_hold net = acquire("net"), tuner = acquire("tuner");
+    plugreg("swap all nccl.net " PLUGIN("nccl_sick"));
+    assert_string_equal(next_gets("net"), "IB");
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    assert_string_equal(next_gets("net"), "next");
+    assert_string_equal(next_gets("tuner"), "next");
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "IB");
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "all");
+    assert_string_equal(next_gets("tuner"), "all");
+    release(&tuner);
+    release(&net);
+}
+
+static void a_rollback_outlasts_the_last_release_though_the_file_is_another(void **state)
+{
+    (void)state;
+    install("alpha", "libnccl-net.so");
+    struct plugreg_nccl_hold old = acquire("net");
+    plugreg(format_text("swap all nccl.net %s", install("next", "libnccl-net.so")));
+    release(&old);
+    plugreg("rollback all");
+    for (int i = 0; i < 3; i++)
+        assert_string_equal(next_gets("net"), "alpha");
+    events();
+    plugreg("swap all nccl.net " PLUGIN("nccl_all"));
+    events_until("alpha fini");
+}
+
+static void none_reaches_the_borrower_of_a_borrower(void **state)
+{
+    (void)state;
+    host_kind("gin")->live = host_kind("rma")->live = true;
+    host_kind("gin")->rules |= PLUGREG_NCCL_KEEP;
+    install("all", "libnccl-net.so");
+    struct plugreg_nccl_hold holds[] = {acquire("net"), {0}, {0}};
+    holds[1] = acquire("gin");
+    holds[2] = acquire("rma");
+    assert_string_equal(name_of(&holds[2]), "all");
+    plugreg("swap all nccl.net none");
+    assert_string_equal(next_gets("gin"), "");
+    assert_string_equal(next_gets("rma"), "");
+    for (size_t i = 0; i < COUNT(holds); i++)
+        release(&holds[i]);
+    events_until("all unloaded");
+}
+
+static void a_borrower_follows_a_lender_that_is_passed_over_for_its_name(void **state)
+{
+    (void)state;
+    install("all", "libnccl-net.so");
+    setenv("NCCL_NET", "Socket", 1);
+    assert_string_equal(next_gets("net"), "Socket");
+    struct plugreg_nccl_hold tuner = acquire("tuner");
+    assert_string_equal(name_of(&tuner), "all");
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    assert_string_equal(next_gets("net"), "Socket");
+    assert_string_equal(next_gets("tuner"), "next");
+    release(&tuner);
+}
+
+static void a_change_that_would_not_last_is_refused(void **state)
+{
+    (void)state;
+    assert_string_equal(next_gets("net"), "IB");
+    assert_refused("swap all nccl.net.IB none", "it is built in; swap nccl.net instead");
+    plugreg("swap all nccl.net " PLUGIN("nccl_all"));
+    assert_string_equal(next_gets("tuner"), "all");
+    assert_refused("swap all nccl.tuner.net " PLUGIN("nccl_next"), "nccl.net or nccl.tuner");
+}
+
+static void a_fixed_kind_takes_no_second_external_plugin(void **state)
+{
+    (void)state;
+    host_kind("net")->live = false;
+    assert_string_equal(chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all")), "alpha");
+    plugreg("swap all nccl.net none");
+    struct plugreg_nccl_hold second = acquire("net");
+    assert_string_equal(name_of(&second), "all");
+    assert_refused("swap all nccl.net " PLUGIN("nccl_next"),
+                   "one external plugin is used at a time");
+    release(&second);
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    assert_string_equal(next_gets("net"), "next");
 }
 
 int main(void)
@@ -132,6 +228,12 @@ int main(void)
         TEST(a_kept_plugin_gets_its_fini_after_none),
         TEST(a_borrower_gives_up_a_library_that_was_rolled_back),
         TEST(a_kind_that_was_given_none_borrows_nothing),
+        TEST(communicators_that_come_and_go_leave_the_rollback_alone),
+        TEST(a_rollback_outlasts_the_last_release_though_the_file_is_another),
+        TEST(none_reaches_the_borrower_of_a_borrower),
+        TEST(a_borrower_follows_a_lender_that_is_passed_over_for_its_name),
+        TEST(a_change_that_would_not_last_is_refused),
+        TEST(a_fixed_kind_takes_no_second_external_plugin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
