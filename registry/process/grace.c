@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-/* A period interrupts every running thread twice, so writes that come close together share one. */
+/* A period interrupts every running thread, so writes that come close together share one. */
 #define BATCH_MS 2
 
 static bool step_unlocking(void);
