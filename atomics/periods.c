@@ -22,8 +22,7 @@
 /* A running reader leaves within the spins. One that has lost its core needs ours. */
 #define SPINS 100
 
-/* Acts as a full fence in every running thread. Where that cannot be had, readers have their own.
- */
+/* Acts as a full fence in every running thread. Without membarrier, readers have their own. */
 static bool fence_all_threads(void)
 {
     if (!urcu_bp_has_sys_membarrier) {

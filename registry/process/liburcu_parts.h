@@ -29,8 +29,7 @@ void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_part
 struct liburcu_parts *liburcu_parts(void);
 const struct liburcu_parts *liburcu_parts_seek(void);
 
-/* If this thread holds the locks of liburcu's fork handlers, notes where they are. Else false.
- */
+/* Whether this thread holds the locks of liburcu's fork handlers; if so, notes their places. */
 bool liburcu_note_own_locks(void);
 
 /*
