@@ -9,7 +9,7 @@
 /* One more drops the oldest that has no change under way. Half of them may have one. */
 #define CONNECTIONS_MAX 64
 
-/* Other threads than its own use it only under the writer lock. */
+/* Threads other than its own use it only under the writer lock. */
 struct connection {
     struct cds_list_head link;
     struct visit visit;

@@ -14,8 +14,7 @@ static void drop_kept_locked(struct candidate *candidate)
     }
 }
 
-/* The live borrowers then borrow anew, and so do theirs. Their communicators keep what they have.
- */
+/* The live borrowers then borrow anew, and so do theirs. Communicators keep what they have. */
 static void recall_loans_locked(const struct kind *lender, bool drops_kept)
 {
     CANDIDATES_EACH (borrower, lender->nccl) {
