@@ -9,8 +9,13 @@
 #include <plugreg/read.h>
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /*
  * ThreadSanitizer cannot see membarrier, so it is told that the end of each section happens before
@@ -24,12 +29,8 @@ static bool knows_counters;
 static bool counts_directly; /* sections need neither liburcu's functions nor a fence */
 static bool abandoned;
 
-/*
- * A fork holds this for reading. A thread takes it for writing and drops it at once; writers go
- * first, so a stream of forks cannot starve that thread.
- */
-#define TURNSTILE_INITIALIZER PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
-static pthread_rwlock_t own_turnstile = TURNSTILE_INITIALIZER, *turnstile = &own_turnstile;
+/* Odd while it is closed. A waiter goes on after one change, so forks cannot starve it. */
+static unsigned own_turnstile, *turnstile = &own_turnstile;
 
 /* The counter is the first member of liburcu's reader; check_layout tests that. */
 static unsigned long *own_counter(void)
@@ -44,8 +45,9 @@ static bool untracked(void)
 
 void sections_pass_turnstile(void)
 {
-    pthread_rwlock_wrlock(turnstile);
-    pthread_rwlock_unlock(turnstile);
+    unsigned seen = __atomic_load_n(turnstile, __ATOMIC_RELAXED);
+    while (seen % 2 && seen == __atomic_load_n(turnstile, __ATOMIC_RELAXED))
+        syscall(SYS_futex, turnstile, FUTEX_WAIT_PRIVATE, seen, NULL);
 }
 
 static void register_thread(void)
@@ -125,22 +127,20 @@ const void *sections_liburcu_address(void)
     return __extension__(const void *) urcu_bp_register;
 }
 
-pthread_rwlock_t *sections_share_turnstile(pthread_rwlock_t *shared)
+unsigned *sections_share_turnstile(unsigned *shared)
 {
     return turnstile = shared ? shared : turnstile;
 }
 
 void sections_close_turnstile(void)
 {
-    pthread_rwlock_rdlock(turnstile);
+    __atomic_add_fetch(turnstile, 1, __ATOMIC_RELAXED);
 }
 
-void sections_open_turnstile(bool in_child)
+void sections_open_turnstile(void)
 {
-    if (in_child)
-        *turnstile = (pthread_rwlock_t)TURNSTILE_INITIALIZER;
-    else
-        pthread_rwlock_unlock(turnstile);
+    __atomic_add_fetch(turnstile, 1, __ATOMIC_RELAXED);
+    syscall(SYS_futex, turnstile, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 /*
@@ -154,20 +154,24 @@ const void *sections_liburcu_handler(void)
     return __extension__(const void *) urcu_bp_before_fork;
 }
 
-void sections_lock_liburcu(void)
+/* liburcu saves the signal mask here, and sets it again in a later child. So it blocks all. */
+void sections_run_with_liburcus_locks(void (*work)(void))
 {
+    sigset_t all, own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &own);
     urcu_bp_before_fork();
-}
-
-void sections_unlock_liburcu(void)
-{
+    work();
     urcu_bp_after_fork_parent();
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
 }
 
 void sections_forget_other_threads(void)
 {
-    urcu_bp_before_fork();
+    sigset_t own;
+    pthread_sigmask(SIG_SETMASK, NULL, &own);
     urcu_bp_after_fork_child();
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
 }
 
 void sections_abandon(void)

@@ -2,7 +2,6 @@
 #ifndef ATOMICS_SECTIONS_H
 #define ATOMICS_SECTIONS_H
 
-#include <pthread.h>
 #include <stdbool.h>
 
 /* Whether this thread is inside a read section. Does not register the thread. */
@@ -19,21 +18,21 @@ const void *sections_liburcu_address(void);
 
 /*
  * The turnstile keeps our threads out of liburcu's locks during a fork, where the fork must leave
- * those free. A thread's first section passes it, and so does each look of a grace period.
+ * those free. A thread's first section passes it, and so does each look of a grace period. Only one
+ * thread at a time may close it.
  */
 void sections_pass_turnstile(void);
 void sections_close_turnstile(void);
-void sections_open_turnstile(bool in_child);
+void sections_open_turnstile(void);
 /* At load: takes that of another copy on the same liburcu, if any. Returns the one in use. */
-pthread_rwlock_t *sections_share_turnstile(pthread_rwlock_t *shared);
+unsigned *sections_share_turnstile(unsigned *shared);
 
 /* The address of liburcu's before-fork handler, by which to tell who else has installed it. */
 const void *sections_liburcu_handler(void);
-/* liburcu's fork handlers are its only calls that take and drop its locks. */
-void sections_lock_liburcu(void);
-void sections_unlock_liburcu(void);
+/* Takes them through liburcu's fork handlers, and so waits as long as it takes. */
+void sections_run_with_liburcus_locks(void (*work)(void));
 
-/* In a new child, with those locks free. */
+/* In a new child that has those locks. It drops them. */
 void sections_forget_other_threads(void);
 
 /*

@@ -159,6 +159,7 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
     struct earlier given = {.registry = slot->owner.registry,
                             .slot = slot,
                             .name = slot->name.text,
+                            .was_emptied = !plugin,
                             .successor = build_of(plugin)};
     struct deed *deed = own_deed_locked();
     bool by_command = deed && covers_locked(deed, slot);

@@ -33,6 +33,7 @@ struct earlier {
     bool is_nameless;        /* it came from another rank, and `text` is only its path there */
     const char *choice;      /* for an adapter's slot that was empty: see plugreg_slot_extras */
 
+    bool was_emptied;
     const char *successor; /* what took its place: a build or a text */
 };
 

@@ -41,7 +41,7 @@ static void keep(struct candidate *candidate, const struct plugreg_plugin *plugi
         return;
     struct plugreg_plugin *held = plugreg_slot_hold(FOLLOW(candidate->slot)), *surplus = held;
     plugreg_lock();
-    if (held == candidate_serving(candidate) && (held == plugin || candidate->kind->plan->keep)) {
+    if (held == candidate_serving(candidate)) {
         surplus = candidate->kept;
         PUBLISH(candidate->kept, held);
     }
@@ -112,9 +112,6 @@ static enum plugreg_status try_candidate(struct candidate *candidate, const char
     if (status || !plugin)
         return status;
     const struct loaded *loaded = plugreg_plugin_context(plugin);
-    /* Its file may have been overwritten, so it could not be loaded again. */
-    if (FOLLOW(loaded->is_restored))
-        keep(candidate, plugin);
     if (wanted && !plugreg_text_alike(wanted, loaded->view.main.name))
         status = candidate_pass_over(candidate, choices_of(loaded), loaded->view.main.name, why);
     else

@@ -50,7 +50,7 @@ struct candidate {
 
     /* Under the lock. The first three are also read without it. */
     struct plugreg_slot *slot;          /* made when it is first needed */
-    struct plugreg_plugin *kept;        /* our own hold: PLUGREG_NCCL_KEEP, or a rollback */
+    struct plugreg_plugin *kept;        /* a hold of our own, for PLUGREG_NCCL_KEEP */
     struct plugreg_first_choice *first; /* in a fixed kind, the build that has served */
     struct plugreg_plugin *last; /* another, so that a destroy decides the order of the finis */
     bool failed_admit;           /* which the next admit that succeeds takes back */
@@ -105,7 +105,6 @@ struct loaded {
     struct plugreg_first_choice *first; /* until its candidate takes it */
     uint64_t serial;                    /* above 0 */
     uint64_t choices; /* under the lock: the candidate's, when it was last published */
-    bool is_restored; /* by a rollback; written under the lock */
     max_align_t state[];
 };
 
@@ -162,8 +161,7 @@ enum plugreg_status candidate_pass_over(struct candidate *candidate, uint64_t ch
 bool candidate_has_own_file(const struct candidate *candidate);
 
 /* The hooks of struct plugreg_slot_extras. */
-void choice_note_published_locked(void *user, const struct plugreg_plugin *plugin,
-                                  enum plugreg_arrival arrival);
+void choice_note_published_locked(void *user, const struct plugreg_plugin *plugin, bool offered);
 enum plugreg_status choice_check_locked(void *user, bool loads, char **why);
 const char *choice_get_locked(void *user);
 void choice_set_locked(void *user, const char *choice);

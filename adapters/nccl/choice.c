@@ -6,9 +6,10 @@ bool candidate_has_own_file(const struct candidate *candidate)
     return !candidate->lender && !candidate->builtin;
 }
 
+/* Its slot must be empty. */
 static void drop_kept_locked(struct candidate *candidate)
 {
-    if (candidate->kept && candidate->kept != candidate_serving(candidate)) {
+    if (candidate->kept) {
         plugreg_slot_release_retired_locked(candidate->kept);
         PUBLISH(candidate->kept, NULL);
     }
@@ -33,25 +34,21 @@ static void recall_loans_locked(const struct kind *lender, bool drops_kept)
     }
 }
 
-void choice_note_published_locked(void *user, const struct plugreg_plugin *plugin,
-                                  enum plugreg_arrival arrival)
+void choice_note_published_locked(void *user, const struct plugreg_plugin *plugin, bool offered)
 {
     struct candidate *candidate = user;
     struct findings *findings = &candidate->findings;
     struct loaded *loaded = plugreg_plugin_context(plugin);
-    bool is_new_choice = arrival != PLUGREG_OFFERED && candidate_has_own_file(candidate);
+    bool is_new_choice = !offered && candidate_has_own_file(candidate);
     if (is_new_choice)
         *findings = (struct findings){.chosen = loaded->file, .choices = findings->choices + 1};
-    if (loaded->first && (arrival != PLUGREG_OFFERED || !candidate->first)) {
+    if (loaded->first && (!offered || !candidate->first)) {
         plugreg_first_choice_replace(&candidate->first, loaded->first);
         loaded->first = NULL;
     }
     findings->has_served = true;
     loaded->choices = findings->choices;
-    PUBLISH(loaded->is_restored, arrival == PLUGREG_RESTORED);
-    /* Under PLUGREG_NCCL_KEEP, the next acquire moves the hold instead. */
-    if (!candidate->kind->plan->keep)
-        drop_kept_locked(candidate);
+    /* What is kept stays so until the next acquire has moved the hold. */
     if (is_new_choice)
         recall_loans_locked(candidate->kind, false);
 }

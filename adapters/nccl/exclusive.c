@@ -59,7 +59,10 @@ static enum plugreg_status load_alone(void *user, char **why)
     const struct candidate *candidate = work->candidate, *rival, *tried = NULL;
     while ((rival = find_initialised_rival(candidate)) && rival != tried) {
         struct plugreg_slot *slot = FOLLOW(rival->slot);
-        plugreg_slot_release(plugreg_slot_hold(slot), NULL);
+        plugreg_lock();
+        if (candidate_serving(rival) && !is_held(rival))
+            plugreg_slot_vacate_locked(slot);
+        plugreg_unlock();
         plugreg_slots_finish(candidate->kind->nccl->registry, is_same_slot, slot, 0, NULL);
         tried = rival;
     }

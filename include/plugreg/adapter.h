@@ -246,22 +246,16 @@ PLUGREG_API struct plugreg_export plugreg_library_export(const struct plugreg_li
                                                          const struct plugreg_version *versions,
                                                          bool own);
 
-/* How a plugin came into a slot: by the adapter, by the host or the command, or by a rollback. */
-enum plugreg_arrival {
-    PLUGREG_OFFERED,
-    PLUGREG_CHOSEN,
-    PLUGREG_RESTORED
-};
-
 /*
  * It is copied, as the spec is. Offers and last releases only carry out the choice that stands, so
- * the plugreg command does not count them as changes.
+ * the plugreg command does not count them as changes. A plugin that came back by a rollback stays
+ * after its last release, since its file may be another by now.
  */
 struct plugreg_slot_extras {
     const void *host_hooks[2]; /* what the slot's hooks call, to be kept mapped in their place */
     const struct plugreg_version *companions; /* a second table, which a plugin may lack */
-    void (*published_locked)(void *user, const struct plugreg_plugin *plugin,
-                             enum plugreg_arrival arrival);
+    /* `offered` is false if the host or the command put the plugin there. */
+    void (*published_locked)(void *user, const struct plugreg_plugin *plugin, bool offered);
     /* Whether the plugreg command may empty the slot, or with `loads` put a plugin there. */
     enum plugreg_status (*check_locked)(void *user, bool loads, char **why);
     /*

@@ -40,7 +40,7 @@ struct plugreg_item {
     int version;
     /** How many pins the plugin has. */
     unsigned long pins;
-    /** What a retired plugin waits for; otherwise why the file stays mapped. */
+    /** What a retired plugin waits for; why an empty slot stays so; or why a file stays mapped. */
     const char *reason;
 };
 

@@ -9,6 +9,8 @@
 
 #include <plugreg/read.h>
 
+#include <sys/stat.h>
+
 /*
  * A grace period of the host's own keeps the locks while it waits, perhaps for this very fork. So a
  * wait gives up once no period has ended for a while, and in the end even if they keep ending.
@@ -92,14 +94,21 @@ static bool snatch_locks(void)
 
 static bool await_locks(void)
 {
+    /* Forks come here one at a time. Those that queued behind a stuck period only take a glance. */
+    static struct patience spent;
     struct patience patience = fresh_patience();
+    if (spent.phase == patience.phase && clock_now() < spent.stuck_at)
+        patience.stuck_at = clock_after_ms(GLANCE_MS);
+    spent.stuck_at = 0;
     for (size_t first = 0; patience_lasts(&patience); first ^= 1) {
         if (liburcu_take_locks(GLANCE_MS, first) || (patience.has_seen_a_turn && snatch_locks()))
             return true;
         /* Let first reads through, since this wait may be long. */
-        sections_open_turnstile(false);
+        sections_open_turnstile();
         sections_close_turnstile();
     }
+    if (patience.stuck_at < patience.starved_at)
+        spent = fresh_patience();
     return false;
 }
 
@@ -123,22 +132,45 @@ void liburcu_fork_end_in_parent(void)
     if (holder == THIS_COPY)
         liburcu_drop_locks();
     if (holder != NOT_OUR_CONCERN)
-        sections_open_turnstile(false);
+        sections_open_turnstile();
+}
+
+/* The folder has a link for each thread, and two more. */
+static bool has_other_threads(void)
+{
+    struct stat threads;
+    return !stat("/proc/self/task", &threads) && threads.st_nlink > 3;
+}
+
+/* Whether the child can use liburcu. */
+static bool settle_child(void)
+{
+    if (holder == NOBODY && !locks_are_known())
+        return false;
+    /*
+     * An earlier handler has started a thread, as call_rcu's does. That may be on the list by now,
+     * and must not be forgotten. So this is left to the handlers that the host seems to have.
+     */
+    if (holder == NOBODY && has_other_threads()) {
+        if (duty != LIBURCU_DUTY_LEAVE || !await_locks())
+            return false;
+        liburcu_drop_locks();
+        return true;
+    }
+    /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
+    if (holder == NOBODY && !liburcu_take_locks(0, 0))
+        return false;
+    sections_forget_other_threads();
+    return true;
 }
 
 bool liburcu_fork_end_in_child(void)
 {
     struct liburcu_parts *parts = liburcu_parts();
-    sections_open_turnstile(true);
     liburcu_free_third_lock();
-    if (holder == NOT_OUR_CONCERN)
-        return !parts->is_lost;
-    /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
-    parts->is_lost = holder == NOBODY && !(locks_are_known() && liburcu_take_locks(0, 0));
-    if (parts->is_lost)
-        return false;
-    liburcu_drop_locks();
-    /* After a host's handlers, a second round does no harm. */
-    sections_forget_other_threads();
-    return true;
+    if (holder != NOT_OUR_CONCERN) {
+        parts->is_lost = !settle_child();
+        sections_open_turnstile();
+    }
+    return !parts->is_lost;
 }

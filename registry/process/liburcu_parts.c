@@ -65,18 +65,21 @@ static const struct cds_list_head *find_readers(void)
     return link;
 }
 
-const struct liburcu_parts *liburcu_parts_seek(void)
+static void seek_with_locks(void)
 {
     if (FOLLOW(parts->were_sought))
-        return parts;
-    plugreg_read_end(plugreg_read_begin()); /* puts this thread on the list */
-    sections_lock_liburcu();
+        return;
+    liburcu_note_own_locks();
+    parts->readers = find_readers();
+    PUBLISH(parts->were_sought, true);
+}
+
+const struct liburcu_parts *liburcu_parts_seek(void)
+{
     if (!FOLLOW(parts->were_sought)) {
-        liburcu_note_own_locks();
-        parts->readers = find_readers();
-        PUBLISH(parts->were_sought, true);
+        plugreg_read_end(plugreg_read_begin()); /* puts this thread on the list */
+        sections_run_with_liburcus_locks(seek_with_locks);
     }
-    sections_unlock_liburcu();
     return parts;
 }
 

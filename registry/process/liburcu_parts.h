@@ -11,7 +11,7 @@
 
 /* The copies of plugreg on one liburcu share this, so its layout never changes. */
 struct liburcu_parts {
-    pthread_rwlock_t *turnstile; /* see atomics/sections.h */
+    unsigned *turnstile; /* see atomics/sections.h */
 
     /* Written under liburcu's locks. What was not found is NULL. */
     pthread_mutex_t *locks[LIBURCU_LOCKS];  /* those of its fork handlers, in any order */

@@ -80,6 +80,7 @@ static void publish_locked(void *user)
         plugin_of(other)->is_pending = plugin_of(other)->served_last = false;
     instance_use_locked(&plugin->instance);
     plugin->instance.was_published = true;
+    plugin->outlasts_holds = config->extras && commit->is_rollback;
     replace_locked(plugin->slot, plugin, commit->is_offer);
     if (plugin->asked_as)
         served_note_locked(config, plugin->asked_as);
@@ -90,10 +91,7 @@ static void publish_locked(void *user)
     if (plugin->chosen_by && !commit->is_rollback && !commit->condition.holds_locked)
         config->seen_value = plugin->chosen_by;
     if (config->extras)
-        config->extras->published_locked(config->spec.user, plugin,
-                                         commit->is_offer      ? PLUGREG_OFFERED
-                                         : commit->is_rollback ? PLUGREG_RESTORED
-                                                               : PLUGREG_CHOSEN);
+        config->extras->published_locked(config->spec.user, plugin, commit->is_offer);
     slot_watch_committed_locked(plugin->slot, commit->condition, commit->is_rollback);
     commit->is_published = true;
     commit->is_watching = plugin->slot->watching;

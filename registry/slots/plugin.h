@@ -22,11 +22,12 @@ struct plugreg_plugin {
     struct attachment *join;     /* of its parameters, as a host's last prepare planned it */
     size_t holds;                /* from plugreg_slot_hold; see atomics/pins.h */
     struct tenure *spare_tenure; /* memory for its next tenure (tenures.h) */
-    uint64_t asked_as;  /* the served_hash of the name that it was last prepared by, or 0 */
-    uint64_t chosen_by; /* the value_hash of the variable that it was last prepared by, or 0 */
-    bool served_last;   /* it served last, and the slot has been empty since */
-    bool has_left;      /* it has been replaced or unloaded at some time */
-    bool is_pending;    /* a conditional load has started it, and is about to commit */
+    uint64_t asked_as;   /* the served_hash of the name that it was last prepared by, or 0 */
+    uint64_t chosen_by;  /* the value_hash of the variable that it was last prepared by, or 0 */
+    bool served_last;    /* it served last, and the slot has been empty since */
+    bool outlasts_holds; /* see struct plugreg_slot_extras */
+    bool has_left;       /* it has been replaced or unloaded at some time */
+    bool is_pending;     /* a conditional load has started it, and is about to commit */
     _Alignas(64) char own_table[];
 };
 

@@ -93,7 +93,7 @@ static enum plugreg_status release_unlocking(struct plugreg_plugin *plugin, char
         return plugreg_fail(why, PLUGREG_INVALID, "the plugin has no hold to release");
     if (!holds_drop_locked(&plugin->holds, &plugin->head.pins))
         return PLUGREG_OK;
-    if (plugin->slot->head.plugin == plugin) {
+    if (plugin->slot->head.plugin == plugin && !plugin->outlasts_holds) {
         plugreg_slot_vacate_locked(plugin->slot);
         tell_before_close_unlocking(plugin);
     }

@@ -247,6 +247,61 @@ static void a_section_that_the_hosts_grace_period_waits_for_may_load(void)
     crew_join(host);
 }
 
+static struct crew *newcomer;
+
+static void start_a_reader_that_meets_the_fork(void)
+{
+    newcomer = crew_start_waiting(1, read_net);
+}
+
+static void join_the_newcomer(void)
+{
+    crew_join(newcomer);
+    be_a_whole_child();
+}
+
+static void a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over(void)
+{
+    need_children_to_write();
+    pthread_atfork(NULL, NULL, start_a_reader_that_meets_the_fork);
+    transport_run();
+    fork_and_retry(join_the_newcomer, true);
+}
+
+static action *lock_liburcu, *unlock_liburcu;
+
+static void enter_the_hosts_section(void)
+{
+    lock_liburcu();
+    stall();
+    unlock_liburcu();
+}
+
+static void start_a_reader_of_the_hosts(void)
+{
+    newcomer = crew_start(1, enter_the_hosts_section);
+    await_stall();
+}
+
+static void wait_for_the_newcomer(void)
+{
+    write_net();
+    find_the_section_open();
+    resume();
+    join_the_newcomer();
+}
+
+static void a_reader_that_started_after_the_hosts_handlers_is_not_forgotten(void)
+{
+    need_children_to_write();
+    install_urcu_handlers();
+    lock_liburcu = function_of(LIBURCU, "urcu_bp_read_lock");
+    unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
+    pthread_atfork(NULL, NULL, start_a_reader_of_the_hosts);
+    transport_run();
+    fork_and_retry(wait_for_the_newcomer, true);
+}
+
 static void linger(void)
 {
     sleep_ms(40);
@@ -355,6 +410,8 @@ int main(int argc, char **argv)
         SCENARIO(a_handler_between_copies_on_two_liburcus_finds_both_ready),
         SCENARIO(a_section_that_the_hosts_grace_period_waits_for_may_load),
         SCENARIO(a_handler_installed_before_ours_may_start_threads),
+        SCENARIO(a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over),
+        SCENARIO(a_reader_that_started_after_the_hosts_handlers_is_not_forgotten),
         SCENARIO(forks_that_queue_for_long_all_give_whole_children),
         SCENARIO(a_copy_that_is_loaded_while_a_fork_waits_takes_part),
         SCENARIO(handlers_installed_before_ours_may_read),

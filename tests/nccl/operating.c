@@ -162,6 +162,45 @@ static void a_rollback_outlasts_the_last_release_though_the_file_is_another(void
     events_until("alpha fini");
 }
 
+static void so_it_does_if_an_old_communicator_ends_first(void **state)
+{
+    (void)state;
+    install("alpha", "libnccl-net.so");
+    struct plugreg_nccl_hold old = acquire("net");
+    plugreg(format_text("swap all nccl.net %s", install("next", "libnccl-net.so")));
+    plugreg("rollback all");
+    release(&old);
+    assert_string_equal(next_gets("net"), "alpha");
+    events();
+    assert_ok(plugreg_slot_close(net_slot(), 30000, &last_why));
+    assert_contains(events(), "alpha fini");
+}
+
+static void a_restored_plugin_gives_way_to_the_rest_of_its_list(void **state)
+{
+    (void)state;
+    chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
+    struct plugreg_nccl_hold old = acquire("net");
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    release(&old);
+    plugreg("rollback all");
+    setenv("NCCL_NET", "all", 1);
+    assert_string_equal(next_gets("net"), "all");
+}
+
+static void a_fixed_kind_rolls_back_none_but_no_swap(void **state)
+{
+    (void)state;
+    host_kind("net")->live = false;
+    assert_string_equal(chosen("net", PLUGIN("nccl_alpha")), "alpha");
+    plugreg("swap all nccl.net none");
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "alpha");
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    assert_string_equal(next_gets("net"), "next");
+    assert_refused("rollback all", "it is fixed");
+}
+
 static void none_reaches_the_borrower_of_a_borrower(void **state)
 {
     (void)state;
@@ -230,6 +269,9 @@ int main(void)
         TEST(a_kind_that_was_given_none_borrows_nothing),
         TEST(communicators_that_come_and_go_leave_the_rollback_alone),
         TEST(a_rollback_outlasts_the_last_release_though_the_file_is_another),
+        TEST(so_it_does_if_an_old_communicator_ends_first),
+        TEST(a_restored_plugin_gives_way_to_the_rest_of_its_list),
+        TEST(a_fixed_kind_rolls_back_none_but_no_swap),
         TEST(none_reaches_the_borrower_of_a_borrower),
         TEST(a_borrower_follows_a_lender_that_is_passed_over_for_its_name),
         TEST(a_change_that_would_not_last_is_refused),
