@@ -6,8 +6,10 @@
 #include "atomics/at_load.h"
 #include "atomics/publish.h"
 #include "atomics/sections.h"
+#include "registry/base/threads.h"
 #include "registry/loading/elf.h"
 #include "registry/loading/loader.h"
+#include "registry/process/held_locks.h"
 #include "registry/process/liburcu_fork.h"
 #include "registry/process/other_copies.h"
 #include "registry/process/process.h"
@@ -145,13 +147,22 @@ static enum liburcu_duty choose_duty(const struct census *census)
     return may_have_handlers ? LIBURCU_DUTY_LEAVE : LIBURCU_DUTY_HOLD;
 }
 
+/*
+ * Another user's grace period could be waiting for a thread that waits for this load. Or an earlier
+ * fork has left it with no thread at all.
+ */
+static bool can_lock_at_once(const struct census *census)
+{
+    return (!census->has_others && !census->was_opened_by_hand) ||
+           (threads_count() == 1 && !held_locks_exist(&census->liburcu));
+}
+
 static void neighbours_find(void)
 {
     struct census census = {0};
     loader_visit_objects(note_user, &census);
     liburcu_parts_set_up(&census.liburcu, census.parts);
-    /* Another user's grace period could be waiting for a thread that waits for this load. */
-    if (!census.has_others && !census.was_opened_by_hand)
+    if (can_lock_at_once(&census))
         liburcu_parts_seek();
     liburcu_fork_set_up(choose_duty(&census));
     process_join_forks();

@@ -17,20 +17,22 @@
 /* Other threads change these words, but none writes this thread's id into them. */
 #define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
+#define ANY_THREAD 0
+
 static bool is_held_by(const pthread_mutex_t *mutex, int kind, int thread)
 {
     const __typeof__(mutex->__data) *data = &mutex->__data;
-    return PEEK(data->__owner) == thread && PEEK(data->__kind) == kind &&
+    int owner = PEEK(data->__owner);
+    return (thread == ANY_THREAD ? owner != 0 : owner == thread) && PEEK(data->__kind) == kind &&
            PEEK(data->__nusers) == 1 && !PEEK(data->__count) == (kind == PTHREAD_MUTEX_NORMAL) &&
            PEEK(data->__lock) && !PEEK(data->__list.__next);
 }
 
-size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
-                       size_t room)
+static size_t find(const struct dl_phdr_info *object, int kind, int thread, pthread_mutex_t **found,
+                   size_t room)
 {
     const size_t step = _Alignof(pthread_mutex_t);
     const ElfW(Phdr) *segment = object->dlpi_phdr;
-    int thread = (int)syscall(SYS_gettid);
     size_t count = 0;
     for (size_t left = object->dlpi_phnum; left--; segment++) {
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
@@ -42,6 +44,18 @@ size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mute
                 found[count++] = (void *)(object->dlpi_addr + at);
     }
     return count;
+}
+
+size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
+                       size_t room)
+{
+    return find(object, kind, (int)syscall(SYS_gettid), found, room);
+}
+
+bool held_locks_exist(const struct dl_phdr_info *object)
+{
+    pthread_mutex_t *lock;
+    return find(object, PTHREAD_MUTEX_NORMAL, ANY_THREAD, &lock, 1);
 }
 
 enum lock_look held_locks_look_at(const pthread_mutex_t *place)

@@ -4,10 +4,14 @@
 
 #include <link.h>
 #include <pthread.h>
+#include <stdbool.h>
 
 /* Lists up to `room` mutexes of this kind in the object's own data, and returns their number. */
 size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
                        size_t room);
+
+/* Whether any thread, living or not, holds a plain mutex there. */
+bool held_locks_exist(const struct dl_phdr_info *object);
 
 /* What these bytes say, read as a plain mutex. */
 enum lock_look {

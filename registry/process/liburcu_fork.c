@@ -4,12 +4,11 @@
 #include "atomics/periods.h"
 #include "atomics/publish.h"
 #include "atomics/sections.h"
+#include "registry/base/threads.h"
 #include "registry/process/grace.h"
 #include "registry/process/liburcu_parts.h"
 
 #include <plugreg/read.h>
-
-#include <sys/stat.h>
 
 /*
  * A grace period of the host's own keeps the locks while it waits, perhaps for this very fork. So a
@@ -135,13 +134,6 @@ void liburcu_fork_end_in_parent(void)
         sections_open_turnstile();
 }
 
-/* The folder has a link for each thread, and two more. */
-static bool has_other_threads(void)
-{
-    struct stat threads;
-    return !stat("/proc/self/task", &threads) && threads.st_nlink > 3;
-}
-
 /* Whether the child can use liburcu. */
 static bool settle_child(void)
 {
@@ -151,7 +143,7 @@ static bool settle_child(void)
      * An earlier handler has started a thread, as call_rcu's does. That may be on the list by now,
      * and must not be forgotten. So this is left to the handlers that the host seems to have.
      */
-    if (holder == NOBODY && has_other_threads()) {
+    if (holder == NOBODY && threads_count() > 1) {
         if (duty != LIBURCU_DUTY_LEAVE || !await_locks())
             return false;
         liburcu_drop_locks();

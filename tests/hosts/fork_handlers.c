@@ -137,21 +137,46 @@ static void a_fork_gives_up_on_a_stuck_grace_period_of_the_host(void)
 }
 
 /* plugreg has then never had liburcu's locks, and does not know where they are. */
-static void a_first_fork_gives_up_too_if_the_host_used_liburcu_first(void)
+static void run_after_a_threaded_user_of_liburcu(void)
 {
     library_open(URCU_ALONE);
+    struct crew *other = crew_start(1, stall);
+    await_stall();
     transport_run();
+    resume();
+    crew_join(other);
+}
+
+static void a_first_fork_gives_up_too_if_the_host_used_liburcu_first(void)
+{
+    run_after_a_threaded_user_of_liburcu();
     fork_while_the_hosts_grace_period_is_stuck();
 }
 
 static void a_first_fork_is_whole_if_the_host_used_liburcu_first(void)
 {
-    library_open(URCU_ALONE);
-    transport_run();
+    run_after_a_threaded_user_of_liburcu();
     struct crew *reader = stall_a_reader();
     fork_a_whole_child();
     resume();
     crew_join(reader);
+}
+
+static size_t threads_at_fork;
+
+static void count_threads_at_fork(void)
+{
+    threads_at_fork = count_threads();
+}
+
+static void a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork(void)
+{
+    library_open(URCU_ALONE);
+    size_t threads = count_threads();
+    pthread_atfork(count_threads_at_fork, NULL, NULL);
+    transport_open();
+    in_child(leave_at_once);
+    assert_int_equal(threads_at_fork, threads);
 }
 
 static void handlers_installed_after_ours_may_write(void)
@@ -405,6 +430,7 @@ int main(int argc, char **argv)
         SCENARIO(a_fork_gives_up_on_a_stuck_grace_period_of_the_host),
         SCENARIO(a_first_fork_gives_up_too_if_the_host_used_liburcu_first),
         SCENARIO(a_first_fork_is_whole_if_the_host_used_liburcu_first),
+        SCENARIO(a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork),
         SCENARIO(handlers_installed_after_ours_may_write),
         SCENARIO(handlers_installed_between_two_copies_may_do_anything),
         SCENARIO(a_handler_between_copies_on_two_liburcus_finds_both_ready),

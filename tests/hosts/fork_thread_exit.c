@@ -56,8 +56,13 @@ static void so_does_one_whose_lock_names_no_owner_yet(void)
 
 static void so_does_one_beside_the_hosts_handlers(void)
 {
+    /* With another thread about, plugreg first sees liburcu's locks at this fork. */
     library_open(URCU_ALONE);
+    struct crew *other = crew_start(1, stall);
+    await_stall();
     transport_open();
+    resume();
+    crew_join(other);
     function_of(URCU_WITH_HANDLERS, "install_handlers")();
     a_child_has_new_threads_and_exits();
 }
