@@ -171,12 +171,13 @@ static void count_threads_at_fork(void)
 
 static void a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork(void)
 {
+    if (count_threads() > 1)
+        scenario_skip("the sanitizer has a thread of its own");
     library_open(URCU_ALONE);
-    size_t threads = count_threads();
     pthread_atfork(count_threads_at_fork, NULL, NULL);
     transport_open();
     in_child(leave_at_once);
-    assert_int_equal(threads_at_fork, threads);
+    assert_int_equal(threads_at_fork, 1);
 }
 
 static void handlers_installed_after_ours_may_write(void)
