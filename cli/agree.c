@@ -10,7 +10,6 @@
 #include <plugreg/mpi.h>
 #include <plugreg/params.h>
 
-#include <getopt.h>
 #include <stdlib.h>
 
 #define WITHOUT_MPI                                                                                \
@@ -180,7 +179,7 @@ static enum answer run(int argc, char **argv)
     struct request request = {.per_host = cli_alloc((size_t)argc, sizeof *request.per_host)};
     bool has_reports = false;
     size_t count = 0;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = cli_next_option(argc, argv, options, false)) != -1;) {
         if (option == 'j')
             request.json = true;
         else if (option == 'p')

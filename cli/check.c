@@ -3,8 +3,6 @@
 
 #include "cli/child.h"
 
-#include <getopt.h>
-
 static void print_setting(const json_t *setting)
 {
     cli_print_line("setting",
@@ -57,7 +55,7 @@ static enum answer run(int argc, char **argv)
                           .timeout = CHILD_TIMEOUT};
     bool json = false;
     size_t ignored = 0;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = cli_next_option(argc, argv, options, false)) != -1;) {
         if (option == 'l')
             check.libnccl = optarg;
         else if (option == 'i')

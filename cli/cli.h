@@ -4,6 +4,7 @@
 
 #include <plugreg/status.h>
 
+#include <getopt.h>
 #include <jansson.h>
 
 enum answer {
@@ -47,7 +48,13 @@ void *cli_grow(void *items, size_t count, size_t size);
 /* Takes over the message of a call that failed. */
 const char *cli_reason(enum plugreg_status status, char *why);
 
-/* Says what is wrong, unless `problem` is NULL because getopt has, and where help is. */
+/*
+ * As getopt_long, whose own messages would hide a stray carriage return. It gives '?' once it has
+ * said what is wrong. With `in_order`, the options end at the first other word.
+ */
+int cli_next_option(int argc, char **argv, const struct option *options, bool in_order);
+
+/* Says what is wrong, unless `problem` is NULL because that has been said, and where help is. */
 enum answer cli_usage(const char *command, const char *problem);
 
 /* Prints a line on stderr. */

@@ -4,7 +4,6 @@
 #include <plugreg/control.h>
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,7 +29,7 @@ static enum answer parse(int argc, char **argv, struct order *order, bool change
     const char *command = argv[0];
     *order = (struct order){.seconds = DEFAULT_SECONDS};
     for (int option;
-         (option = getopt_long(argc, argv, "", options + (changes ? 0 : 3), NULL)) != -1;) {
+         (option = cli_next_option(argc, argv, options + (changes ? 0 : 3), false)) != -1;) {
         char *end;
         if (option == '?')
             return cli_usage(command, NULL);

@@ -41,10 +41,31 @@ bool cli_finish_output(void)
     return !write_error;
 }
 
+static void complain_of_usage(const char *command, const char *problem)
+{
+    plugreg_text_print(cli_format("plugreg %s: %s", command, problem), stderr);
+    putc('\n', stderr);
+}
+
+int cli_next_option(int argc, char **argv, const struct option *options, bool in_order)
+{
+    /* Afterwards optind does not tell which word it was: it stays put inside one like -xy. */
+    const char *word = NULL;
+    for (int i = optind; i < argc && !word; i++)
+        if (argv[i][0] == '-' && argv[i][1])
+            word = argv[i];
+    int option = getopt_long(argc, argv, in_order ? "+:" : ":", options, NULL);
+    if (option != '?' && option != ':')
+        return option;
+    complain_of_usage(
+        argv[0], cli_format(option == ':' ? "%s needs a value" : "it has no option '%s'", word));
+    return '?';
+}
+
 enum answer cli_usage(const char *command, const char *problem)
 {
     if (problem)
-        fprintf(stderr, "plugreg %s: %s\n", command, problem);
+        complain_of_usage(command, problem);
     fprintf(stderr, "Try 'plugreg %s --help'.\n", command);
     return ANSWER_USAGE;
 }

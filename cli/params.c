@@ -2,7 +2,6 @@
 
 #include "cli/child.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 
 enum format {
@@ -131,7 +130,7 @@ static enum answer run(int argc, char **argv)
     };
     struct request request = {.format = FORMAT_TABLE};
     struct child child = {.work = load_and_show, .request = &request, .timeout = CHILD_TIMEOUT};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = cli_next_option(argc, argv, options, false)) != -1;) {
         switch (option) {
         case '?':
             return cli_usage("params", NULL);

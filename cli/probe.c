@@ -1,7 +1,5 @@
 #include "cli/probe.h"
 
-#include <getopt.h>
-
 static const char help[] =
     "usage: plugreg probe [OPTIONS] NAME\n"
     "       plugreg probe [OPTIONS] --nccl KIND [--libnccl PATH]\n\n"
@@ -17,7 +15,7 @@ static const char help[] =
     "  --json           print one JSON object\n\n"
     "The exit status is 0 if the library, or an external plugin, would be used; else 1.\n";
 
-/* What is wrong with the arguments, "" if getopt has said it; or NULL. */
+/* What is wrong with the arguments, "" if that has been said; or NULL. */
 static const char *parse(int argc, char **argv, struct probe_request *request, bool *json)
 {
     static const struct option options[] = {
@@ -26,7 +24,7 @@ static const char *parse(int argc, char **argv, struct probe_request *request, b
         {"json", no_argument, NULL, 'j'},         {0},
     };
     size_t symbols = 0, names = 0;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = cli_next_option(argc, argv, options, false)) != -1;) {
         switch (option) {
         case 'n':
             request->nccl = true;

@@ -3,7 +3,6 @@
 #include "cli/child.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -139,7 +138,7 @@ static enum answer run(int argc, char **argv)
                           .timeout = CHILD_TIMEOUT};
     const char *conf = NULL;
     size_t ignored = 0;
-    for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
+    for (int option; (option = cli_next_option(argc, argv, options, true)) != -1;) {
         if (option == 'l')
             check.libnccl = optarg;
         else if (option == 'c' && (conf || !*optarg))

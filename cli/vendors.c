@@ -3,7 +3,6 @@
 
 #include "registry/base/array.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 
 /* Half of the other subcommands', since a driver that hangs is waited for twice. */
@@ -122,7 +121,7 @@ static enum answer run(int argc, char **argv)
     struct survey survey = {
         .child = {.work = vendors_in_child, .request = &survey, .timeout = TIMEOUT}};
     bool json = false;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = cli_next_option(argc, argv, options, false)) != -1;) {
         if (option == 'j')
             json = true;
         else if (option != 't')

@@ -106,6 +106,15 @@ static void wrong_usage_exits_2(void **state)
     assert_contains(probe(0, "", "--help"), "--nccl KIND");
 }
 
+static void a_wrong_option_is_named_as_text(void **state)
+{
+    (void)state;
+    assert_contains(probe(2, "", "a '--json\r'"),
+                    "plugreg probe: it has no option '--json\\x0d'\n");
+    assert_contains(probe(2, "", "--json a -xy"), "plugreg probe: it has no option '-xy'\n");
+    assert_contains(probe(2, "", "--symbol -s a --timeout"), ": --timeout needs a value\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +127,7 @@ int main(void)
         cmocka_unit_test(endless_output_is_bounded),
         cmocka_unit_test(survives_closed_descriptors_and_a_daemon),
         cmocka_unit_test(wrong_usage_exits_2),
+        cmocka_unit_test(a_wrong_option_is_named_as_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
