@@ -166,6 +166,31 @@ void sections_run_with_liburcus_locks(void (*work)(void))
     pthread_sigmask(SIG_SETMASK, &own, NULL);
 }
 
+/* liburcu sets this field to 1 for each new reader, and only ever tests it against 0. */
+#define MARKED 2
+static int *mark_of(const struct cds_list_head *link)
+{
+    return (int *)((char *)link - offsetof(struct urcu_bp_reader, node) +
+                   offsetof(struct urcu_bp_reader, alloc));
+}
+
+void sections_mark_readers(const struct cds_list_head *readers)
+{
+    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
+        *mark_of(link) = MARKED;
+}
+
+struct other_readers sections_other_readers(const struct cds_list_head *readers)
+{
+    struct other_readers others = {.some_are_new = !readers};
+    const void *own = (char *)own_counter() + offsetof(struct urcu_bp_reader, node);
+    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;) {
+        others.some_are_marked |= link != own && *mark_of(link) == MARKED;
+        others.some_are_new |= link != own && *mark_of(link) != MARKED;
+    }
+    return others;
+}
+
 void sections_forget_other_threads(void)
 {
     sigset_t own;

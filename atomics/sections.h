@@ -3,6 +3,7 @@
 #define ATOMICS_SECTIONS_H
 
 #include <stdbool.h>
+#include <urcu/list.h>
 
 /* Whether this thread is inside a read section. Does not register the thread. */
 bool sections_inside(void);
@@ -31,6 +32,16 @@ unsigned *sections_share_turnstile(unsigned *shared);
 const void *sections_liburcu_handler(void);
 /* Takes them through liburcu's fork handlers, and so waits as long as it takes. */
 void sections_run_with_liburcus_locks(void (*work)(void));
+
+/*
+ * With those locks, where `readers` is the head of liburcu's list or NULL. Marks set before a fork
+ * tell the parent's threads from new ones in the child, which may have the same pthread_t.
+ */
+struct other_readers {
+    bool some_are_marked, some_are_new;
+};
+void sections_mark_readers(const struct cds_list_head *readers);
+struct other_readers sections_other_readers(const struct cds_list_head *readers);
 
 /* In a new child that has those locks. It drops them. */
 void sections_forget_other_threads(void);

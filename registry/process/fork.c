@@ -159,11 +159,12 @@ static void lock_copies(size_t copies)
     int64_t deadline = clock_after_ms(FORK_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->wait_for_loader(deadline);
+    int64_t queued_at = clock_now();
     pthread_mutex_lock(&one_fork);
     forking_copies = copies;
     /* This may wait for the host's own grace period, whose readers may want any copy's lock. */
     for (size_t i = 0; i < copies; i++)
-        steps_of(i)->lock_liburcu();
+        steps_of(i)->lock_liburcu(queued_at);
     int64_t soonest = clock_after_ms(LAST_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->lock(deadline > soonest ? deadline : soonest);

@@ -11,6 +11,8 @@
 
 #include "registry/process/process.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -71,6 +73,20 @@ enum lock_look held_locks_look_at(const pthread_mutex_t *place)
     if (word != 1 && word != 2) /* 2 if others wait */
         return LOOKS_LIKE_NO_LOCK;
     return owner && users ? LOOKS_HELD : LOOKS_HALF_TAKEN;
+}
+
+void held_locks_free_orphan(pthread_mutex_t *place)
+{
+    __typeof__(place->__data) *data = &place->__data;
+    enum lock_look look = held_locks_look_at(place);
+    int owner = PEEK(data->__owner);
+    if (look == LOOKS_FREE || look == LOOKS_LIKE_NO_LOCK ||
+        (owner && !syscall(SYS_tgkill, getpid(), owner, 0)))
+        return;
+    data->__owner = 0;
+    data->__nusers = 0;
+    __atomic_store_n(&data->__lock, 0, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &data->__lock, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 bool loader_lock_is_own(void)

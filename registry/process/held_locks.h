@@ -22,4 +22,7 @@ enum lock_look {
 };
 enum lock_look held_locks_look_at(const pthread_mutex_t *place);
 
+/* In a new child: frees a plain mutex that a thread of the parent held, and wakes its waiters. */
+void held_locks_free_orphan(pthread_mutex_t *place);
+
 #endif

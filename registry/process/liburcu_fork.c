@@ -91,39 +91,42 @@ static bool snatch_locks(void)
     return false;
 }
 
-static bool await_locks(void)
+static bool await_locks(int64_t queued_at)
 {
     /* Forks come here one at a time. Those that queued behind a stuck period only take a glance. */
     static struct patience spent;
     struct patience patience = fresh_patience();
-    if (spent.phase == patience.phase && clock_now() < spent.stuck_at)
+    if (spent.phase == patience.phase && queued_at < spent.stuck_at)
         patience.stuck_at = clock_after_ms(GLANCE_MS);
-    spent.stuck_at = 0;
     for (size_t first = 0; patience_lasts(&patience); first ^= 1) {
-        if (liburcu_take_locks(GLANCE_MS, first) || (patience.has_seen_a_turn && snatch_locks()))
+        if (liburcu_take_locks(GLANCE_MS, first) || (patience.has_seen_a_turn && snatch_locks())) {
+            spent.stuck_at = 0;
             return true;
+        }
         /* Let first reads through, since this wait may be long. */
         sections_open_turnstile();
         sections_close_turnstile();
     }
     if (patience.stuck_at < patience.starved_at)
-        spent = fresh_patience();
+        spent = patience;
     return false;
 }
 
-void liburcu_fork_lock(void)
+void liburcu_fork_lock(int64_t queued_at)
 {
     if (holder == NOT_OUR_CONCERN)
         return;
     sections_close_turnstile();
-    if (!locks_are_known() || !await_locks())
+    if (!locks_are_known() || !await_locks(queued_at))
         return;
     liburcu_note_own_locks();
     /* Having had them still helps: whoever was inside liburcu has now left. */
-    if (duty == LIBURCU_DUTY_LEAVE)
+    if (duty == LIBURCU_DUTY_LEAVE) {
+        sections_mark_readers(liburcu_parts()->readers);
         liburcu_drop_locks();
-    else
+    } else {
         holder = THIS_COPY;
+    }
 }
 
 void liburcu_fork_end_in_parent(void)
@@ -134,24 +137,24 @@ void liburcu_fork_end_in_parent(void)
         sections_open_turnstile();
 }
 
-/* Whether the child can use liburcu. */
+/*
+ * Whether the child can use liburcu. If we left the locks free, an earlier handler may have started
+ * a reader, as call_rcu's does. That must not be forgotten with the parent's.
+ */
 static bool settle_child(void)
 {
-    if (holder == NOBODY && !locks_are_known())
-        return false;
-    /*
-     * An earlier handler has started a thread, as call_rcu's does. That may be on the list by now,
-     * and must not be forgotten. So this is left to the handlers that the host seems to have.
-     */
-    if (holder == NOBODY && threads_count() > 1) {
-        if (duty != LIBURCU_DUTY_LEAVE || !await_locks())
+    if (holder == NOBODY) {
+        bool is_alone = threads_count() == 1;
+        /* They are free if a host's handlers have been here, or no thread was inside liburcu. */
+        if (!locks_are_known() ||
+            !(liburcu_take_locks(0, 0) || (!is_alone && await_locks(clock_now()))))
             return false;
-        liburcu_drop_locks();
-        return true;
+        struct other_readers others = sections_other_readers(liburcu_parts()->readers);
+        if (others.some_are_new && !is_alone) {
+            liburcu_drop_locks();
+            return !others.some_are_marked;
+        }
     }
-    /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
-    if (holder == NOBODY && !liburcu_take_locks(0, 0))
-        return false;
     sections_forget_other_threads();
     return true;
 }

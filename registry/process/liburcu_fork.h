@@ -7,6 +7,7 @@
 #define REGISTRY_PROCESS_LIBURCU_FORK_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* At load. Among the copies of plugreg on one liburcu, only the first has a duty here. */
 enum liburcu_duty {
@@ -18,7 +19,7 @@ void liburcu_fork_set_up(enum liburcu_duty given);
 
 /* The two steps before a fork, both without the writer lock. */
 void liburcu_fork_begin(void);
-void liburcu_fork_lock(void);
+void liburcu_fork_lock(int64_t queued_at);
 
 void liburcu_fork_end_in_parent(void);
 /* Whether the child can use liburcu. */

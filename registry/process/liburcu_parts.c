@@ -103,9 +103,7 @@ void liburcu_drop_locks(void)
 
 void liburcu_free_third_lock(void)
 {
-    for (size_t i = 0; i < LIBURCU_LOCKS; i++) {
-        enum lock_look look = parts->beside[i] ? held_locks_look_at(parts->beside[i]) : LOOKS_FREE;
-        if (look == LOOKS_HELD || look == LOOKS_HALF_TAKEN)
-            pthread_mutex_init(parts->beside[i], NULL);
-    }
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        if (parts->beside[i])
+            held_locks_free_orphan(parts->beside[i]);
 }

@@ -17,7 +17,7 @@ struct guarded_commons {
 struct fork_steps {
     void (*begin)(void);
     void (*wait_for_loader)(int64_t deadline);
-    void (*lock_liburcu)(void);
+    void (*lock_liburcu)(int64_t queued_at);
     void (*lock)(int64_t deadline);
     void (*end_in_parent)(void);
     void (*end_in_child)(void);

@@ -1,6 +1,7 @@
 /* A host that uses liburcu-bp too, or has fork handlers of its own. */
 #include "tests/hosts/forking.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #define install_urcu_handlers() function_of(URCU_WITH_HANDLERS, "install_handlers")()
@@ -118,7 +119,7 @@ static void be_a_child_that_never_reclaims(void)
     _exit(0);
 }
 
-static void fork_while_the_hosts_grace_period_is_stuck(void)
+static void give_up_a_fork(void)
 {
     struct crew *reader = stall_a_reader();
     struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
@@ -126,6 +127,11 @@ static void fork_while_the_hosts_grace_period_is_stuck(void)
     resume();
     crew_join(reader);
     crew_join(host);
+}
+
+static void fork_while_the_hosts_grace_period_is_stuck(void)
+{
+    give_up_a_fork();
     use_net_fully();
     fork_a_whole_child();
 }
@@ -134,6 +140,42 @@ static void a_fork_gives_up_on_a_stuck_grace_period_of_the_host(void)
 {
     transport_run();
     fork_while_the_hosts_grace_period_is_stuck();
+}
+
+static bool is_forking;
+
+static void note_fork(void)
+{
+    __atomic_store_n(&is_forking, true, __ATOMIC_RELEASE);
+}
+
+static void await_fork(void)
+{
+    assert_eventually(__atomic_load_n(&is_forking, __ATOMIC_ACQUIRE));
+    sleep_ms(50);
+}
+
+static void resume_during_the_fork(void)
+{
+    await_fork();
+    resume();
+}
+
+static void a_later_fork_has_all_its_patience_again(void)
+{
+    transport_run();
+    drain_net();
+    give_up_a_fork();
+    action *use_liburcu = function_of(URCU_ALONE, "use_liburcu");
+    use_liburcu(); /* so that the next period has the phase of the stuck one */
+    struct crew *reader = stall_a_reader();
+    struct crew *host = crew_start_waiting(1, use_liburcu);
+    struct crew *helper = crew_start(1, resume_during_the_fork);
+    pthread_atfork(note_fork, NULL, NULL);
+    fork_a_whole_child();
+    crew_join(helper);
+    crew_join(reader);
+    crew_join(host);
 }
 
 /* plugreg has then never had liburcu's locks, and does not know where they are. */
@@ -317,7 +359,7 @@ static void wait_for_the_newcomer(void)
     join_the_newcomer();
 }
 
-static void a_reader_that_started_after_the_hosts_handlers_is_not_forgotten(void)
+static void run_with_an_early_reader(void)
 {
     need_children_to_write();
     install_urcu_handlers();
@@ -325,7 +367,54 @@ static void a_reader_that_started_after_the_hosts_handlers_is_not_forgotten(void
     unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
     pthread_atfork(NULL, NULL, start_a_reader_of_the_hosts);
     transport_run();
+}
+
+static void a_reader_that_started_after_the_hosts_handlers_is_not_forgotten(void)
+{
+    run_with_an_early_reader();
     fork_and_retry(wait_for_the_newcomer, true);
+}
+
+static int real_root;
+
+static void hide_proc(void)
+{
+    assert_int_equal(chroot(scratch(".")), 0);
+}
+
+static void show_proc(void)
+{
+    assert_true(!fchdir(real_root) && !chroot("."));
+}
+
+static void nor_is_it_where_there_is_no_proc(void)
+{
+    if (chroot("/"))
+        scenario_skip("it needs chroot");
+    real_root = open("/", O_PATH | O_CLOEXEC);
+    pthread_atfork(NULL, NULL, hide_proc);
+    run_with_an_early_reader();
+    pthread_atfork(NULL, NULL, show_proc);
+    fork_and_retry(wait_for_the_newcomer, true);
+}
+
+static void *do_nothing(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void start_an_idle_thread(void)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, do_nothing, NULL), 0);
+}
+
+static void an_early_thread_does_not_keep_the_parents_readers_on_the_list(void)
+{
+    need_children_to_write();
+    pthread_atfork(NULL, NULL, start_an_idle_thread);
+    a_library_imports_the_handlers_and_never_calls_them();
 }
 
 static void linger(void)
@@ -375,19 +464,11 @@ static void forks_that_queue_for_long_all_give_whole_children(void)
     crew_join(crew_start(32, fork_thrice));
 }
 
-static bool is_forking;
-
-static void note_fork(void)
-{
-    __atomic_store_n(&is_forking, true, __ATOMIC_RELEASE);
-}
-
 static void load_another_copy_during_the_fork(void)
 {
     read_net();
     raise_event(EVENT_COUNT);
-    assert_eventually(__atomic_load_n(&is_forking, __ATOMIC_ACQUIRE));
-    sleep_ms(50);
+    await_fork();
     transport_run_from(STATIC_TRANSPORT);
     write_net();
     resume();
@@ -429,6 +510,7 @@ int main(int argc, char **argv)
         SCENARIO(the_host_installs_liburcus_handlers_during_a_grace_period),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
         SCENARIO(a_fork_gives_up_on_a_stuck_grace_period_of_the_host),
+        SCENARIO(a_later_fork_has_all_its_patience_again),
         SCENARIO(a_first_fork_gives_up_too_if_the_host_used_liburcu_first),
         SCENARIO(a_first_fork_is_whole_if_the_host_used_liburcu_first),
         SCENARIO(a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork),
@@ -439,6 +521,8 @@ int main(int argc, char **argv)
         SCENARIO(a_handler_installed_before_ours_may_start_threads),
         SCENARIO(a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over),
         SCENARIO(a_reader_that_started_after_the_hosts_handlers_is_not_forgotten),
+        SCENARIO(nor_is_it_where_there_is_no_proc),
+        SCENARIO(an_early_thread_does_not_keep_the_parents_readers_on_the_list),
         SCENARIO(forks_that_queue_for_long_all_give_whole_children),
         SCENARIO(a_copy_that_is_loaded_while_a_fork_waits_takes_part),
         SCENARIO(handlers_installed_before_ours_may_read),

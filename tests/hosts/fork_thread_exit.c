@@ -67,6 +67,28 @@ static void so_does_one_beside_the_hosts_handlers(void)
     a_child_has_new_threads_and_exits();
 }
 
+static struct crew *newcomer;
+
+static void start_a_reader(void)
+{
+    newcomer = crew_start_waiting(1, read_net);
+}
+
+static void join_the_reader(void)
+{
+    crew_join(newcomer);
+}
+
+static void a_thread_that_already_waits_for_the_lock_is_woken(void)
+{
+    need_children_to_write();
+    pthread_atfork(NULL, NULL, start_a_reader);
+    transport_open();
+    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    pthread_atfork(NULL, NULL, join_the_reader);
+    a_child_has_new_threads_and_exits();
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -74,6 +96,7 @@ int main(int argc, char **argv)
         SCENARIO(a_child_has_new_threads_and_exits),
         SCENARIO(so_does_one_whose_lock_names_no_owner_yet),
         SCENARIO(so_does_one_beside_the_hosts_handlers),
+        SCENARIO(a_thread_that_already_waits_for_the_lock_is_woken),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
