@@ -9,6 +9,9 @@
 
 CDS_LIST_HEAD(history);
 
+/* What each live slot of an adapter served before its last release emptied it. */
+static CDS_LIST_HEAD(idle);
+
 static CDS_LIST_HEAD(deeds);
 static unsigned forks; /* each empties that list */
 
@@ -150,16 +153,40 @@ static struct earlier *earlier_of_plugin(struct earlier given, const struct plug
     return make(given);
 }
 
-void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
-                              bool is_routine)
+/* The caller frees it. */
+static struct earlier *take_idle_locked(const struct plugreg_slot *slot)
+{
+    struct earlier *earlier;
+    cds_list_for_each_entry (earlier, &idle, link) {
+        if (earlier->slot == slot) {
+            cds_list_del(&earlier->link);
+            return earlier;
+        }
+    }
+    return NULL;
+}
+
+/* `rested` is what an idle slot served last, or NULL. */
+static struct earlier *earlier_of_slot(struct earlier given, const struct earlier *rested)
+{
+    if (!rested)
+        return earlier_of_plugin(given, given.slot->head.plugin);
+    struct earlier restored = *rested;
+    restored.successor = given.successor;
+    return earlier_duplicate(&restored);
+}
+
+static void record_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
+                          bool is_routine, const struct earlier *rested)
 {
     const struct plugreg_plugin *old = slot->head.plugin;
     const struct slot_config *config = slot_config_locked(slot);
     const struct plugreg_slot_extras *extras = config ? config->extras : NULL;
+    bool is_live = config && config->spec.live;
     struct earlier given = {.registry = slot->owner.registry,
                             .slot = slot,
                             .name = slot->name.text,
-                            .was_emptied = !plugin,
+                            .is_final = plugin && !is_live,
                             .successor = build_of(plugin)};
     struct deed *deed = own_deed_locked();
     bool by_command = deed && covers_locked(deed, slot);
@@ -170,16 +197,22 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
         return;
     if ((old || (by_command && extras)) && !plugin)
         journal_add_locked(given.registry, false, slot->name.text, "emptied");
-    if (extras && (is_routine || extras->check_locked(config->spec.user, false, NULL)))
+    if (extras && extras->check_locked(config->spec.user, false, NULL))
         return;
+    if (extras && is_routine) {
+        struct earlier *resting = is_live && old && !plugin ? earlier_of_plugin(given, old) : NULL;
+        if (resting)
+            cds_list_add(&resting->link, &idle);
+        return;
+    }
     if (by_command ? !deed->change : old && old == plugin)
         return;
     /*
      * Whether a slot has a plugin at all is the host's to decide, and no rollback undoes that. But
      * an adapter's slot is empty whenever it is idle.
      */
-    bool may_undo = by_command || (plugin && (old || extras));
-    struct earlier *earlier = may_undo ? earlier_of_plugin(given, old) : NULL;
+    bool may_undo = by_command || (plugin && (old || (extras && is_live)));
+    struct earlier *earlier = may_undo ? earlier_of_slot(given, rested) : NULL;
     if (earlier)
         history_add_locked(earlier, by_command ? deed->change : history_next_change_locked());
     else /* after a gap, a rollback would skip a step */
@@ -187,6 +220,14 @@ void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_pl
     if (may_undo && !earlier)
         journal_add_locked(given.registry, true, slot->name.text,
                            "this change cannot be rolled back, since memory ran out");
+}
+
+void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
+                              bool is_routine)
+{
+    struct earlier *rested = take_idle_locked(slot);
+    record_locked(slot, plugin, is_routine, rested);
+    earlier_free(rested);
 }
 
 bool history_is_restoring(const struct plugreg_slot *slot)
@@ -240,10 +281,16 @@ struct earlier *history_find_locked(uint64_t serial)
     return NULL;
 }
 
-void history_clear_locked(const struct plugreg *registry)
+static void clear_locked(struct cds_list_head *list, const struct plugreg *registry)
 {
     struct earlier *earlier, *next;
-    cds_list_for_each_entry_safe (earlier, next, &history, link)
+    cds_list_for_each_entry_safe (earlier, next, list, link)
         if (!registry || earlier->registry == registry)
             history_drop_locked(earlier);
+}
+
+void history_clear_locked(const struct plugreg *registry)
+{
+    clear_locked(&history, registry);
+    clear_locked(&idle, registry);
 }

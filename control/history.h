@@ -33,7 +33,7 @@ struct earlier {
     bool is_nameless;        /* it came from another rank, and `text` is only its path there */
     const char *choice;      /* for an adapter's slot that was empty: see plugreg_slot_extras */
 
-    bool was_emptied;
+    bool is_final;         /* a fixed slot was filled, so a rollback is refused */
     const char *successor; /* what took its place: a build or a text */
 };
 

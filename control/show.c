@@ -126,7 +126,7 @@ static void show_history(const struct showing *showing, const struct plugreg *re
     const struct earlier *earlier;
     writer_lock();
     cds_list_for_each_entry_reverse (earlier, &history, link) {
-        if (earlier->registry != registry)
+        if (earlier->registry != registry || earlier->is_final)
             continue;
         start_in_registry(showing, "rollbacks");
         record_text(showing->reply, earlier->slot ? "slot" : "name", earlier->name);

@@ -136,8 +136,7 @@ static enum plugreg_status check_slot(const struct step *step, char **why)
     enum plugreg_status status = slot_check_locked(slot, config, &message);
     if (!status && config->extras)
         status = config->extras->check_locked(config->spec.user, step->plugin, &message);
-    if (!status && config->extras && !config->spec.live && step->undone &&
-        !step->undone[0]->was_emptied)
+    if (!status && config->extras && step->undone && step->undone[0]->is_final)
         status = plugreg_fail(&message, PLUGREG_FIXED,
                               "it is fixed, and keeps to the plugin that was put there");
     writer_unlock();

@@ -4,9 +4,15 @@
  */
 #include "adapters/nccl/adapter.h"
 
+static bool outlasts_holds(const struct candidate *candidate)
+{
+    return candidate->slot && plugreg_slot_outlasts_holds_locked(candidate->slot);
+}
+
 static bool is_held(const struct candidate *candidate)
 {
-    return candidate->communicators || candidate->kept;
+    return candidate->communicators || candidate->kept ||
+           (!candidate->kind->spec.live && outlasts_holds(candidate));
 }
 
 static bool is_initialised(const struct candidate *candidate)
@@ -60,7 +66,7 @@ static enum plugreg_status load_alone(void *user, char **why)
     while ((rival = find_initialised_rival(candidate)) && rival != tried) {
         struct plugreg_slot *slot = FOLLOW(rival->slot);
         plugreg_lock();
-        if (candidate_serving(rival) && !is_held(rival))
+        if (candidate_serving(rival) && !is_held(rival) && !outlasts_holds(rival))
             plugreg_slot_vacate_locked(slot);
         plugreg_unlock();
         plugreg_slots_finish(candidate->kind->nccl->registry, is_same_slot, slot, 0, NULL);

@@ -248,8 +248,8 @@ PLUGREG_API struct plugreg_export plugreg_library_export(const struct plugreg_li
 
 /*
  * It is copied, as the spec is. Offers and last releases only carry out the choice that stands, so
- * the plugreg command does not count them as changes. A plugin that came back by a rollback stays
- * after its last release, since its file may be another by now.
+ * the plugreg command does not count them as changes. A plugin that came by a rollback or a
+ * broadcast stays after its last release, since no file is known to hold it.
  */
 struct plugreg_slot_extras {
     const void *host_hooks[2]; /* what the slot's hooks call, to be kept mapped in their place */
@@ -306,7 +306,13 @@ PLUGREG_API void plugreg_slot_vacate_locked(struct plugreg_slot *slot);
 /* Ends a hold on a plugin that no longer serves, and leaves the close to the background. */
 PLUGREG_API void plugreg_slot_release_retired_locked(struct plugreg_plugin *plugin);
 
-/* Whether an init hook of the slot has begun whose fini has not ended. */
+/* Whether its plugin is one that stays after its last release. */
+PLUGREG_API bool plugreg_slot_outlasts_holds_locked(const struct plugreg_slot *slot);
+
+/*
+ * Whether an init hook of the slot has begun whose fini has not ended. In a live slot, a plugin
+ * that is being prepared or that outlasts its holds does not count.
+ */
 PLUGREG_API bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot);
 
 struct plugreg_update;

@@ -38,7 +38,7 @@ struct plugreg_first_choice *plugreg_first_choice_make(struct plugreg_library *l
     stpcpy(first->path, library->source);
     stpcpy(first->build_id, library->build_id);
     cancellation_defer();
-    if (!first->kept)
+    if (!first->kept && !library->was_sent)
         first->descriptor = open(first->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     cancellation_allow();
     return first;

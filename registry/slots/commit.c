@@ -1,5 +1,6 @@
 /* Publishing a prepared plugin, or giving it up. */
 #include "atomics/publish.h"
+#include "registry/loading/image.h"
 #include "registry/params/params.h"
 #include "registry/process/observer.h"
 #include "registry/process/process.h"
@@ -80,7 +81,10 @@ static void publish_locked(void *user)
         plugin_of(other)->is_pending = plugin_of(other)->served_last = false;
     instance_use_locked(&plugin->instance);
     plugin->instance.was_published = true;
-    plugin->outlasts_holds = config->extras && commit->is_rollback;
+    const struct plugreg_library *library = plugin->instance.library;
+    plugin->outlasts_holds =
+        config->extras && !commit->is_offer &&
+        ((commit->is_rollback && config->spec.live) || (library && library->was_sent));
     replace_locked(plugin->slot, plugin, commit->is_offer);
     if (plugin->asked_as)
         served_note_locked(config, plugin->asked_as);

@@ -153,11 +153,25 @@ enum plugreg_status plugreg_slots_finish(struct plugreg *registry,
     return status == PLUGREG_TIMEOUT && sections_inside() ? PLUGREG_WOULD_DEADLOCK : status;
 }
 
+bool plugreg_slot_outlasts_holds_locked(const struct plugreg_slot *slot)
+{
+    return slot->head.plugin && slot->head.plugin->outlasts_holds;
+}
+
+static bool is_part_of_a_swap(const struct plugreg_plugin *plugin)
+{
+    if (plugin == plugin->slot->head.plugin)
+        return plugin->outlasts_holds;
+    return plugin->instance.state < INSTANCE_RETIRED || !plugin->instance.was_published;
+}
+
 bool plugreg_slot_is_initialised_locked(const struct plugreg_slot *slot)
 {
+    const struct slot_config *config = slot_config_locked(slot);
     const struct instance *instance;
     OWNER_EACH (instance, &slot->owner)
-        if (instance->key)
+        if (instance->key &&
+            !(config && config->spec.live && is_part_of_a_swap(plugin_of(instance))))
             return true;
     return false;
 }

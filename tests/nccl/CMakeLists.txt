@@ -41,11 +41,17 @@ set(names names choice borrowing destroy exclusive live passing_failures porting
 if(PLUGREG_CLI)
     list(APPEND names operating)
 endif()
+if(PLUGREG_MPI)
+    list(APPEND names broadcast)
+endif()
 # Each test installs plugins in a working folder of its own, which is on the search path.
 foreach(name IN LISTS names)
     plugreg_test(${name} SOURCES ${name}.c host.c LIBRARIES plugreg-nccl NEEDS nccl_plugins)
     set_target_properties(nccl.${name} PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH /proc/self/cwd)
 endforeach()
+if(PLUGREG_MPI)
+    target_link_libraries(nccl.broadcast PRIVATE plugreg-mpi)
+endif()
 
 plugreg_test(example NEEDS nccl-loader nccl-settings)
 if(PLUGREG_CLI)

@@ -269,6 +269,13 @@ enum plugreg_status try_acquire(const char *kind, const char *name)
     return status;
 }
 
+struct plugreg_slot *first_slot(const char *kind)
+{
+    struct plugreg_slot *slot;
+    assert_ok(plugreg_nccl_slot(adapter(), kind, &slot, &last_why));
+    return slot;
+}
+
 const char *name_of(const struct plugreg_nccl_hold *hold)
 {
     return hold->table ? ((const struct table *)hold->table)->name : "";

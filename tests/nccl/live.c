@@ -4,13 +4,6 @@
 
 #include <unistd.h>
 
-static struct plugreg_slot *first_slot(const char *kind)
-{
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), kind, &slot, &last_why));
-    return slot;
-}
-
 static bool owns_its_context(const struct plugreg_nccl_hold *hold)
 {
     return ((const struct table *)hold->table)->owns(hold->context);

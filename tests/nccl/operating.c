@@ -32,13 +32,6 @@ static void assert_refused(const char *arguments, const char *reason)
     assert_contains(outcome.out, reason);
 }
 
-static struct plugreg_slot *net_slot(void)
-{
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
-    return slot;
-}
-
 static const char *next_gets(const char *kind)
 {
     struct plugreg_nccl_hold hold = acquire(kind);
@@ -68,7 +61,7 @@ static void a_swap_into_an_empty_slot_rolls_back_to_what_the_variable_says(void 
 static void it_rolls_back_to_what_the_host_had_chosen(void **state)
 {
     (void)state;
-    assert_ok(plugreg_slot_load(net_slot(), PLUGIN("nccl_alpha"), &last_why));
+    assert_ok(plugreg_slot_load(first_slot("net"), PLUGIN("nccl_alpha"), &last_why));
     assert_string_equal(next_gets("net"), "alpha");
     plugreg("swap all nccl.net " PLUGIN("nccl_next"));
     plugreg("rollback all");
@@ -104,7 +97,7 @@ static void a_kept_plugin_gets_its_fini_after_none(void **state)
 static void a_borrower_gives_up_a_library_that_was_rolled_back(void **state)
 {
     (void)state;
-    net_slot();
+    first_slot("net");
     plugreg("swap all nccl.net " PLUGIN("nccl_next"));
     struct plugreg_nccl_hold net = acquire("net"), tuner = acquire("tuner");
     assert_string_equal(name_of(&tuner), "next");
@@ -172,20 +165,70 @@ static void so_it_does_if_an_old_communicator_ends_first(void **state)
     release(&old);
     assert_string_equal(next_gets("net"), "alpha");
     events();
-    assert_ok(plugreg_slot_close(net_slot(), 30000, &last_why));
+    assert_ok(plugreg_slot_close(first_slot("net"), 30000, &last_why));
     assert_contains(events(), "alpha fini");
 }
 
-static void a_restored_plugin_gives_way_to_the_rest_of_its_list(void **state)
+static void so_it_does_if_the_slot_was_idle_at_the_swap(void **state)
 {
     (void)state;
-    chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
+    install("alpha", "libnccl-net.so");
+    assert_string_equal(next_gets("net"), "alpha");
+    plugreg(format_text("swap all nccl.net %s", install("next", "libnccl-net.so")));
+    assert_string_equal(next_gets("net"), "next");
+    plugreg(format_text("swap all nccl.net %s", install("all", "libnccl-net.so")));
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "next");
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "alpha");
+}
+
+static void what_an_idle_slot_served_is_kept_once_and_goes_with_the_adapter(void **state)
+{
+    (void)state;
+    size_t descriptors = count_descriptors();
+    install("alpha", "libnccl-net.so");
+    for (int i = 0; i < 20; i++)
+        assert_string_equal(next_gets("net"), "alpha");
+    restart();
+    assert_eventually(count_descriptors() == descriptors);
+}
+
+static void a_restored_plugin_stays_while_the_rest_of_its_list_serves(void **state)
+{
+    (void)state;
+    chosen("net", format_text("%s," PLUGIN("nccl_all"), install("alpha", "first.so")));
     struct plugreg_nccl_hold old = acquire("net");
-    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    plugreg(format_text("swap all nccl.net %s", install("next", "first.so")));
     release(&old);
     plugreg("rollback all");
     setenv("NCCL_NET", "all", 1);
     assert_string_equal(next_gets("net"), "all");
+    unsetenv("NCCL_NET");
+    assert_string_equal(next_gets("net"), "alpha");
+}
+
+static void a_rollback_of_none_does_not_wait_for_the_rest_of_the_list(void **state)
+{
+    (void)state;
+    assert_string_equal(chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all")), "alpha");
+    plugreg("swap all nccl.net none");
+    struct plugreg_nccl_hold second = acquire("net");
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "alpha");
+    release(&second);
+}
+
+static void a_swap_that_is_only_prepared_keeps_no_communicator_out(void **state)
+{
+    (void)state;
+    chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
+    plugreg("swap all nccl.net none");
+    struct plugreg_plugin *prepared;
+    assert_ok(plugreg_slot_prepare(first_slot("net"), PLUGIN("nccl_next"), &prepared, &last_why));
+    assert_string_equal(next_gets("net"), "all");
+    assert_ok(plugreg_slot_commit(first_slot("net"), prepared, &last_why));
+    assert_string_equal(next_gets("net"), "next");
 }
 
 static void a_fixed_kind_rolls_back_none_but_no_swap(void **state)
@@ -199,6 +242,7 @@ static void a_fixed_kind_rolls_back_none_but_no_swap(void **state)
     plugreg("swap all nccl.net " PLUGIN("nccl_next"));
     assert_string_equal(next_gets("net"), "next");
     assert_refused("rollback all", "it is fixed");
+    assert_null(strstr(run_command(PLUGREG_COMMAND " show all").out, "  before "));
 }
 
 static void none_reaches_the_borrower_of_a_borrower(void **state)
@@ -270,7 +314,11 @@ int main(void)
         TEST(communicators_that_come_and_go_leave_the_rollback_alone),
         TEST(a_rollback_outlasts_the_last_release_though_the_file_is_another),
         TEST(so_it_does_if_an_old_communicator_ends_first),
-        TEST(a_restored_plugin_gives_way_to_the_rest_of_its_list),
+        TEST(so_it_does_if_the_slot_was_idle_at_the_swap),
+        TEST(what_an_idle_slot_served_is_kept_once_and_goes_with_the_adapter),
+        TEST(a_restored_plugin_stays_while_the_rest_of_its_list_serves),
+        TEST(a_rollback_of_none_does_not_wait_for_the_rest_of_the_list),
+        TEST(a_swap_that_is_only_prepared_keeps_no_communicator_out),
         TEST(a_fixed_kind_rolls_back_none_but_no_swap),
         TEST(none_reaches_the_borrower_of_a_borrower),
         TEST(a_borrower_follows_a_lender_that_is_passed_over_for_its_name),

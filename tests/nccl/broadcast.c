@@ -1,0 +1,58 @@
+/* A plugin that reaches an NCCL slot by broadcast. */
+#include "tests/nccl/host.h"
+
+#include <plugreg/agree.h>
+
+#include <unistd.h>
+
+static enum plugreg_status gather_alone(void *user, const void *mine, void *all, size_t size,
+                                        char **why)
+{
+    (void)user, (void)why;
+    memmove(all, mine, size);
+    return PLUGREG_OK;
+}
+
+static enum plugreg_status broadcast_alone(void *user, void *data, size_t size, int root,
+                                           char **why)
+{
+    (void)user, (void)data, (void)size, (void)root, (void)why;
+    return PLUGREG_OK;
+}
+
+/* Removing the file puts this rank in the place of one that never saw it. */
+static void broadcast_plugin_needs_no_file_after_its_last_release(void **state)
+{
+    (void)state;
+    struct plugreg_group_spec spec = {
+        .size = sizeof spec, .ranks = 1, .allgather = gather_alone, .broadcast = broadcast_alone};
+    struct plugreg_group *group;
+    assert_ok(plugreg_group_create(&spec, &group, &last_why));
+    for (int live = 0; live < 2; live++) {
+        host_kind("net")->live = live;
+        chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
+        const char *file = install("next", "sent.so");
+        assert_ok(plugreg_group_broadcast_swap(group, first_slot("net"), file, true, &last_why));
+        assert_int_equal(unlink(file), 0);
+        for (int i = 0; i < 3; i++) {
+            struct plugreg_nccl_hold hold = acquire("net");
+            assert_string_equal(name_of(&hold), "next");
+            release(&hold);
+            hold = acquire_named("net", "Socket");
+            release(&hold);
+        }
+        if (!live)
+            assert_fails(try_acquire("net", "all"), PLUGREG_NOT_FOUND, "one external plugin");
+        restart();
+        assert_contains(events(), "next fini");
+    }
+    plugreg_group_destroy(group);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        NCCL_TEST(broadcast_plugin_needs_no_file_after_its_last_release),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
