@@ -29,9 +29,8 @@ static void the_order_is_that_of_the_inits_and_not_of_the_kinds(void)
 
 static struct plugreg_slot *load_into_a_live_slot(void)
 {
-    struct plugreg_slot *slot;
     host_kind("net")->live = true;
-    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
+    struct plugreg_slot *slot = first_slot("net");
     assert_ok(plugreg_slot_load(slot, PLUGIN("nccl_alpha"), &last_why));
     return slot;
 }

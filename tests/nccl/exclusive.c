@@ -163,8 +163,7 @@ static void threads_that_want_different_ones_never_have_both_initialised(void)
 
 static void swap_in(const char *path)
 {
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
+    struct plugreg_slot *slot = first_slot("net");
     assert_ok(plugreg_slot_load(slot, path, &last_why));
 }
 

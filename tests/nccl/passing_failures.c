@@ -91,8 +91,7 @@ static void the_file_that_the_host_chose_may_be_in_an_upgrade(void)
     install("alpha", "libnccl-net.so");
     const char *path = install("next", "chosen.so");
     host_kind("net")->live = true;
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
+    struct plugreg_slot *slot = first_slot("net");
     assert_ok(plugreg_slot_load(slot, path, &last_why));
     assert_gets("net", "next");
     fail_during_each_upgrade("net", path, "next");
@@ -181,8 +180,7 @@ static void a_fixed_kind_keeps_the_build_that_the_host_loaded_last(void)
 {
     install("alpha", "libnccl-net.so");
     assert_gets("net", "alpha");
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
+    struct plugreg_slot *slot = first_slot("net");
     assert_ok(plugreg_slot_load(slot, install("next", "libnccl-net.so"), &last_why));
     assert_gets("net", "next");
     install("all", "libnccl-net.so");

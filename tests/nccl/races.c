@@ -184,8 +184,7 @@ static void the_hosts_choice_survives_a_slow_lazy_load(void)
 {
     host_kind("net")->live = true;
     host.options.trace = tell_of_opens;
-    struct plugreg_slot *slot;
-    assert_ok(plugreg_nccl_slot(adapter(), "net", &slot, &last_why));
+    struct plugreg_slot *slot = first_slot("net");
     struct crew *lazy = stall_a_thread("file opened", expect_the_hosts_choice);
     assert_ok(plugreg_slot_load(slot, PLUGIN("nccl_next"), &last_why));
     expect_the_hosts_choice(); /* whose release leaves the slot empty, as the lazy load found it */
