@@ -26,6 +26,7 @@
  */
 #define TRIES_MAX 256
 #define TRY_ANOTHER EDITED_DIFFERS
+#define TRY_AGAIN EAGAIN
 #define SPARE_ROOM_MAX ((size_t)1 << 30)
 
 static CDS_LIST_HEAD(claims); /* under the writer lock */
@@ -184,7 +185,7 @@ static int build(struct copy *copy, const struct copy_request *request,
     return error;
 }
 
-/* EEXIST if another process has made it meanwhile. */
+/* EEXIST if another process has made it meanwhile; TRY_AGAIN if its sweep came before our lock. */
 static int add(struct copy *copy, const struct copy_request *request,
                const struct destination *place)
 {
@@ -201,7 +202,7 @@ static int add(struct copy *copy, const struct copy_request *request,
     } else {
         copy_folder_note_addition(&place->folder, copy->size);
     }
-    return error == ENOENT ? TRY_ANOTHER : error;
+    return error == ENOENT || error == TRY_ANOTHER ? TRY_AGAIN : error;
 }
 
 /* The copies must not be what fills a file system that others need too. */
@@ -246,13 +247,18 @@ static int name(struct copy *copy, const char *folder, const char *inner, const 
     return (copy->name = strdup(path)) ? 0 : ENOMEM;
 }
 
+static bool wants_a_try(int error)
+{
+    return error == TRY_ANOTHER || error == TRY_AGAIN;
+}
+
 static int make_named(struct copy *copy, struct copy_request *request, struct destination *place)
 {
     int error = copy_folder_open(&place->folder);
     if (error)
         return error;
     copy->needs_descriptor = place->folder.needs_descriptors;
-    for (error = TRY_ANOTHER; error == TRY_ANOTHER && request->tries++ < TRIES_MAX;) {
+    for (error = TRY_ANOTHER; wants_a_try(error) && request->tries++ < TRIES_MAX;) {
         claim(copy, request->next_number);
         snprintf(place->entry, sizeof place->entry, "%0*" PRIx64 "-%zu.%u", COPY_KEY_DIGITS,
                  copy->key, copy->size, copy->number);
@@ -263,7 +269,7 @@ static int make_named(struct copy *copy, struct copy_request *request, struct de
     if (error == ENOSPC || error == EDQUOT)
         copy_folder_clear(&place->folder);
     close(place->folder.descriptor);
-    if (error == TRY_ANOTHER)
+    if (wants_a_try(error))
         return EBUSY;
     return error ? error : name(copy, place->folder.path, place->entry, place->file);
 }

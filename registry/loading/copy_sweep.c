@@ -45,11 +45,12 @@ static DIR *open_at(int folder, const char *name)
 }
 
 /* The copy is the one file that is no link. *copy stays -1 if there is none. */
-static bool lock_copy(DIR *entry, int *copy)
+static bool lock_copy(DIR *entry, int *copy, bool *is_empty)
 {
     for (const struct dirent *item; (item = readdir(entry));) {
         if (!strcmp(item->d_name, ".") || !strcmp(item->d_name, ".."))
             continue;
+        *is_empty = false;
         *copy = openat(dirfd(entry), item->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         if (*copy >= 0 || (errno != ELOOP && errno != ENOENT))
             return *copy >= 0 && !flock(*copy, LOCK_EX | LOCK_NB);
@@ -64,10 +65,11 @@ static bool is_unused(const struct copy_folder *folder, const char *name, bool r
     if (!entry)
         return false;
     int copy = -1;
-    bool is_locked = lock_copy(entry, &copy);
+    bool is_empty = true, is_locked = lock_copy(entry, &copy, &is_empty);
     if (is_locked && removes) {
         rewinddir(entry);
-        for (const struct dirent *item; (item = readdir(entry));)
+        /* A file that has appeared in an empty entry is one that another process is writing. */
+        for (const struct dirent *item; !is_empty && (item = readdir(entry));)
             unlinkat(dirfd(entry), item->d_name, 0);
         unlinkat(folder->descriptor, name, AT_REMOVEDIR);
     }

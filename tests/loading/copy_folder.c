@@ -2,6 +2,7 @@
 #include "tests/loading/loading.h"
 #include "tests/support/scenario.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -21,6 +22,28 @@ ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
     if (before_write)
         before_write();
     return syscall(SYS_pwrite64, fd, buf, n, offset);
+}
+
+static void (*before_lock)(void), (*before_removal)(void);
+
+static void run_once(void (**hook)(void))
+{
+    void (*due)(void) = *hook;
+    *hook = NULL;
+    if (due)
+        due();
+}
+
+int flock(int fd, int operation)
+{
+    run_once(&before_lock);
+    return (int)syscall(SYS_flock, fd, operation);
+}
+
+void rewinddir(DIR *dirp)
+{
+    run_once(&before_removal);
+    seekdir(dirp, 0);
 }
 
 static void use_root(const char *path)
@@ -89,7 +112,7 @@ static void processes_share_an_entry_and_images_do_not(void)
         children[i] = child_start(load_value_2);
     for (size_t i = 0; i < COUNT(children); i++)
         child_join(children[i]);
-    assert_in_range(count_entries(), 2, 3); /* a sweep may have made one of them take the next */
+    assert_int_equal(count_entries(), 2);
     struct plugreg_library *first = open_ok(BUILT("value_2"), COPY),
                            *second = open_ok(BUILT("value_2"), COPY);
     assert_int_equal(count_entries(), 3);
@@ -238,6 +261,33 @@ static void what_a_crash_left_half_written_is_removed(void)
     assert_null(strstr(run_command("ls '%s'", folder).out, "new."));
 }
 
+static void sweep_the_unfinished_entry(void)
+{
+    assert_int_equal(run_command("rm -r '%s'/new.*", folder).status, 0);
+}
+
+/* Under the next number, no other process would share it. */
+static void an_entry_that_was_swept_before_its_lock_keeps_its_number(void)
+{
+    before_lock = sweep_the_unfinished_entry;
+    assert_contains(name_once(BUILT("value_2")), ".0/");
+    assert_null(before_lock);
+}
+
+static void start_the_copy(void)
+{
+    write_text(format_text("%s/new.123456/libnew.so", folder), "");
+}
+
+static void a_sweep_spares_a_copy_that_is_started_under_its_eyes(void)
+{
+    assert_int_equal(mkdir(format_text("%s/new.123456", folder), S_IRWXU), 0);
+    before_removal = start_the_copy;
+    for (size_t i = 1; before_removal; i++)
+        name_once(version(i));
+    assert_int_equal(access(format_text("%s/new.123456/libnew.so", folder), F_OK), 0);
+}
+
 static void load_while_entries_vanish(void)
 {
     for (size_t i = 0; i < 150; i++) {
@@ -323,6 +373,8 @@ int main(int argc, char **argv)
         SCENARIO(unused_entries_are_limited_in_number_and_the_oldest_go_first),
         SCENARIO(unused_entries_are_limited_in_bytes_and_age),
         SCENARIO(what_a_crash_left_half_written_is_removed),
+        SCENARIO(an_entry_that_was_swept_before_its_lock_keeps_its_number),
+        SCENARIO(a_sweep_spares_a_copy_that_is_started_under_its_eyes),
         SCENARIO(loads_succeed_while_other_processes_sweep),
         SCENARIO(two_copies_of_plugreg_in_a_process_never_share_an_image),
         SCENARIO(copies_are_made_after_the_main_thread_has_left),
