@@ -168,27 +168,22 @@ void sections_run_with_liburcus_locks(void (*work)(void))
 
 /* liburcu sets this field to 1 for each new reader, and only ever tests it against 0. */
 #define MARKED 2
-static int *mark_of(const struct cds_list_head *link)
+static struct urcu_bp_reader *reader_of(const struct cds_list_head *link)
 {
-    return (int *)((char *)link - offsetof(struct urcu_bp_reader, node) +
-                   offsetof(struct urcu_bp_reader, alloc));
+    return (void *)((char *)link - offsetof(struct urcu_bp_reader, node));
 }
 
 void sections_mark_readers(const struct cds_list_head *readers)
 {
     for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
-        *mark_of(link) = MARKED;
+        reader_of(link)->alloc = MARKED;
 }
 
-struct other_readers sections_other_readers(const struct cds_list_head *readers)
+void sections_end_marked_ones(const struct cds_list_head *readers)
 {
-    struct other_readers others = {.some_are_new = !readers};
-    const void *own = (char *)own_counter() + offsetof(struct urcu_bp_reader, node);
-    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;) {
-        others.some_are_marked |= link != own && *mark_of(link) == MARKED;
-        others.some_are_new |= link != own && *mark_of(link) != MARKED;
-    }
-    return others;
+    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
+        if (reader_of(link)->alloc == MARKED && &reader_of(link)->ctr != own_counter())
+            reader_of(link)->ctr = 0;
 }
 
 void sections_forget_other_threads(void)

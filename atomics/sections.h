@@ -37,11 +37,8 @@ void sections_run_with_liburcus_locks(void (*work)(void));
  * With those locks, where `readers` is the head of liburcu's list or NULL. Marks set before a fork
  * tell the parent's threads from new ones in the child, which may have the same pthread_t.
  */
-struct other_readers {
-    bool some_are_marked, some_are_new;
-};
 void sections_mark_readers(const struct cds_list_head *readers);
-struct other_readers sections_other_readers(const struct cds_list_head *readers);
+void sections_end_marked_ones(const struct cds_list_head *readers); /* but for our own */
 
 /* In a new child that has those locks. It drops them. */
 void sections_forget_other_threads(void);

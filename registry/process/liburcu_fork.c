@@ -137,24 +137,25 @@ void liburcu_fork_end_in_parent(void)
         sections_open_turnstile();
 }
 
-/*
- * Whether the child can use liburcu. If we left the locks free, an earlier handler may have started
- * a reader, as call_rcu's does. That must not be forgotten with the parent's.
- */
+/* Whether the child can use liburcu. */
 static bool settle_child(void)
 {
-    if (holder == NOBODY) {
-        bool is_alone = threads_count() == 1;
-        /* They are free if a host's handlers have been here, or no thread was inside liburcu. */
-        if (!locks_are_known() ||
-            !(liburcu_take_locks(0, 0) || (!is_alone && await_locks(clock_now()))))
+    if (holder == NOBODY && !locks_are_known())
+        return false;
+    /*
+     * An earlier handler may have started a reader, as call_rcu's does, which must not be
+     * forgotten. So the parent's readers stay on the list, and only their sections end.
+     */
+    if (holder == NOBODY && threads_count() != 1) {
+        if (duty != LIBURCU_DUTY_LEAVE || !await_locks(clock_now()))
             return false;
-        struct other_readers others = sections_other_readers(liburcu_parts()->readers);
-        if (others.some_are_new && !is_alone) {
-            liburcu_drop_locks();
-            return !others.some_are_marked;
-        }
+        sections_end_marked_ones(liburcu_parts()->readers);
+        liburcu_drop_locks();
+        return true;
     }
+    /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
+    if (holder == NOBODY && !liburcu_take_locks(0, 0))
+        return false;
     sections_forget_other_threads();
     return true;
 }

@@ -410,11 +410,54 @@ static void start_an_idle_thread(void)
     assert_int_equal(pthread_create(&thread, NULL, do_nothing, NULL), 0);
 }
 
-static void an_early_thread_does_not_keep_the_parents_readers_on_the_list(void)
+static void an_early_thread_does_not_keep_the_parents_sections_open(void)
 {
     need_children_to_write();
     pthread_atfork(NULL, NULL, start_an_idle_thread);
     a_library_imports_the_handlers_and_never_calls_them();
+}
+
+static void read_on_a_thread_that_stays(void)
+{
+    lock_liburcu();
+    unlock_liburcu();
+    raise_event(EVENT_COUNT);
+    pause();
+}
+
+static void start_a_reader_that_stays(void)
+{
+    unsigned before = raised(EVENT_COUNT);
+    crew_start(1, read_on_a_thread_that_stays);
+    assert_eventually(raised(EVENT_COUNT) > before);
+}
+
+static void and_nor_does_an_early_reader(void)
+{
+    need_children_to_write();
+    library_open(URCU_WITH_HANDLERS);
+    lock_liburcu = function_of(LIBURCU, "urcu_bp_read_lock");
+    unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
+    pthread_atfork(NULL, NULL, start_a_reader_that_stays);
+    a_library_imports_the_handlers_and_never_calls_them();
+}
+
+static void let_the_stuck_reader_go(void)
+{
+    resume();
+    sleep_ms(200);
+}
+
+static void a_fork_that_gave_up_does_not_guess_whose_the_readers_are(void)
+{
+    need_children_to_write();
+    pthread_atfork(let_the_stuck_reader_go, NULL, start_an_idle_thread);
+    transport_run();
+    struct crew *reader = stall_a_reader();
+    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    fork_and_retry(be_a_child_that_never_reclaims, false);
+    crew_join(reader);
+    crew_join(host);
 }
 
 static void linger(void)
@@ -522,7 +565,9 @@ int main(int argc, char **argv)
         SCENARIO(a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over),
         SCENARIO(a_reader_that_started_after_the_hosts_handlers_is_not_forgotten),
         SCENARIO(nor_is_it_where_there_is_no_proc),
-        SCENARIO(an_early_thread_does_not_keep_the_parents_readers_on_the_list),
+        SCENARIO(an_early_thread_does_not_keep_the_parents_sections_open),
+        SCENARIO(and_nor_does_an_early_reader),
+        SCENARIO(a_fork_that_gave_up_does_not_guess_whose_the_readers_are),
         SCENARIO(forks_that_queue_for_long_all_give_whole_children),
         SCENARIO(a_copy_that_is_loaded_while_a_fork_waits_takes_part),
         SCENARIO(handlers_installed_before_ours_may_read),
