@@ -120,7 +120,7 @@ void history_add_locked(struct earlier *earlier, uint64_t change)
         earlier_free(earlier);
         return;
     }
-    keep_newest_locked(earlier, HISTORY_MAX - 1);
+    keep_newest_locked(earlier, earlier->is_final ? 0 : HISTORY_MAX - 1);
     earlier->change = change;
     earlier->serial = history_next_change_locked();
     cds_list_add_tail(&earlier->link, &history);
@@ -153,22 +153,34 @@ static struct earlier *earlier_of_plugin(struct earlier given, const struct plug
     return make(given);
 }
 
-/* The caller frees it. */
-static struct earlier *take_idle_locked(const struct plugreg_slot *slot)
+static struct earlier *find_idle_locked(const struct plugreg_slot *slot)
 {
     struct earlier *earlier;
-    cds_list_for_each_entry (earlier, &idle, link) {
-        if (earlier->slot == slot) {
-            cds_list_del(&earlier->link);
+    cds_list_for_each_entry (earlier, &idle, link)
+        if (earlier->slot == slot)
             return earlier;
-        }
-    }
     return NULL;
 }
 
-/* `rested` is what an idle slot served last, or NULL. */
-static struct earlier *earlier_of_slot(struct earlier given, const struct earlier *rested)
+static void forget_idle_locked(const struct plugreg_slot *slot)
 {
+    struct earlier *earlier = find_idle_locked(slot);
+    if (earlier)
+        history_drop_locked(earlier);
+}
+
+/* The slot of `given` is about to lose its plugin to a last release. */
+static void note_idle_locked(struct earlier given)
+{
+    forget_idle_locked(given.slot);
+    struct earlier *earlier = earlier_of_plugin(given, given.slot->head.plugin);
+    if (earlier)
+        cds_list_add(&earlier->link, &idle);
+}
+
+static struct earlier *earlier_of_slot_locked(struct earlier given)
+{
+    const struct earlier *rested = given.slot->head.plugin ? NULL : find_idle_locked(given.slot);
     if (!rested)
         return earlier_of_plugin(given, given.slot->head.plugin);
     struct earlier restored = *rested;
@@ -177,7 +189,7 @@ static struct earlier *earlier_of_slot(struct earlier given, const struct earlie
 }
 
 static void record_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
-                          bool is_routine, const struct earlier *rested)
+                          bool is_routine)
 {
     const struct plugreg_plugin *old = slot->head.plugin;
     const struct slot_config *config = slot_config_locked(slot);
@@ -200,9 +212,8 @@ static void record_locked(struct plugreg_slot *slot, const struct plugreg_plugin
     if (extras && extras->check_locked(config->spec.user, false, NULL))
         return;
     if (extras && is_routine) {
-        struct earlier *resting = is_live && old && !plugin ? earlier_of_plugin(given, old) : NULL;
-        if (resting)
-            cds_list_add(&resting->link, &idle);
+        if (is_live && old && !plugin && !extras->has_failed_locked(config->spec.user))
+            note_idle_locked(given);
         return;
     }
     if (by_command ? !deed->change : old && old == plugin)
@@ -212,7 +223,7 @@ static void record_locked(struct plugreg_slot *slot, const struct plugreg_plugin
      * an adapter's slot is empty whenever it is idle.
      */
     bool may_undo = by_command || (plugin && (old || (extras && is_live)));
-    struct earlier *earlier = may_undo ? earlier_of_slot(given, rested) : NULL;
+    struct earlier *earlier = may_undo ? earlier_of_slot_locked(given) : NULL;
     if (earlier)
         history_add_locked(earlier, by_command ? deed->change : history_next_change_locked());
     else /* after a gap, a rollback would skip a step */
@@ -225,9 +236,9 @@ static void record_locked(struct plugreg_slot *slot, const struct plugreg_plugin
 void history_replacing_locked(struct plugreg_slot *slot, const struct plugreg_plugin *plugin,
                               bool is_routine)
 {
-    struct earlier *rested = take_idle_locked(slot);
-    record_locked(slot, plugin, is_routine, rested);
-    earlier_free(rested);
+    record_locked(slot, plugin, is_routine);
+    if (!is_routine)
+        forget_idle_locked(slot);
 }
 
 bool history_is_restoring(const struct plugreg_slot *slot)

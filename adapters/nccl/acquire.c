@@ -68,6 +68,15 @@ static void note_admit(struct candidate *candidate, bool failed)
     plugreg_unlock();
 }
 
+static void count_communicators(struct candidate *candidate, int change)
+{
+    if (!FOLLOW(candidate->kind->plan)->has_rivals)
+        return;
+    plugreg_lock();
+    candidate->communicators += (size_t)change;
+    plugreg_unlock();
+}
+
 /* Fills *hold if the hook admits the plugin. A refusal is added to *refusals. */
 static enum plugreg_status offer(const struct loaded *loaded, struct plugreg_nccl_hold *hold,
                                  char **refusals, char **why)
@@ -82,7 +91,7 @@ static enum plugreg_status offer(const struct loaded *loaded, struct plugreg_ncc
     if (!status) {
         *hold = offered;
         note_admit(candidate, false);
-        exclusive_count(candidate, 1);
+        count_communicators(candidate, 1);
         if (FOLLOW(candidate->kind->plan)->keep)
             keep(candidate, loaded->plugin);
         return PLUGREG_OK;
@@ -281,7 +290,7 @@ enum plugreg_status plugreg_nccl_release(struct plugreg_nccl_hold *hold, char **
     const struct loaded *loaded = loaded_of(hold);
     const struct kind *kind = loaded ? loaded->candidate->kind : NULL;
     struct dismissal dismissal = {hold, false};
-    enum plugreg_status status = kind && kind->spec.dismiss
+    enum plugreg_status status = loaded && kind->spec.dismiss
                                      ? plugreg_hosts_run(kind->hosts, __builtin_return_address(0),
                                                          dismiss_in_turn, &dismissal, why)
                                      : PLUGREG_OK;
@@ -290,7 +299,7 @@ enum plugreg_status plugreg_nccl_release(struct plugreg_nccl_hold *hold, char **
     *hold = (struct plugreg_nccl_hold){0};
     if (!loaded)
         return PLUGREG_OK;
-    exclusive_count(loaded->candidate, -1);
+    count_communicators(loaded->candidate, -1);
     enum plugreg_status released = plugreg_slot_release(loaded->plugin, status ? NULL : why);
     return status ? status : released;
 }

@@ -56,7 +56,7 @@ struct candidate {
     bool failed_admit;           /* which the next admit that succeeds takes back */
     struct note *notes;
     struct findings findings;
-    size_t communicators; /* counted only in an exclusive plan */
+    size_t communicators; /* counted only in a plan that has rivals */
 };
 
 /* Its address is the gate of an exclusive plan's choices. */
@@ -64,7 +64,8 @@ struct plan {
     char *value; /* the variable's, cut into the candidates' names */
     struct plugreg_version *versions, *companion_versions;
     bool keep;
-    bool is_exclusive; /* it has several external candidates, and may use one at a time */
+    bool has_rivals;   /* it has several external candidates */
+    bool is_exclusive; /* and may use only one at a time */
     size_t count;
     struct candidate candidates[];
 };
@@ -165,6 +166,7 @@ void choice_note_published_locked(void *user, const struct plugreg_plugin *plugi
 enum plugreg_status choice_check_locked(void *user, bool loads, char **why);
 const char *choice_get_locked(void *user);
 void choice_set_locked(void *user, const char *choice);
+bool choice_has_failed_locked(void *user);
 
 /* load.c */
 
@@ -189,8 +191,6 @@ const struct candidate *exclusive_rival_locked(const struct candidate *candidate
 enum plugreg_status exclusive_run(struct candidate *candidate,
                                   enum plugreg_status (*load)(void *user, char **why), void *user,
                                   char **why);
-
-void exclusive_count(struct candidate *candidate, int communicators);
 
 /* open.c */
 

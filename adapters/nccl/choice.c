@@ -90,3 +90,8 @@ void choice_set_locked(void *user, const char *choice)
     drop_kept_locked(candidate);
     recall_loans_locked(candidate->kind, true);
 }
+
+bool choice_has_failed_locked(void *user)
+{
+    return ((const struct candidate *)user)->findings.failure;
+}

@@ -90,12 +90,3 @@ enum plugreg_status exclusive_run(struct candidate *candidate,
     return plugreg_gate_run(&plan->is_exclusive, PLUGREG_GATE_NESTS, "initialising a plugin",
                             load_alone, &(struct exclusive_load){candidate, load, user}, why);
 }
-
-void exclusive_count(struct candidate *candidate, int communicators)
-{
-    if (!FOLLOW(candidate->kind->plan)->is_exclusive)
-        return;
-    plugreg_lock();
-    candidate->communicators += (size_t)communicators;
-    plugreg_unlock();
-}

@@ -34,7 +34,11 @@ static struct loan find_loan_locked(const struct kind *kind)
         const struct plugreg_plugin *plugin = candidate_serving(lender);
         if (plugin) {
             const struct loaded *loaded = plugreg_plugin_context(plugin);
-            return (struct loan){loaded->serial, loaded->view.library, NULL};
+            struct loan own = {loaded->serial, loaded->view.library, NULL};
+            if (lender->communicators || !plugreg_slot_outlasts_holds_locked(lender->slot))
+                return own;
+            /* It is idle, so the communicator may have been given a later candidate. */
+            loan = loan.library ? loan : own;
         }
         if (!loan.serial && lends_while_empty_locked(lender))
             loan = (struct loan){UNOPENED, NULL, lender};

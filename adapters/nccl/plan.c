@@ -91,7 +91,8 @@ static enum plugreg_status build(struct kind *kind, char *value, struct plan **r
             kind_find(kind->nccl, spec->lenders[i]);
     for (size_t i = 0; i < builtins; i++)
         add(plan, kind, SOURCE_BUILTIN, table_name(spec->builtins[i]))->builtin = spec->builtins[i];
-    plan->is_exclusive = spec->rules & PLUGREG_NCCL_ONE_EXTERNAL && count + lenders > 1;
+    plan->has_rivals = count + lenders > 1;
+    plan->is_exclusive = spec->rules & PLUGREG_NCCL_ONE_EXTERNAL && plan->has_rivals;
     plan->value = value;
     *result = plan;
     return PLUGREG_OK;

@@ -133,7 +133,8 @@ static enum plugreg_status make_slot(void *user, char **why)
         choice_note_published_locked,
         choice_check_locked,
         choice_get_locked,
-        choice_set_locked};
+        choice_set_locked,
+        choice_has_failed_locked};
     struct plugreg_slot *slot;
     enum plugreg_status status =
         name && prefixes ? plugreg_slot_create_extra(kind->nccl->caller, kind->nccl->registry,

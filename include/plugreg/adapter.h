@@ -265,6 +265,8 @@ struct plugreg_slot_extras {
      */
     const char *(*choice_locked)(void *user);
     void (*choose_locked)(void *user, const char *choice);
+    /* Whether the adapter has given up on its plugin, which then neither stays nor comes back. */
+    bool (*has_failed_locked)(void *user);
 };
 
 PLUGREG_API enum plugreg_status plugreg_slot_create_extra(const void *caller,

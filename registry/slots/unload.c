@@ -93,7 +93,7 @@ static enum plugreg_status release_unlocking(struct plugreg_plugin *plugin, char
         return plugreg_fail(why, PLUGREG_INVALID, "the plugin has no hold to release");
     if (!holds_drop_locked(&plugin->holds, &plugin->head.pins))
         return PLUGREG_OK;
-    if (plugin->slot->head.plugin == plugin && !plugin->outlasts_holds) {
+    if (plugin->slot->head.plugin == plugin && !plugreg_slot_outlasts_holds_locked(plugin->slot)) {
         plugreg_slot_vacate_locked(plugin->slot);
         tell_before_close_unlocking(plugin);
     }
@@ -155,13 +155,15 @@ enum plugreg_status plugreg_slots_finish(struct plugreg *registry,
 
 bool plugreg_slot_outlasts_holds_locked(const struct plugreg_slot *slot)
 {
-    return slot->head.plugin && slot->head.plugin->outlasts_holds;
+    const struct slot_config *config = slot_config_locked(slot);
+    return config && slot->head.plugin && slot->head.plugin->outlasts_holds &&
+           !config->extras->has_failed_locked(config->spec.user);
 }
 
 static bool is_part_of_a_swap(const struct plugreg_plugin *plugin)
 {
     if (plugin == plugin->slot->head.plugin)
-        return plugin->outlasts_holds;
+        return plugreg_slot_outlasts_holds_locked(plugin->slot);
     return plugin->instance.state < INSTANCE_RETIRED || !plugin->instance.was_published;
 }
 

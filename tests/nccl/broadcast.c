@@ -21,19 +21,25 @@ static enum plugreg_status broadcast_alone(void *user, void *data, size_t size, 
 }
 
 /* Removing the file puts this rank in the place of one that never saw it. */
-static void broadcast_plugin_needs_no_file_after_its_last_release(void **state)
+static void receive(const char *name)
 {
-    (void)state;
     struct plugreg_group_spec spec = {
         .size = sizeof spec, .ranks = 1, .allgather = gather_alone, .broadcast = broadcast_alone};
     struct plugreg_group *group;
     assert_ok(plugreg_group_create(&spec, &group, &last_why));
+    const char *file = install(name, "sent.so");
+    assert_ok(plugreg_group_broadcast_swap(group, first_slot("net"), file, true, &last_why));
+    assert_int_equal(unlink(file), 0);
+    plugreg_group_destroy(group);
+}
+
+static void broadcast_plugin_needs_no_file_after_its_last_release(void **state)
+{
+    (void)state;
     for (int live = 0; live < 2; live++) {
         host_kind("net")->live = live;
         chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
-        const char *file = install("next", "sent.so");
-        assert_ok(plugreg_group_broadcast_swap(group, first_slot("net"), file, true, &last_why));
-        assert_int_equal(unlink(file), 0);
+        receive("next");
         for (int i = 0; i < 3; i++) {
             struct plugreg_nccl_hold hold = acquire("net");
             assert_string_equal(name_of(&hold), "next");
@@ -46,13 +52,31 @@ static void broadcast_plugin_needs_no_file_after_its_last_release(void **state)
         restart();
         assert_contains(events(), "next fini");
     }
-    plugreg_group_destroy(group);
+}
+
+static void one_that_is_not_admitted_goes_and_lets_the_next_serve(void **state)
+{
+    (void)state;
+    for (int live = 0; live < 2; live++) {
+        host_kind("net")->live = live;
+        chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
+        receive("bare");
+        events();
+        for (int i = 0; i < 3; i++) {
+            struct plugreg_nccl_hold hold = acquire("net");
+            assert_string_equal(name_of(&hold), "all");
+            release(&hold);
+        }
+        assert_int_equal(count_in(events(), "bare fini;"), 1);
+        restart();
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         NCCL_TEST(broadcast_plugin_needs_no_file_after_its_last_release),
+        NCCL_TEST(one_that_is_not_admitted_goes_and_lets_the_next_serve),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

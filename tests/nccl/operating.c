@@ -208,6 +208,48 @@ static void a_restored_plugin_stays_while_the_rest_of_its_list_serves(void **sta
     assert_string_equal(next_gets("net"), "alpha");
 }
 
+static void and_meanwhile_lends_nothing(void **state)
+{
+    (void)state;
+    for (int is_exclusive = 1; is_exclusive >= 0; is_exclusive--) {
+        host_kind("net")->rules &= is_exclusive ? ~0U : ~(unsigned)PLUGREG_NCCL_ONE_EXTERNAL;
+        unsetenv("NCCL_NET");
+        chosen("net", PLUGIN("nccl_next") "," PLUGIN("nccl_all"));
+        plugreg("swap all nccl.net " PLUGIN("nccl_alpha"));
+        plugreg("rollback all");
+        struct plugreg_nccl_hold net = acquire_named("net", "all");
+        assert_string_equal(next_gets("tuner"), "all");
+        release(&net);
+        net = acquire("net");
+        assert_string_equal(next_gets("tuner"), "next");
+        release(&net);
+        restart();
+    }
+}
+
+static void an_upgrade_that_was_not_admitted_is_not_what_the_slot_served(void **state)
+{
+    (void)state;
+    install("alpha", "libnccl-net.so");
+    assert_string_equal(next_gets("net"), "alpha");
+    install("bare", "libnccl-net.so");
+    assert_string_equal(next_gets("net"), "IB");
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "alpha");
+}
+
+static void a_slot_that_never_served_goes_back_to_its_file(void **state)
+{
+    (void)state;
+    install("bare", "libnccl-net.so");
+    assert_string_equal(next_gets("net"), "IB");
+    plugreg("swap all nccl.net " PLUGIN("nccl_next"));
+    install("alpha", "libnccl-net.so");
+    plugreg("rollback all");
+    assert_string_equal(next_gets("net"), "alpha");
+}
+
 static void a_rollback_of_none_does_not_wait_for_the_rest_of_the_list(void **state)
 {
     (void)state;
@@ -239,6 +281,7 @@ static void a_fixed_kind_rolls_back_none_but_no_swap(void **state)
     plugreg("swap all nccl.net none");
     plugreg("rollback all");
     assert_string_equal(next_gets("net"), "alpha");
+    plugreg("swap all nccl.net none");
     plugreg("swap all nccl.net " PLUGIN("nccl_next"));
     assert_string_equal(next_gets("net"), "next");
     assert_refused("rollback all", "it is fixed");
@@ -317,6 +360,9 @@ int main(void)
         TEST(so_it_does_if_the_slot_was_idle_at_the_swap),
         TEST(what_an_idle_slot_served_is_kept_once_and_goes_with_the_adapter),
         TEST(a_restored_plugin_stays_while_the_rest_of_its_list_serves),
+        TEST(and_meanwhile_lends_nothing),
+        TEST(an_upgrade_that_was_not_admitted_is_not_what_the_slot_served),
+        TEST(a_slot_that_never_served_goes_back_to_its_file),
         TEST(a_rollback_of_none_does_not_wait_for_the_rest_of_the_list),
         TEST(a_swap_that_is_only_prepared_keeps_no_communicator_out),
         TEST(a_fixed_kind_rolls_back_none_but_no_swap),
