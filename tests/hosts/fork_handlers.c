@@ -163,6 +163,7 @@ static void resume_during_the_fork(void)
 
 static void a_later_fork_has_all_its_patience_again(void)
 {
+    need_children_to_write();
     transport_run();
     drain_net();
     give_up_a_fork();
