@@ -166,26 +166,6 @@ void sections_run_with_liburcus_locks(void (*work)(void))
     pthread_sigmask(SIG_SETMASK, &own, NULL);
 }
 
-/* liburcu sets this field to 1 for each new reader, and only ever tests it against 0. */
-#define MARKED 2
-static struct urcu_bp_reader *reader_of(const struct cds_list_head *link)
-{
-    return (void *)((char *)link - offsetof(struct urcu_bp_reader, node));
-}
-
-void sections_mark_readers(const struct cds_list_head *readers)
-{
-    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
-        reader_of(link)->alloc = MARKED;
-}
-
-void sections_end_marked_ones(const struct cds_list_head *readers)
-{
-    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
-        if (reader_of(link)->alloc == MARKED && &reader_of(link)->ctr != own_counter())
-            reader_of(link)->ctr = 0;
-}
-
 void sections_forget_other_threads(void)
 {
     sigset_t own;

@@ -3,7 +3,6 @@
 #define ATOMICS_SECTIONS_H
 
 #include <stdbool.h>
-#include <urcu/list.h>
 
 /* Whether this thread is inside a read section. Does not register the thread. */
 bool sections_inside(void);
@@ -32,13 +31,6 @@ unsigned *sections_share_turnstile(unsigned *shared);
 const void *sections_liburcu_handler(void);
 /* Takes them through liburcu's fork handlers, and so waits as long as it takes. */
 void sections_run_with_liburcus_locks(void (*work)(void));
-
-/*
- * With those locks, where `readers` is the head of liburcu's list or NULL. Marks set before a fork
- * tell the parent's threads from new ones in the child, which may have the same pthread_t.
- */
-void sections_mark_readers(const struct cds_list_head *readers);
-void sections_end_marked_ones(const struct cds_list_head *readers); /* but for our own */
 
 /* In a new child that has those locks. It drops them. */
 void sections_forget_other_threads(void);

@@ -122,7 +122,7 @@ void liburcu_fork_lock(int64_t queued_at)
     liburcu_note_own_locks();
     /* Having had them still helps: whoever was inside liburcu has now left. */
     if (duty == LIBURCU_DUTY_LEAVE) {
-        sections_mark_readers(liburcu_parts()->readers);
+        periods_mark_readers(liburcu_parts()->readers);
         liburcu_drop_locks();
     } else {
         holder = THIS_COPY;
@@ -149,7 +149,7 @@ static bool settle_child(void)
     if (holder == NOBODY && threads_count() != 1) {
         if (duty != LIBURCU_DUTY_LEAVE || !await_locks(clock_now()))
             return false;
-        sections_end_marked_ones(liburcu_parts()->readers);
+        periods_end_marked_sections(liburcu_parts()->readers);
         liburcu_drop_locks();
         return true;
     }
