@@ -119,10 +119,16 @@ static void be_a_child_that_never_reclaims(void)
     _exit(0);
 }
 
+/* A reader must be stalled already. */
+static struct crew *start_a_stuck_period_of_the_hosts(void)
+{
+    return crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+}
+
 static void give_up_a_fork(void)
 {
     struct crew *reader = stall_a_reader();
-    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    struct crew *host = start_a_stuck_period_of_the_hosts();
     fork_and_retry(be_a_child_that_never_reclaims, false);
     resume();
     crew_join(reader);
@@ -167,10 +173,10 @@ static void a_later_fork_has_all_its_patience_again(void)
     transport_run();
     drain_net();
     give_up_a_fork();
-    action *use_liburcu = function_of(URCU_ALONE, "use_liburcu");
-    use_liburcu(); /* so that the next period has the phase of the stuck one */
+    /* After this, the next period has the phase of the stuck one. */
+    function_of(URCU_ALONE, "use_liburcu")();
     struct crew *reader = stall_a_reader();
-    struct crew *host = crew_start_waiting(1, use_liburcu);
+    struct crew *host = start_a_stuck_period_of_the_hosts();
     struct crew *helper = crew_start(1, resume_during_the_fork);
     pthread_atfork(note_fork, NULL, NULL);
     fork_a_whole_child();
@@ -309,7 +315,7 @@ static void a_section_that_the_hosts_grace_period_waits_for_may_load(void)
     await_reclaimer_at_rest();
     struct crew *reader = crew_start(1, load_in_a_section);
     await_stall();
-    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    struct crew *host = start_a_stuck_period_of_the_hosts();
     resume();
     fork_a_whole_child();
     crew_join(reader);
@@ -339,6 +345,12 @@ static void a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over
 
 static action *lock_liburcu, *unlock_liburcu;
 
+static void find_liburcus_read_calls(void)
+{
+    lock_liburcu = function_of(LIBURCU, "urcu_bp_read_lock");
+    unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
+}
+
 static void enter_the_hosts_section(void)
 {
     lock_liburcu();
@@ -364,8 +376,7 @@ static void run_with_an_early_reader(void)
 {
     need_children_to_write();
     install_urcu_handlers();
-    lock_liburcu = function_of(LIBURCU, "urcu_bp_read_lock");
-    unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
+    find_liburcus_read_calls();
     pthread_atfork(NULL, NULL, start_a_reader_of_the_hosts);
     transport_run();
 }
@@ -399,16 +410,14 @@ static void nor_is_it_where_there_is_no_proc(void)
     fork_and_retry(wait_for_the_newcomer, true);
 }
 
-static void *do_nothing(void *unused)
+static void do_nothing(void)
 {
     pause();
-    return unused;
 }
 
 static void start_an_idle_thread(void)
 {
-    pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, do_nothing, NULL), 0);
+    crew_start(1, do_nothing);
 }
 
 static void an_early_thread_does_not_keep_the_parents_sections_open(void)
@@ -437,8 +446,7 @@ static void and_nor_does_an_early_reader(void)
 {
     need_children_to_write();
     library_open(URCU_WITH_HANDLERS);
-    lock_liburcu = function_of(LIBURCU, "urcu_bp_read_lock");
-    unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
+    find_liburcus_read_calls();
     pthread_atfork(NULL, NULL, start_a_reader_that_stays);
     a_library_imports_the_handlers_and_never_calls_them();
 }
@@ -455,7 +463,7 @@ static void a_fork_that_gave_up_does_not_guess_whose_the_readers_are(void)
     pthread_atfork(let_the_stuck_reader_go, NULL, start_an_idle_thread);
     transport_run();
     struct crew *reader = stall_a_reader();
-    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    struct crew *host = start_a_stuck_period_of_the_hosts();
     fork_and_retry(be_a_child_that_never_reclaims, false);
     crew_join(reader);
     crew_join(host);
@@ -524,7 +532,7 @@ static void a_copy_that_is_loaded_while_a_fork_waits_takes_part(void)
     need_children_to_write();
     transport_run();
     struct crew *reader = stall_a_reader();
-    struct crew *host = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    struct crew *host = start_a_stuck_period_of_the_hosts();
     struct crew *loader = crew_start(1, load_another_copy_during_the_fork);
     assert_eventually(raised(EVENT_COUNT));
     pthread_atfork(note_fork, NULL, NULL);

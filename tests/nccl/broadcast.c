@@ -21,8 +21,10 @@ static enum plugreg_status broadcast_alone(void *user, void *data, size_t size, 
 }
 
 /* Removing the file puts this rank in the place of one that never saw it. */
-static void receive(const char *name)
+static void receive_into_a_list(const char *name, bool live)
 {
+    host_kind("net")->live = live;
+    chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
     struct plugreg_group_spec spec = {
         .size = sizeof spec, .ranks = 1, .allgather = gather_alone, .broadcast = broadcast_alone};
     struct plugreg_group *group;
@@ -37,9 +39,7 @@ static void broadcast_plugin_needs_no_file_after_its_last_release(void **state)
 {
     (void)state;
     for (int live = 0; live < 2; live++) {
-        host_kind("net")->live = live;
-        chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
-        receive("next");
+        receive_into_a_list("next", live);
         for (int i = 0; i < 3; i++) {
             struct plugreg_nccl_hold hold = acquire("net");
             assert_string_equal(name_of(&hold), "next");
@@ -58,9 +58,7 @@ static void one_that_is_not_admitted_goes_and_lets_the_next_serve(void **state)
 {
     (void)state;
     for (int live = 0; live < 2; live++) {
-        host_kind("net")->live = live;
-        chosen("net", PLUGIN("nccl_alpha") "," PLUGIN("nccl_all"));
-        receive("bare");
+        receive_into_a_list("bare", live);
         events();
         for (int i = 0; i < 3; i++) {
             struct plugreg_nccl_hold hold = acquire("net");
