@@ -1,4 +1,4 @@
-/* liburcu-bp's declarations, for the two files that touch its state. */
+/* liburcu-bp's declarations, for the files that touch its state. */
 #ifndef ATOMICS_LIBURCU_H
 #define ATOMICS_LIBURCU_H
 

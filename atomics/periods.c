@@ -10,6 +10,7 @@
 #include "atomics/periods.h"
 
 #include "atomics/liburcu.h"
+#include "atomics/records.h"
 #include "atomics/sections.h"
 
 #include <plugreg/read.h>
@@ -32,14 +33,9 @@ static bool fence_all_threads(void)
     return !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 }
 
-/* Not through the struct, since some releases do not align their records as it says. */
-#define FIELD_OF(link, field)                                        \
-    ((void *)((char *)(link)-offsetof(struct urcu_bp_reader, node) + \
-              offsetof(struct urcu_bp_reader, field)))
-
 static bool is_in_other_phase(const struct cds_list_head *link, unsigned long global)
 {
-    unsigned long own = __atomic_load_n((unsigned long *)FIELD_OF(link, ctr), __ATOMIC_RELAXED);
+    unsigned long own = __atomic_load_n(records_counter_of(link), __ATOMIC_RELAXED);
     return own & PLUGREG_DEPTH_MASK_ && (own ^ global) & URCU_BP_GP_CTR_PHASE;
 }
 
@@ -91,32 +87,6 @@ bool periods_end(void)
     /* After this, the loads of the sections that we saw end are over too. */
     return fence_all_threads();
 #endif
-}
-
-const struct cds_list_head *periods_own_link(void)
-{
-    const char *record = (const char *)URCU_TLS(urcu_bp_reader);
-    const void *thread = record + offsetof(struct urcu_bp_reader, tid);
-    if (!sections_know_counters() || !pthread_equal(*(const pthread_t *)thread, pthread_self()))
-        return NULL;
-    return (const void *)(record + offsetof(struct urcu_bp_reader, node));
-}
-
-/* liburcu sets `alloc` to 1 for each new reader, and only ever tests it against 0. */
-#define MARKED 2
-
-void periods_mark_readers(const struct cds_list_head *readers)
-{
-    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
-        *(int *)FIELD_OF(link, alloc) = MARKED;
-}
-
-void periods_end_marked_sections(const struct cds_list_head *readers)
-{
-    const struct cds_list_head *own = periods_own_link();
-    for (const struct cds_list_head *link = readers; link && (link = link->next) != readers;)
-        if (link != own && *(int *)FIELD_OF(link, alloc) == MARKED)
-            *(unsigned long *)FIELD_OF(link, ctr) = 0;
 }
 
 bool periods_phase(void)

@@ -24,14 +24,4 @@ bool periods_phase(void);
 /* Instead of the looks: liburcu's own wait, which holds a lock all the while. */
 void periods_leave_to_liburcu(void);
 
-/* This thread's link in the list, or NULL if liburcu's records are not as its header says. */
-const struct cds_list_head *periods_own_link(void);
-
-/*
- * With liburcu's locks; `readers` may be NULL. Marks set before a fork tell the parent's threads
- * from new ones in the child, which may have the same pthread_t. This thread's section stays open.
- */
-void periods_mark_readers(const struct cds_list_head *readers);
-void periods_end_marked_sections(const struct cds_list_head *readers);
-
 #endif

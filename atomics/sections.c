@@ -3,19 +3,16 @@
 
 #include "atomics/at_load.h"
 #include "atomics/liburcu.h"
+#include "atomics/records.h"
 #include "atomics/thread_sanitizer.h"
 #include "atomics/thread_words.h"
 
 #include <plugreg/read.h>
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /*
  * ThreadSanitizer cannot see membarrier, so it is told that the end of each section happens before
@@ -29,9 +26,6 @@ static bool knows_counters;
 static bool counts_directly; /* sections need neither liburcu's functions nor a fence */
 static bool abandoned;
 
-/* Odd while it is closed. A waiter goes on after one change, so forks cannot starve it. */
-static unsigned own_turnstile, *turnstile = &own_turnstile;
-
 /* The counter is the first member of liburcu's reader; check_layout tests that. */
 static unsigned long *own_counter(void)
 {
@@ -43,20 +37,13 @@ static bool untracked(void)
     return abandoned && !own_counter();
 }
 
-void sections_pass_turnstile(void)
-{
-    unsigned seen = __atomic_load_n(turnstile, __ATOMIC_RELAXED);
-    while (seen % 2 && seen == __atomic_load_n(turnstile, __ATOMIC_RELAXED))
-        syscall(SYS_futex, turnstile, FUTEX_WAIT_PRIVATE, seen, NULL);
-}
-
 static void register_thread(void)
 {
     if (own_counter())
         return;
     int saved_errno = errno;
-    sections_pass_turnstile();
     urcu_bp_register();
+    records_stamp_own();
     errno = saved_errno;
 }
 
@@ -125,33 +112,6 @@ void sections_acquire_ends(void)
 const void *sections_liburcu_address(void)
 {
     return __extension__(const void *) urcu_bp_register;
-}
-
-unsigned *sections_share_turnstile(unsigned *shared)
-{
-    return turnstile = shared ? shared : turnstile;
-}
-
-void sections_close_turnstile(void)
-{
-    __atomic_add_fetch(turnstile, 1, __ATOMIC_RELAXED);
-}
-
-void sections_open_turnstile(void)
-{
-    __atomic_add_fetch(turnstile, 1, __ATOMIC_RELAXED);
-    syscall(SYS_futex, turnstile, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
-/*
- * Other copies of plugreg see that this import is weak, and so do not take us for a host that
- * installs liburcu's fork handlers.
- */
-#pragma weak urcu_bp_before_fork
-
-const void *sections_liburcu_handler(void)
-{
-    return __extension__(const void *) urcu_bp_before_fork;
 }
 
 /* liburcu saves the signal mask here, and sets it again in a later child. So it blocks all. */

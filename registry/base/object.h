@@ -11,4 +11,13 @@ const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, const void *
                                  size_t size);
 bool object_contains(const struct dl_phdr_info *object, const void *address);
 
+/* The first `step`-aligned place in the object's own data that `matches`, or NULL. */
+struct data_search {
+    size_t step, size; /* `matches` reads `size` bytes */
+    bool with_bss;
+    bool (*matches)(void *place, void *user);
+};
+void *object_find_in_data(const struct dl_phdr_info *object, const struct data_search *search,
+                          void *user);
+
 #endif

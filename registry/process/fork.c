@@ -1,6 +1,5 @@
 /* The fork handlers. Their waits give up, and a child that is then not whole says so. */
 #include "atomics/publish.h"
-#include "atomics/sections.h"
 #include "registry/base/cancellation.h"
 #include "registry/process/gate.h"
 #include "registry/process/grace.h"
@@ -16,18 +15,14 @@
 /* Under the writer lock. */
 static struct fork_hook *hooks;
 
-static unsigned loader_threads;               /* those between process_loader_enter and its leave */
-static unsigned forks_waiting, forks_locking; /* all under way; those in their last step */
+static unsigned loader_threads; /* those between process_loader_enter and its leave */
+static unsigned forks_waiting;
 static int64_t loader_closed_until; /* how long a fork may keep threads out of the loader */
 
 static _Thread_local unsigned loader_depth;
 static bool loader_broken; /* written only in a new child */
 
-/*
- * Only the leader uses these. Forks queue at the lock, since they would take each other's hold on
- * liburcu for a stuck grace period. It guards the number of copies that take part.
- */
-static pthread_mutex_t one_fork = PTHREAD_MUTEX_INITIALIZER;
+/* The copies that take part in this fork. Only the leader uses it, under its writer lock. */
 static size_t forking_copies;
 
 /* As pthread_atfork, but with no owner, whose destructors would take the handlers away at exit. */
@@ -43,11 +38,9 @@ void process_loader_enter(void)
     writer_lock();
     /*
      * Let a fork go first. The wait is bounded, since we may hold the loader's lock, which a thread
-     * that the fork waits for may need. Inside a read section we wait only for a fork in its last
-     * step: before that it may be waiting for the host's grace period, and so for us.
+     * that the fork waits for may need.
      */
-    while (forks_waiting && (forks_locking || !sections_inside()) &&
-           writer_wait_locked(loader_closed_until))
+    while (forks_waiting && writer_wait_locked(loader_closed_until))
         continue;
     loader_threads++;
     writer_unlock();
@@ -101,28 +94,26 @@ static void wait_for_loader(int64_t deadline)
 static void lock(int64_t deadline)
 {
     writer_lock();
-    forks_locking++;
     wait_for_loader_locked(deadline);
     gate_before_fork_locked();
+    liburcu_fork_prepare_locked();
 }
 
 static void end_in_parent(void)
 {
-    liburcu_fork_end_in_parent();
     forks_waiting--;
-    forks_locking--;
     writer_wake_locked();
     writer_unlock();
 }
 
 static void end_in_child(void)
 {
-    if (!liburcu_fork_end_in_child())
+    if (!liburcu_fork_end_in_child_locked())
         grace_abandon_locked();
     other_copies_reset_after_fork();
     loader_broken |= others_in_loader_locked();
     loader_threads = loader_depth ? 1 : 0;
-    forks_waiting = forks_locking = 0;
+    forks_waiting = 0;
     writer_reset_after_fork_locked();
     gate_reset_after_fork_locked();
     process_reset_work_after_fork_locked();
@@ -159,22 +150,16 @@ static void lock_copies(size_t copies)
     int64_t deadline = clock_after_ms(FORK_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->wait_for_loader(deadline);
-    int64_t queued_at = clock_now();
-    pthread_mutex_lock(&one_fork);
-    forking_copies = copies;
-    /* This may wait for the host's own grace period, whose readers may want any copy's lock. */
-    for (size_t i = 0; i < copies; i++)
-        steps_of(i)->lock_liburcu(queued_at);
     int64_t soonest = clock_after_ms(LAST_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->lock(deadline > soonest ? deadline : soonest);
+    forking_copies = copies;
 }
 
 static void after_fork_in_parent(void)
 {
     for (size_t i = forking_copies; i--;)
         steps_of(i)->end_in_parent();
-    pthread_mutex_unlock(&one_fork);
 }
 
 /* If another copy was loaded during the waits, they start again. */
@@ -189,15 +174,14 @@ static void before_fork(void)
 
 static void after_fork_in_child(void)
 {
-    for (size_t i = 0; i < forking_copies; i++)
+    for (size_t i = 0, copies = forking_copies; i < copies; i++)
         steps_of(i)->end_in_child();
-    pthread_mutex_unlock(&one_fork);
 }
 
 void process_join_forks(void)
 {
-    static const struct fork_steps steps = {
-        liburcu_fork_begin, wait_for_loader, liburcu_fork_lock, lock, end_in_parent, end_in_child};
+    static const struct fork_steps steps = {liburcu_fork_begin, wait_for_loader, lock,
+                                            end_in_parent, end_in_child};
     writer_lock();
     if (liburcu_parts()->is_lost)
         grace_abandon_locked();

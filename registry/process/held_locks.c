@@ -9,8 +9,11 @@
  */
 #include "registry/process/held_locks.h"
 
+#include "registry/base/object.h"
+#include "registry/base/threads.h"
 #include "registry/process/process.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -30,28 +33,44 @@ static bool is_held_by(const pthread_mutex_t *mutex, int kind, int thread)
            PEEK(data->__lock) && !PEEK(data->__list.__next);
 }
 
+struct hunt {
+    int kind, thread;
+    pthread_mutex_t **found;
+    size_t count, room;
+};
+
+static bool fills_the_room(void *place, void *user)
+{
+    struct hunt *hunt = user;
+    if (is_held_by(place, hunt->kind, hunt->thread))
+        hunt->found[hunt->count++] = place;
+    return hunt->count == hunt->room;
+}
+
 static size_t find(const struct dl_phdr_info *object, int kind, int thread, pthread_mutex_t **found,
                    size_t room)
 {
-    const size_t step = _Alignof(pthread_mutex_t);
-    const ElfW(Phdr) *segment = object->dlpi_phdr;
-    size_t count = 0;
-    for (size_t left = object->dlpi_phnum; left--; segment++) {
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-            continue;
-        size_t end = segment->p_vaddr + segment->p_memsz;
-        for (size_t at = (segment->p_vaddr + step - 1) / step * step;
-             at + sizeof(pthread_mutex_t) <= end && count < room; at += step)
-            if (is_held_by((const void *)(object->dlpi_addr + at), kind, thread))
-                found[count++] = (void *)(object->dlpi_addr + at);
-    }
-    return count;
+    static const struct data_search search = {_Alignof(pthread_mutex_t), sizeof(pthread_mutex_t),
+                                              true, fills_the_room};
+    struct hunt hunt = {kind, thread, found, 0, room};
+    object_find_in_data(object, &search, &hunt);
+    return hunt.count;
+}
+
+int held_locks_own_name(void)
+{
+    return (int)syscall(SYS_gettid);
+}
+
+int held_locks_owner(const pthread_mutex_t *mutex)
+{
+    return PEEK(mutex->__data.__owner);
 }
 
 size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
                        size_t room)
 {
-    return find(object, kind, (int)syscall(SYS_gettid), found, room);
+    return find(object, kind, held_locks_own_name(), found, room);
 }
 
 bool held_locks_exist(const struct dl_phdr_info *object)
@@ -75,13 +94,41 @@ enum lock_look held_locks_look_at(const pthread_mutex_t *place)
     return owner && users ? LOOKS_HELD : LOOKS_HALF_TAKEN;
 }
 
+static enum lock_fate fate_by_owner(const pthread_mutex_t *mutex)
+{
+    if (!PEEK(mutex->__data.__lock))
+        return LOCK_IS_IN_ORDER;
+    int owner = held_locks_owner(mutex);
+    if (!owner)
+        return LOCK_IS_IN_DOUBT;
+    /* The second look is for an owner that has let go and ended since the first. */
+    return syscall(SYS_tgkill, getpid(), owner, 0) && errno == ESRCH &&
+                   held_locks_owner(mutex) == owner
+               ? LOCK_IS_ORPHAN
+               : LOCK_IS_IN_ORDER;
+}
+
+/* No thread sleeps between taking a lock and noting that it has, or the reverse. */
+enum lock_fate held_locks_fate(const pthread_mutex_t *mutex)
+{
+    enum lock_fate fate = fate_by_owner(mutex);
+    uint64_t mark = fate == LOCK_IS_IN_DOUBT ? threads_sleep_mark() : 0;
+    if (!mark)
+        return fate;
+    fate = fate_by_owner(mutex);
+    return fate == LOCK_IS_IN_DOUBT && mark == threads_sleep_mark() ? LOCK_IS_ORPHAN : fate;
+}
+
+void held_locks_adopt_orphan(pthread_mutex_t *mutex)
+{
+    mutex->__data.__owner = held_locks_own_name();
+    mutex->__data.__nusers = 1;
+}
+
 void held_locks_free_orphan(pthread_mutex_t *place)
 {
     __typeof__(place->__data) *data = &place->__data;
-    enum lock_look look = held_locks_look_at(place);
-    int owner = PEEK(data->__owner);
-    if (look == LOOKS_FREE || look == LOOKS_LIKE_NO_LOCK ||
-        (owner && !syscall(SYS_tgkill, getpid(), owner, 0)))
+    if (held_locks_look_at(place) == LOOKS_LIKE_NO_LOCK || fate_by_owner(place) == LOCK_IS_IN_ORDER)
         return;
     data->__owner = 0;
     data->__nusers = 0;

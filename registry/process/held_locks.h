@@ -1,4 +1,4 @@
-/* Tells which locks of the dynamic loader or of liburcu this thread holds. */
+/* Tells who holds the locks of the dynamic loader and of liburcu. */
 #ifndef REGISTRY_PROCESS_HELD_LOCKS_H
 #define REGISTRY_PROCESS_HELD_LOCKS_H
 
@@ -9,6 +9,10 @@
 /* Lists up to `room` mutexes of this kind in the object's own data, and returns their number. */
 size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
                        size_t room);
+
+/* How a mutex names this thread, and whom it names now, or 0. */
+int held_locks_own_name(void);
+int held_locks_owner(const pthread_mutex_t *mutex);
 
 /* Whether any thread, living or not, holds a plain mutex there. */
 bool held_locks_exist(const struct dl_phdr_info *object);
@@ -22,7 +26,17 @@ enum lock_look {
 };
 enum lock_look held_locks_look_at(const pthread_mutex_t *place);
 
-/* In a new child: frees a plain mutex that a thread of the parent held, and wakes its waiters. */
+/* In a new child: what has become of a plain mutex. */
+enum lock_fate {
+    LOCK_IS_IN_ORDER, /* free, or held by a thread that lives */
+    LOCK_IS_ORPHAN,   /* held by a thread of the parent */
+    LOCK_IS_IN_DOUBT  /* half taken, and a thread that is awake may have done that; ask again */
+};
+enum lock_fate held_locks_fate(const pthread_mutex_t *mutex);
+
+/* Makes this thread the holder. */
+void held_locks_adopt_orphan(pthread_mutex_t *mutex);
+/* Frees what is an orphan or in doubt, and wakes its waiters. */
 void held_locks_free_orphan(pthread_mutex_t *place);
 
 #endif

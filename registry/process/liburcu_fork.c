@@ -1,11 +1,12 @@
-/* Decides at each fork who takes liburcu's locks. docs/architecture.md has the table of cases. */
 #include "registry/process/liburcu_fork.h"
 
 #include "atomics/periods.h"
 #include "atomics/publish.h"
 #include "atomics/sections.h"
+#include "registry/base/thread_keys.h"
 #include "registry/base/threads.h"
 #include "registry/process/grace.h"
+#include "registry/process/held_locks.h"
 #include "registry/process/liburcu_parts.h"
 
 #include <plugreg/read.h>
@@ -17,156 +18,137 @@
 #define STUCK_MS 800
 #define STARVED_MS 5000
 #define GLANCE_MS 10
+#define DOUBT_PAUSE_NS 200000
 
-static enum liburcu_duty duty; /* written only at load */
+/* As the parent's mutexes name it. Under the writer lock. */
+static int forking_thread;
 
-/* Who has liburcu's locks for this thread's fork. */
-static _Thread_local enum __attribute__((packed)) {
-    NOT_OUR_CONCERN, /* a handler that ran before ours, or the first copy on this liburcu */
-    NOBODY,          /* not yet, or we have given up, or left them free: the child must look */
-    THIS_COPY
-} holder;
-
-void liburcu_fork_set_up(enum liburcu_duty given)
+/* Among the copies of plugreg on one liburcu, the first acts for all. */
+static bool is_our_concern(void)
 {
-    duty = given;
+    return liburcu_parts_are_own() && !liburcu_parts()->is_lost;
 }
 
-struct patience {
-    int64_t stuck_at, starved_at;
-    bool phase, has_seen_a_turn;
-};
-
-static struct patience fresh_patience(void)
+/* NULL if they have not been found. */
+static const struct records *known_records(void)
 {
-    return (struct patience){clock_after_ms(STUCK_MS), clock_after_ms(STARVED_MS), periods_phase(),
-                             false};
-}
-
-static bool patience_lasts(struct patience *patience)
-{
-    if (patience->phase != periods_phase())
-        *patience = (struct patience){clock_after_ms(STUCK_MS), patience->starved_at,
-                                      !patience->phase, true};
-    return clock_now() < clock_earlier(patience->stuck_at, patience->starved_at);
+    const struct liburcu_parts *parts = liburcu_parts();
+    return FOLLOW(parts->were_sought) && parts->records.chunks ? &parts->records : NULL;
 }
 
 /* Seeking cannot be given up, so the grace thread does it, before its first period. */
 static void await_parts(void)
 {
     const struct liburcu_parts *parts = liburcu_parts();
-    if (FOLLOW(parts->were_sought))
-        return;
-    struct patience patience = fresh_patience();
+    int64_t stuck_at = clock_after_ms(STUCK_MS), starved_at = clock_after_ms(STARVED_MS);
+    bool phase = periods_phase();
     writer_lock();
     grace_request_locked();
     grace_hurry_locked();
-    while (!FOLLOW(parts->were_sought) && !grace_obstacle_locked() && patience_lasts(&patience))
+    while (!FOLLOW(parts->were_sought) && !grace_obstacle_locked() &&
+           clock_now() < clock_earlier(stuck_at, starved_at)) {
         writer_wait_locked(clock_after_ms(GLANCE_MS));
+        if (phase != periods_phase()) {
+            phase = !phase;
+            stuck_at = clock_after_ms(STUCK_MS);
+        }
+    }
     writer_unlock();
 }
 
 void liburcu_fork_begin(void)
 {
-    holder = NOT_OUR_CONCERN;
-    if (duty == LIBURCU_DUTY_NONE || liburcu_parts()->is_lost || liburcu_note_own_locks())
+    /* If this thread has the locks, a host has called liburcu's handlers, which will do it all. */
+    if (!is_our_concern() || liburcu_note_own_locks())
         return;
-    /* Register this thread now, or a first read in a later handler would meet the locks. */
+    /* Register this thread now, or a first read in an earlier handler could meet an orphan. */
     plugreg_read_end(plugreg_read_begin());
-    holder = NOBODY;
-    await_parts();
+    if (!FOLLOW(liburcu_parts()->were_sought))
+        await_parts();
 }
 
-static bool locks_are_known(void)
+void liburcu_fork_prepare_locked(void)
 {
-    return FOLLOW(liburcu_parts()->were_sought) && liburcu_parts()->locks[0];
+    forking_thread = held_locks_own_name();
+    if (is_our_concern() && known_records())
+        records_stamp_all(known_records());
 }
 
-/* A host that runs one period after another takes the locks back before a sleeper has woken. */
-static bool snatch_locks(void)
+static enum lock_fate await_fate(const pthread_mutex_t *lock, bool is_alone)
 {
-    for (int64_t deadline = clock_after_ms(GLANCE_MS); clock_now() < deadline;)
-        if (liburcu_take_locks(0, 0) || liburcu_take_locks(0, 1))
-            return true;
-    return false;
+    if (is_alone)
+        return held_locks_look_at(lock) == LOOKS_FREE ? LOCK_IS_IN_ORDER : LOCK_IS_ORPHAN;
+    int64_t deadline = clock_after_ms(STUCK_MS);
+    enum lock_fate fate;
+    while ((fate = held_locks_fate(lock)) == LOCK_IS_IN_DOUBT && clock_now() < deadline)
+        nanosleep(&(struct timespec){0, DOUBT_PAUSE_NS}, NULL);
+    return fate;
 }
 
-static bool await_locks(int64_t queued_at)
+enum takeover {
+    TAKEN,
+    LEFT_TO_THE_LIVING, /* a thread of the child is in liburcu, and none of the parent's was */
+    FAILED
+};
+
+static enum takeover take_locks_over(bool is_alone)
 {
-    /* Forks come here one at a time. Those that queued behind a stuck period only take a glance. */
-    static struct patience spent;
-    struct patience patience = fresh_patience();
-    if (spent.phase == patience.phase && queued_at < spent.stuck_at)
-        patience.stuck_at = clock_after_ms(GLANCE_MS);
-    for (size_t first = 0; patience_lasts(&patience); first ^= 1) {
-        if (liburcu_take_locks(GLANCE_MS, first) || (patience.has_seen_a_turn && snatch_locks())) {
-            spent.stuck_at = 0;
-            return true;
-        }
-        /* Let first reads through, since this wait may be long. */
-        sections_open_turnstile();
-        sections_close_turnstile();
-    }
-    if (patience.stuck_at < patience.starved_at)
-        spent = patience;
-    return false;
+    pthread_mutex_t *const *locks = liburcu_parts()->locks;
+    enum lock_fate fates[LIBURCU_LOCKS];
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        if ((fates[i] = await_fate(locks[i], is_alone)) == LOCK_IS_IN_DOUBT)
+            return FAILED;
+    if (fates[0] != LOCK_IS_ORPHAN && fates[1] != LOCK_IS_ORPHAN)
+        return liburcu_take_locks(0, 0) ? TAKEN : LEFT_TO_THE_LIVING;
+    struct timespec until = clock_date_after_ms(STUCK_MS);
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        if (fates[i] == LOCK_IS_ORPHAN)
+            held_locks_adopt_orphan(locks[i]);
+        else if (pthread_mutex_timedlock(locks[i], &until))
+            return FAILED;
+    return TAKEN;
 }
 
-void liburcu_fork_lock(int64_t queued_at)
+/* A handler that ran before ours may have started threads, whose records must stay. */
+static bool mend_child(const struct records *records, bool is_alone)
 {
-    if (holder == NOT_OUR_CONCERN)
-        return;
-    sections_close_turnstile();
-    if (!locks_are_known() || !await_locks(queued_at))
-        return;
-    liburcu_note_own_locks();
-    /* Having had them still helps: whoever was inside liburcu has now left. */
-    if (duty == LIBURCU_DUTY_LEAVE) {
-        periods_mark_readers(liburcu_parts()->readers);
-        liburcu_drop_locks();
+    /* This comes first, since one of those may hold the locks and wait for these sections. */
+    records_end_parents_sections(records);
+    enum takeover outcome = take_locks_over(is_alone);
+    if (outcome != TAKEN)
+        return outcome == LEFT_TO_THE_LIVING;
+    records_rebuild(records);
+    if (is_alone) {
+        sections_forget_other_threads();
     } else {
-        holder = THIS_COPY;
-    }
-}
-
-void liburcu_fork_end_in_parent(void)
-{
-    if (holder == THIS_COPY)
+        records_end_ownerless_sections(records, thread_keys_lack);
         liburcu_drop_locks();
-    if (holder != NOT_OUR_CONCERN)
-        sections_open_turnstile();
+    }
+    return true;
 }
 
-/* Whether the child can use liburcu. */
 static bool settle_child(void)
 {
-    if (holder == NOBODY && !locks_are_known())
+    pthread_mutex_t *const *locks = liburcu_parts()->locks;
+    if (!locks[0] || !locks[1])
         return false;
-    /*
-     * An earlier handler may have started a reader, as call_rcu's does, which must not be
-     * forgotten. So the parent's readers stay on the list, and only their sections end.
-     */
-    if (holder == NOBODY && threads_count() != 1) {
-        if (duty != LIBURCU_DUTY_LEAVE || !await_locks(clock_now()))
-            return false;
-        periods_end_marked_sections(liburcu_parts()->readers);
-        liburcu_drop_locks();
-        return true;
-    }
-    /* If they are free, a host's handlers have been here, or no other thread was inside liburcu. */
-    if (holder == NOBODY && !liburcu_take_locks(0, 0))
+    if (held_locks_owner(locks[0]) == forking_thread)
+        return true; /* liburcu's own handler comes later */
+    bool is_alone = threads_count() == 1;
+    if (known_records())
+        return mend_child(known_records(), is_alone);
+    /* Without the records only liburcu can forget the parent's threads, and it mends nothing. */
+    if (!is_alone || !liburcu_take_locks(0, 0))
         return false;
     sections_forget_other_threads();
     return true;
 }
 
-bool liburcu_fork_end_in_child(void)
+bool liburcu_fork_end_in_child_locked(void)
 {
     struct liburcu_parts *parts = liburcu_parts();
     liburcu_free_third_lock();
-    if (holder != NOT_OUR_CONCERN) {
+    if (is_our_concern())
         parts->is_lost = !settle_child();
-        sections_open_turnstile();
-    }
     return !parts->is_lost;
 }

@@ -1,6 +1,5 @@
 #include "registry/process/liburcu_parts.h"
 
-#include "atomics/periods.h"
 #include "atomics/publish.h"
 #include "atomics/sections.h"
 #include "registry/base/clock.h"
@@ -18,7 +17,11 @@ void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_part
     liburcu = *object;
     if (shared)
         parts = shared;
-    parts->turnstile = sections_share_turnstile(parts->turnstile);
+}
+
+bool liburcu_parts_are_own(void)
+{
+    return parts == &own_parts;
 }
 
 struct liburcu_parts *liburcu_parts(void)
@@ -57,20 +60,29 @@ bool liburcu_note_own_locks(void)
 }
 
 /* The readers' records are mapped apart, so the one link in liburcu's own data is the head. */
-static const struct cds_list_head *find_readers(void)
+static struct cds_list_head *find_readers(void)
 {
-    const struct cds_list_head *link = periods_own_link();
+    struct cds_list_head *link = records_own_link();
     while (link && !object_contains(&liburcu, link))
         link = link->next;
     return link;
 }
 
+static bool is_head_of_chunks(void *place, void *records)
+{
+    return records_try_chunks(records, place);
+}
+
 static void seek_with_locks(void)
 {
+    static const struct data_search chunks = {sizeof(void *), sizeof(struct cds_list_head), false,
+                                              is_head_of_chunks};
     if (FOLLOW(parts->were_sought))
         return;
     liburcu_note_own_locks();
-    parts->readers = find_readers();
+    parts->records.readers = find_readers();
+    if (parts->records.readers)
+        object_find_in_data(&liburcu, &chunks, &parts->records);
     PUBLISH(parts->were_sought, true);
 }
 

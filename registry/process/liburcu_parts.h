@@ -1,22 +1,21 @@
-/* Finds liburcu's locks and its list of readers, which it does not export. */
+/* Finds liburcu's locks and its records of readers, which it does not export. */
 #ifndef REGISTRY_PROCESS_LIBURCU_PARTS_H
 #define REGISTRY_PROCESS_LIBURCU_PARTS_H
+
+#include "atomics/records.h"
 
 #include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <urcu/list.h>
 
 #define LIBURCU_LOCKS 2
 
 /* The copies of plugreg on one liburcu share this, so its layout never changes. */
 struct liburcu_parts {
-    unsigned *turnstile; /* see atomics/sections.h */
-
     /* Written under liburcu's locks. What was not found is NULL. */
     pthread_mutex_t *locks[LIBURCU_LOCKS];  /* those of its fork handlers, in any order */
     pthread_mutex_t *beside[LIBURCU_LOCKS]; /* the places where its third lock can be */
-    const struct cds_list_head *readers;
+    struct records records;
     bool were_sought; /* published after those */
 
     bool is_lost; /* a fork has left the locks held for ever; written only in a new child */
@@ -24,6 +23,9 @@ struct liburcu_parts {
 
 /* At load. `shared` is that of an earlier copy on the same liburcu, or NULL. */
 void liburcu_parts_set_up(const struct dl_phdr_info *object, struct liburcu_parts *shared);
+
+/* Whether this copy of plugreg is the first on its liburcu. */
+bool liburcu_parts_are_own(void);
 
 /* The parts as they are now, and once they have been sought. That waits for liburcu's locks. */
 struct liburcu_parts *liburcu_parts(void);

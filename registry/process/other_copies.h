@@ -17,7 +17,6 @@ struct guarded_commons {
 struct fork_steps {
     void (*begin)(void);
     void (*wait_for_loader)(int64_t deadline);
-    void (*lock_liburcu)(int64_t queued_at);
     void (*lock)(int64_t deadline);
     void (*end_in_parent)(void);
     void (*end_in_child)(void);
@@ -38,7 +37,7 @@ struct __attribute__((aligned(64))) copy_card {
     const struct fork_steps *steps;
     struct copy_card *next;
 };
-#define COPY_CARD_MARK UINT64_C(0x3247455247554c50)
+#define COPY_CARD_MARK UINT64_C(0x3347455247554c50)
 
 /*
  * At load: meet each copy that is ready, and then join once. A meeting gives that copy's parts if

@@ -6,7 +6,6 @@
 #include "registry/process/period.h"
 
 #include "atomics/periods.h"
-#include "atomics/sections.h"
 #include "registry/process/liburcu_parts.h"
 
 #include <time.h>
@@ -33,10 +32,9 @@ static void wait_for_other_phase(struct turns *turns, bool then_turn)
 {
     struct timespec pause = {0, FIRST_PAUSE_NS};
     for (size_t first = 0; !others_have_done_it(turns); first ^= 1) {
-        sections_pass_turnstile();
         if (!liburcu_take_locks(LOCK_WAIT_MS, first))
             continue;
-        bool is_empty = periods_look(liburcu_parts()->readers, then_turn);
+        bool is_empty = periods_look(liburcu_parts()->records.readers, then_turn);
         liburcu_drop_locks();
         if (is_empty)
             return;
@@ -58,7 +56,7 @@ bool period_wait(void)
     const struct liburcu_parts *parts = liburcu_parts_seek();
     if (!periods_begin())
         return false;
-    if (parts->readers && parts->locks[0])
+    if (parts->records.readers && parts->locks[0])
         wait_for_both_phases();
     else
         periods_leave_to_liburcu();

@@ -27,9 +27,10 @@ add_dependencies(hosts_fixture hosts-plugin-1 hosts-plugin-2 hosts-plugin-3 host
     hosts-transport hosts-other-transport hosts-static-transport hosts-large-static-transport
     hosts-urcu-with-handlers hosts-urcu-with-wrappers hosts-urcu-alone hosts-tls-word)
 
-set(names callbacks copies exit fork fork_handlers fork_stress static_tls stuck system threads unloading)
+set(names callbacks copies exit fork fork_earlier_handlers fork_handlers fork_stress static_tls stuck
+    system threads unloading)
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # whose runtimes need libc's own functions
-    list(APPEND names busy_liburcu fork_thread_exit sandbox)
+    list(APPEND names busy_liburcu fork_at_each_step fork_thread_exit sandbox)
 endif()
 foreach(name IN LISTS names)
     plugreg_test(${name} LIBRARIES hosts_fixture TIMEOUT 600)
@@ -44,3 +45,6 @@ set_tests_properties(hosts.unloading PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc
 # Each architecture has its own code for these.
 set_tests_properties(hosts.static_tls PROPERTIES LABELS "hosts;core")
 add_dependencies(core_tests hosts.static_tls)
+if(TARGET hosts.fork_at_each_step)
+    target_include_directories(hosts.fork_at_each_step SYSTEM PRIVATE ${PLUGREG_URCU_INCLUDE_DIRS})
+endif()

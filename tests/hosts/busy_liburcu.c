@@ -5,7 +5,6 @@
 #include "tests/hosts/forking.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static bool always_loses;
 
@@ -47,38 +46,16 @@ static void the_hosts_grace_periods_serve_a_drain(void)
     drain_net();
 }
 
-static void be_told(void)
+static void stop_losing(void)
 {
-    write_net();
-    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
-    _exit(0);
+    always_loses = false;
 }
 
-static bool is_forking, has_forked;
-
-static void note_fork(void)
+static void a_fork_need_not_win_the_locks(void)
 {
-    __atomic_store_n(&is_forking, true, __ATOMIC_RELEASE);
-}
-
-static void read_first_during_the_fork(void)
-{
-    assert_eventually(__atomic_load_n(&is_forking, __ATOMIC_ACQUIRE));
-    sleep_ms(100);
-    read_net();
-    sleep_ms(100);
-    assert_false(__atomic_load_n(&has_forked, __ATOMIC_ACQUIRE));
-}
-
-static void a_fork_gives_up_in_the_end_and_lets_first_reads_pass(void)
-{
+    pthread_atfork(NULL, NULL, stop_losing);
     start_losing();
-    pthread_atfork(note_fork, NULL, NULL);
-    struct crew *newcomer = crew_start(1, read_first_during_the_fork);
-    pid_t child = child_start(be_told);
-    __atomic_store_n(&has_forked, true, __ATOMIC_RELEASE);
-    crew_join(newcomer);
-    child_join(child);
+    fork_a_whole_child();
 }
 
 int main(int argc, char **argv)
@@ -86,7 +63,7 @@ int main(int argc, char **argv)
     (void)argc;
     const struct scenario scenarios[] = {
         SCENARIO(the_hosts_grace_periods_serve_a_drain),
-        SCENARIO(a_fork_gives_up_in_the_end_and_lets_first_reads_pass),
+        SCENARIO(a_fork_need_not_win_the_locks),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

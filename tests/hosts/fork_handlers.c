@@ -1,10 +1,7 @@
 /* A host that uses liburcu-bp too, or has fork handlers of its own. */
 #include "tests/hosts/forking.h"
 
-#include <fcntl.h>
 #include <unistd.h>
-
-#define install_urcu_handlers() function_of(URCU_WITH_HANDLERS, "install_handlers")()
 
 /* Outlasts the second that a fork would wait by itself. The write needs the lock of a fork. */
 static void swap_linger_and_write(void)
@@ -119,70 +116,28 @@ static void be_a_child_that_never_reclaims(void)
     _exit(0);
 }
 
-/* A reader must be stalled already. */
-static struct crew *start_a_stuck_period_of_the_hosts(void)
+static void use_liburcu_and_be_whole(void)
 {
-    return crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
+    if (children_may_write())
+        crew_join(crew_start(2, function_of(URCU_ALONE, "use_liburcu")));
+    be_a_whole_child();
 }
 
-static void give_up_a_fork(void)
+static void fork_while_the_hosts_grace_period_is_stuck(void (*child)(void))
 {
     struct crew *reader = stall_a_reader();
     struct crew *host = start_a_stuck_period_of_the_hosts();
-    fork_and_retry(be_a_child_that_never_reclaims, false);
+    fork_and_retry(child, false);
     resume();
     crew_join(reader);
     crew_join(host);
-}
-
-static void fork_while_the_hosts_grace_period_is_stuck(void)
-{
-    give_up_a_fork();
     use_net_fully();
-    fork_a_whole_child();
 }
 
-static void a_fork_gives_up_on_a_stuck_grace_period_of_the_host(void)
+static void a_child_is_whole_though_the_hosts_grace_period_is_stuck(void)
 {
     transport_run();
-    fork_while_the_hosts_grace_period_is_stuck();
-}
-
-static bool is_forking;
-
-static void note_fork(void)
-{
-    __atomic_store_n(&is_forking, true, __ATOMIC_RELEASE);
-}
-
-static void await_fork(void)
-{
-    assert_eventually(__atomic_load_n(&is_forking, __ATOMIC_ACQUIRE));
-    sleep_ms(50);
-}
-
-static void resume_during_the_fork(void)
-{
-    await_fork();
-    resume();
-}
-
-static void a_later_fork_has_all_its_patience_again(void)
-{
-    need_children_to_write();
-    transport_run();
-    drain_net();
-    give_up_a_fork();
-    /* After this, the next period has the phase of the stuck one. */
-    function_of(URCU_ALONE, "use_liburcu")();
-    struct crew *reader = stall_a_reader();
-    struct crew *host = start_a_stuck_period_of_the_hosts();
-    struct crew *helper = crew_start(1, resume_during_the_fork);
-    pthread_atfork(note_fork, NULL, NULL);
-    fork_a_whole_child();
-    crew_join(helper);
-    crew_join(reader);
-    crew_join(host);
+    fork_while_the_hosts_grace_period_is_stuck(use_liburcu_and_be_whole);
 }
 
 /* plugreg has then never had liburcu's locks, and does not know where they are. */
@@ -196,10 +151,11 @@ static void run_after_a_threaded_user_of_liburcu(void)
     crew_join(other);
 }
 
-static void a_first_fork_gives_up_too_if_the_host_used_liburcu_first(void)
+static void only_a_first_fork_gives_up_on_it_if_the_host_used_liburcu_first(void)
 {
     run_after_a_threaded_user_of_liburcu();
-    fork_while_the_hosts_grace_period_is_stuck();
+    fork_while_the_hosts_grace_period_is_stuck(be_a_child_that_never_reclaims);
+    fork_while_the_hosts_grace_period_is_stuck(use_liburcu_and_be_whole);
 }
 
 static void a_first_fork_is_whole_if_the_host_used_liburcu_first(void)
@@ -209,6 +165,17 @@ static void a_first_fork_is_whole_if_the_host_used_liburcu_first(void)
     fork_a_whole_child();
     resume();
     crew_join(reader);
+}
+
+/* The second word of a chunk counts its records. */
+static void a_liburcu_with_unknown_chunks_is_not_mended(void)
+{
+    function_of(URCU_ALONE, "use_liburcu")();
+    size_t *chunk = (size_t *)((uintptr_t)liburcus_own_record() / 4096 * 4096);
+    chunk[1]++;
+    transport_run();
+    fork_behind_a_stuck_reader();
+    fork_while_the_hosts_grace_period_is_stuck(be_a_child_that_never_reclaims);
 }
 
 static size_t threads_at_fork;
@@ -293,208 +260,9 @@ static void a_handler_between_copies_on_two_liburcus_finds_both_ready(void)
     crew_join(writer);
 }
 
-static void stall_and_load(void)
-{
-    stall();
-    await_others_blocked();
-    write_net();
-}
-
-static void load_in_a_section(void)
-{
-    net->in_section(stall_and_load);
-}
-
-/*
- * Each of the load's calls into the loader would otherwise wait for the fork, which waits for it.
- */
-static void a_section_that_the_hosts_grace_period_waits_for_may_load(void)
-{
-    transport_run();
-    drain_net();
-    await_reclaimer_at_rest();
-    struct crew *reader = crew_start(1, load_in_a_section);
-    await_stall();
-    struct crew *host = start_a_stuck_period_of_the_hosts();
-    resume();
-    fork_a_whole_child();
-    crew_join(reader);
-    crew_join(host);
-}
-
-static struct crew *newcomer;
-
-static void start_a_reader_that_meets_the_fork(void)
-{
-    newcomer = crew_start_waiting(1, read_net);
-}
-
-static void join_the_newcomer(void)
-{
-    crew_join(newcomer);
-    be_a_whole_child();
-}
-
-static void a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over(void)
-{
-    need_children_to_write();
-    pthread_atfork(NULL, NULL, start_a_reader_that_meets_the_fork);
-    transport_run();
-    fork_and_retry(join_the_newcomer, true);
-}
-
-static action *lock_liburcu, *unlock_liburcu;
-
-static void find_liburcus_read_calls(void)
-{
-    lock_liburcu = function_of(LIBURCU, "urcu_bp_read_lock");
-    unlock_liburcu = function_of(LIBURCU, "urcu_bp_read_unlock");
-}
-
-static void enter_the_hosts_section(void)
-{
-    lock_liburcu();
-    stall();
-    unlock_liburcu();
-}
-
-static void start_a_reader_of_the_hosts(void)
-{
-    newcomer = crew_start(1, enter_the_hosts_section);
-    await_stall();
-}
-
-static void wait_for_the_newcomer(void)
-{
-    write_net();
-    find_the_section_open();
-    resume();
-    join_the_newcomer();
-}
-
-static void run_with_an_early_reader(void)
-{
-    need_children_to_write();
-    install_urcu_handlers();
-    find_liburcus_read_calls();
-    pthread_atfork(NULL, NULL, start_a_reader_of_the_hosts);
-    transport_run();
-}
-
-static void a_reader_that_started_after_the_hosts_handlers_is_not_forgotten(void)
-{
-    run_with_an_early_reader();
-    fork_and_retry(wait_for_the_newcomer, true);
-}
-
-static int real_root;
-
-static void hide_proc(void)
-{
-    assert_int_equal(chroot(scratch(".")), 0);
-}
-
-static void show_proc(void)
-{
-    assert_true(!fchdir(real_root) && !chroot("."));
-}
-
-static void nor_is_it_where_there_is_no_proc(void)
-{
-    if (chroot("/"))
-        scenario_skip("it needs chroot");
-    real_root = open("/", O_PATH | O_CLOEXEC);
-    pthread_atfork(NULL, NULL, hide_proc);
-    run_with_an_early_reader();
-    pthread_atfork(NULL, NULL, show_proc);
-    fork_and_retry(wait_for_the_newcomer, true);
-}
-
-static void do_nothing(void)
-{
-    pause();
-}
-
-static void start_an_idle_thread(void)
-{
-    crew_start(1, do_nothing);
-}
-
-static void an_early_thread_does_not_keep_the_parents_sections_open(void)
-{
-    need_children_to_write();
-    pthread_atfork(NULL, NULL, start_an_idle_thread);
-    a_library_imports_the_handlers_and_never_calls_them();
-}
-
-static void read_on_a_thread_that_stays(void)
-{
-    lock_liburcu();
-    unlock_liburcu();
-    raise_event(EVENT_COUNT);
-    pause();
-}
-
-static void start_a_reader_that_stays(void)
-{
-    unsigned before = raised(EVENT_COUNT);
-    crew_start(1, read_on_a_thread_that_stays);
-    assert_eventually(raised(EVENT_COUNT) > before);
-}
-
-static void and_nor_does_an_early_reader(void)
-{
-    need_children_to_write();
-    library_open(URCU_WITH_HANDLERS);
-    find_liburcus_read_calls();
-    pthread_atfork(NULL, NULL, start_a_reader_that_stays);
-    a_library_imports_the_handlers_and_never_calls_them();
-}
-
-static void let_the_stuck_reader_go(void)
-{
-    resume();
-    sleep_ms(200);
-}
-
-static void a_fork_that_gave_up_does_not_guess_whose_the_readers_are(void)
-{
-    need_children_to_write();
-    pthread_atfork(let_the_stuck_reader_go, NULL, start_an_idle_thread);
-    transport_run();
-    struct crew *reader = stall_a_reader();
-    struct crew *host = start_a_stuck_period_of_the_hosts();
-    fork_and_retry(be_a_child_that_never_reclaims, false);
-    crew_join(reader);
-    crew_join(host);
-}
-
 static void linger(void)
 {
     sleep_ms(40);
-}
-
-static void fill_own_stack(void)
-{
-    volatile char junk[48 << 10];
-    for (size_t i = 0; i < sizeof junk; i++)
-        junk[i] = 1;
-}
-
-static void use_the_stacks_of_the_parents_threads(void)
-{
-    crew_join(crew_start(4, fill_own_stack));
-}
-
-static void a_handler_installed_before_ours_may_start_threads(void)
-{
-    need_children_to_write();
-    pthread_atfork(NULL, NULL, use_the_stacks_of_the_parents_threads);
-    transport_run();
-    struct crew *writer = stall_in(INIT_HOOK, write_net);
-    fork_a_whole_child();
-    resume();
-    crew_join(writer);
 }
 
 static void fork_once(void)
@@ -516,11 +284,19 @@ static void forks_that_queue_for_long_all_give_whole_children(void)
     crew_join(crew_start(32, fork_thrice));
 }
 
+static bool is_forking;
+
+static void note_fork(void)
+{
+    __atomic_store_n(&is_forking, true, __ATOMIC_RELEASE);
+}
+
 static void load_another_copy_during_the_fork(void)
 {
     read_net();
     raise_event(EVENT_COUNT);
-    await_fork();
+    assert_eventually(__atomic_load_n(&is_forking, __ATOMIC_ACQUIRE));
+    sleep_ms(50);
     transport_run_from(STATIC_TRANSPORT);
     write_net();
     resume();
@@ -530,7 +306,7 @@ static void load_another_copy_during_the_fork(void)
 static void a_copy_that_is_loaded_while_a_fork_waits_takes_part(void)
 {
     need_children_to_write();
-    transport_run();
+    run_after_a_threaded_user_of_liburcu();
     struct crew *reader = stall_a_reader();
     struct crew *host = start_a_stuck_period_of_the_hosts();
     struct crew *loader = crew_start(1, load_another_copy_during_the_fork);
@@ -540,15 +316,6 @@ static void a_copy_that_is_loaded_while_a_fork_waits_takes_part(void)
     crew_join(loader);
     crew_join(reader);
     crew_join(host);
-}
-
-static void handlers_installed_before_ours_may_read(void)
-{
-    pthread_atfork(read_net, read_net, read_net);
-    transport_run();
-    write_net();
-    fork_a_whole_child();
-    use_net_fully();
 }
 
 int main(int argc, char **argv)
@@ -561,25 +328,16 @@ int main(int argc, char **argv)
         SCENARIO(the_host_wraps_the_handlers_that_dlsym_found),
         SCENARIO(the_host_installs_liburcus_handlers_during_a_grace_period),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
-        SCENARIO(a_fork_gives_up_on_a_stuck_grace_period_of_the_host),
-        SCENARIO(a_later_fork_has_all_its_patience_again),
-        SCENARIO(a_first_fork_gives_up_too_if_the_host_used_liburcu_first),
+        SCENARIO(a_child_is_whole_though_the_hosts_grace_period_is_stuck),
+        SCENARIO(only_a_first_fork_gives_up_on_it_if_the_host_used_liburcu_first),
         SCENARIO(a_first_fork_is_whole_if_the_host_used_liburcu_first),
+        SCENARIO(a_liburcu_with_unknown_chunks_is_not_mended),
         SCENARIO(a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork),
         SCENARIO(handlers_installed_after_ours_may_write),
         SCENARIO(handlers_installed_between_two_copies_may_do_anything),
         SCENARIO(a_handler_between_copies_on_two_liburcus_finds_both_ready),
-        SCENARIO(a_section_that_the_hosts_grace_period_waits_for_may_load),
-        SCENARIO(a_handler_installed_before_ours_may_start_threads),
-        SCENARIO(a_thread_that_an_earlier_handler_started_reads_once_the_fork_is_over),
-        SCENARIO(a_reader_that_started_after_the_hosts_handlers_is_not_forgotten),
-        SCENARIO(nor_is_it_where_there_is_no_proc),
-        SCENARIO(an_early_thread_does_not_keep_the_parents_sections_open),
-        SCENARIO(and_nor_does_an_early_reader),
-        SCENARIO(a_fork_that_gave_up_does_not_guess_whose_the_readers_are),
         SCENARIO(forks_that_queue_for_long_all_give_whole_children),
         SCENARIO(a_copy_that_is_loaded_while_a_fork_waits_takes_part),
-        SCENARIO(handlers_installed_before_ours_may_read),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -10,7 +10,6 @@
 static const struct transport *first, *second;
 static action *use_liburcu;
 static int forks = 100;
-static bool host_has_grace_periods;
 
 static void read_both(void)
 {
@@ -67,10 +66,11 @@ static void stress(void)
     need_children_to_write();
     first = net;
     second = transport_run_from(STATIC_TRANSPORT);
-    use_liburcu = function_of(URCU_ALONE, "use_liburcu");
+    if (!use_liburcu)
+        use_liburcu = function_of(URCU_ALONE, "use_liburcu");
     struct crew *churn = crew_repeat(1, come_and_go), *writer = crew_repeat(1, update_in_a_section);
     for (int i = 0; i < forks; i++) {
-        if (i % 2 && !host_has_grace_periods)
+        if (i % 2)
             fork_in_a_section();
         else
             fork_and_retry(use_all_in_child, true);
@@ -96,30 +96,44 @@ static void two_copies_on_one_core(void)
 
 static void two_copies_after_the_hosts_handlers(void)
 {
-    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    install_urcu_handlers();
     two_copies();
 }
 
 static void two_copies_around_the_hosts_handlers(void)
 {
     transport_run();
-    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    install_urcu_handlers();
     stress();
 }
 
 static void two_copies_after_the_hosts_handlers_on_one_core(void)
 {
-    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    install_urcu_handlers();
     two_copies_on_one_core();
+}
+
+static void come_and_go_with_a_grace_period(void)
+{
+    crew_join(crew_start(2, use_liburcu));
 }
 
 static void two_copies_beside_the_hosts_own_grace_periods(void)
 {
     need_children_to_write();
-    host_has_grace_periods = true;
-    struct crew *host = crew_repeat(1, function_of(URCU_ALONE, "use_liburcu"));
-    two_copies();
+    transport_run();
+    use_liburcu = function_of(URCU_ALONE, "use_liburcu");
+    struct crew *host = crew_repeat(1, use_liburcu),
+                *churn = crew_repeat(1, come_and_go_with_a_grace_period);
+    stress();
+    crew_join(churn);
     crew_join(host);
+}
+
+static void the_same_with_a_handler_that_starts_a_thread(void)
+{
+    pthread_atfork(NULL, NULL, start_an_idle_thread);
+    two_copies_beside_the_hosts_own_grace_periods();
 }
 
 int main(int argc, char **argv)
@@ -135,6 +149,7 @@ int main(int argc, char **argv)
         SCENARIO(two_copies_around_the_hosts_handlers),
         SCENARIO(two_copies_after_the_hosts_handlers_on_one_core),
         SCENARIO(two_copies_beside_the_hosts_own_grace_periods),
+        SCENARIO(the_same_with_a_handler_that_starts_a_thread),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

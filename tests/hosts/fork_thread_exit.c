@@ -1,10 +1,12 @@
-/* A fork meets an exiting thread inside the one lock that liburcu's own fork handlers miss. */
+/* A fork meets an exiting thread inside a lock of liburcu's, such as the one its handlers miss. */
 #include "tests/hosts/forking.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 /* An exiting thread takes the lock of the readers' list, and then that of the count of users. */
 static _Thread_local unsigned locks_until_stall;
+static unsigned stalls_in_lock = 2;
 static bool hides_owner;
 
 /* Stands in for libc's. */
@@ -28,7 +30,7 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
 static void read_and_exit(void)
 {
     read_net();
-    locks_until_stall = 2;
+    locks_until_stall = stalls_in_lock;
 }
 
 static void read_in_a_new_thread_and_exit(void)
@@ -37,14 +39,19 @@ static void read_in_a_new_thread_and_exit(void)
     use_net_fully();
 }
 
-static void a_child_has_new_threads_and_exits(void)
+static void fork_beside_a_leaver(void (*child)(void))
 {
     transport_run();
     struct crew *leaver = crew_start(1, read_and_exit);
     await_stall();
-    in_child(read_in_a_new_thread_and_exit);
+    in_child(child);
     resume();
     crew_join(leaver);
+}
+
+static void a_child_has_new_threads_and_exits(void)
+{
+    fork_beside_a_leaver(read_in_a_new_thread_and_exit);
 }
 
 /* glibc notes the owner a few instructions after it has taken a lock. */
@@ -63,7 +70,7 @@ static void so_does_one_beside_the_hosts_handlers(void)
     transport_open();
     resume();
     crew_join(other);
-    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    install_urcu_handlers();
     a_child_has_new_threads_and_exits();
 }
 
@@ -84,9 +91,45 @@ static void a_thread_that_already_waits_for_the_lock_is_woken(void)
     need_children_to_write();
     pthread_atfork(NULL, NULL, start_a_reader);
     transport_open();
-    function_of(URCU_WITH_HANDLERS, "install_handlers")();
+    install_urcu_handlers();
     pthread_atfork(NULL, NULL, join_the_reader);
     a_child_has_new_threads_and_exits();
+}
+
+static void so_is_one_that_waits_for_the_list_with_no_owner_noted(void)
+{
+    need_children_to_write();
+    stalls_in_lock = 1;
+    hides_owner = true;
+    pthread_atfork(NULL, NULL, start_a_reader);
+    transport_open();
+    pthread_atfork(NULL, NULL, join_the_reader);
+    a_child_has_new_threads_and_exits();
+}
+
+static void spin(void)
+{
+}
+
+static void start_a_thread_that_never_sleeps(void)
+{
+    crew_repeat(1, spin);
+}
+
+static void be_told(void)
+{
+    crew_join(crew_start(1, read_net));
+    write_net();
+    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
+    _exit(0);
+}
+
+static void a_lock_that_a_running_thread_may_hold_is_not_taken_from_it(void)
+{
+    stalls_in_lock = 1;
+    hides_owner = true;
+    pthread_atfork(NULL, NULL, start_a_thread_that_never_sleeps);
+    fork_beside_a_leaver(be_told);
 }
 
 int main(int argc, char **argv)
@@ -97,6 +140,8 @@ int main(int argc, char **argv)
         SCENARIO(so_does_one_whose_lock_names_no_owner_yet),
         SCENARIO(so_does_one_beside_the_hosts_handlers),
         SCENARIO(a_thread_that_already_waits_for_the_lock_is_woken),
+        SCENARIO(so_is_one_that_waits_for_the_list_with_no_owner_noted),
+        SCENARIO(a_lock_that_a_running_thread_may_hold_is_not_taken_from_it),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

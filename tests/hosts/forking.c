@@ -77,6 +77,16 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork)
     assert_int_equal(status, 0);
 }
 
+static void do_nothing(void)
+{
+    pause();
+}
+
+void start_an_idle_thread(void)
+{
+    crew_start(1, do_nothing);
+}
+
 void find_the_section_open(void)
 {
     expect_failure(net->drain(50, &why), PLUGREG_TIMEOUT, "read section");

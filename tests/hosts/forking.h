@@ -22,6 +22,14 @@ void leave_at_once(void);
 void fork_and_retry(void (*body)(void), bool needs_a_quick_fork);
 #define fork_a_whole_child() fork_and_retry(be_a_whole_child, true)
 
+#define install_urcu_handlers() function_of(URCU_WITH_HANDLERS, "install_handlers")()
+/* A reader must be stalled already. */
+#define start_a_stuck_period_of_the_hosts() \
+    crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"))
+
+/* For a child's handler, as of a library that keeps a pool of threads. */
+void start_an_idle_thread(void);
+
 /* For a thread beside one that has swapped inside a section. A grace period then waits for that. */
 void find_the_section_open(void);
 

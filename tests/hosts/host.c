@@ -50,6 +50,11 @@ bool is_in_liburcu(const void *address)
     return dladdr(address, &info) && strstr(info.dli_fname, "liburcu-bp");
 }
 
+const char *liburcus_own_record(void)
+{
+    return *(const char **)dlsym(library_open(URCU_ALONE), "urcu_bp_reader");
+}
+
 action *function_of(const char *path, const char *name)
 {
     action *function;

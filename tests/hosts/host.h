@@ -31,6 +31,7 @@ void swap_and_drain(const struct transport *transport);
 #define URCU_WITH_WRAPPERS PLUGIN("hosts-urcu-with-wrappers")
 #define URCU_ALONE PLUGIN("hosts-urcu-alone")
 bool is_in_liburcu(const void *address);
+const char *liburcus_own_record(void);
 typedef void action(void);
 void *library_open(const char *path);
 action *function_of(const char *path, const char *name);

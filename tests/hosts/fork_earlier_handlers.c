@@ -1,0 +1,301 @@
+/* Fork handlers from before plugreg was loaded. They run after ours, but in a child before. */
+#include "tests/hosts/forking.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static action *lock_liburcu, *unlock_liburcu, *use_liburcu;
+static struct crew *newcomer;
+
+/* Installs the handlers, and then loads plugreg. */
+static void run_after(action *before_fork, action *in_the_child)
+{
+    need_children_to_write();
+    pthread_atfork(before_fork, NULL, in_the_child);
+    transport_run();
+    use_liburcu = function_of(URCU_ALONE, "use_liburcu");
+    lock_liburcu = function_of(URCU_ALONE, "urcu_bp_read_lock");
+    unlock_liburcu = function_of(URCU_ALONE, "urcu_bp_read_unlock");
+}
+
+static void one_may_read(void)
+{
+    pthread_atfork(read_net, read_net, read_net);
+    transport_run();
+    write_net();
+    fork_a_whole_child();
+    use_net_fully();
+}
+
+static struct crew *pool;
+
+static void read_and_stall(void)
+{
+    read_and_pin();
+    stall();
+}
+
+static void shut_the_pool_down(void)
+{
+    resume();
+    crew_join(pool);
+}
+
+/* As those of OpenBLAS and gRPC do with their workers. */
+static void one_may_join_a_thread_that_has_read(void)
+{
+    run_after(shut_the_pool_down, NULL);
+    pool = crew_start(1, read_and_stall);
+    await_stall();
+    fork_and_retry(be_a_whole_child, false);
+    use_net_fully();
+}
+
+static void read_in_new_threads(void)
+{
+    crew_join(crew_start(2, read_net));
+    crew_join(crew_start(2, use_liburcu));
+}
+
+static void one_may_wait_for_first_reads_and_grace_periods(void)
+{
+    run_after(read_in_new_threads, NULL);
+    fork_a_whole_child();
+    use_net_fully();
+}
+
+static void fill_own_stack(void)
+{
+    volatile char junk[48 << 10];
+    for (size_t i = 0; i < sizeof junk; i++)
+        junk[i] = 1;
+}
+
+static void use_the_stacks_of_the_parents_threads(void)
+{
+    crew_join(crew_start(4, fill_own_stack));
+}
+
+static void one_may_start_threads(void)
+{
+    run_after(NULL, use_the_stacks_of_the_parents_threads);
+    struct crew *writer = stall_in(INIT_HOOK, write_net);
+    fork_a_whole_child();
+    resume();
+    crew_join(writer);
+}
+
+static void enter_the_hosts_section(void)
+{
+    lock_liburcu();
+    stall();
+    unlock_liburcu();
+}
+
+static void start_a_reader_of_the_hosts(void)
+{
+    newcomer = crew_start(1, enter_the_hosts_section);
+    await_stall();
+}
+
+static void start_a_reader_of_ours(void)
+{
+    newcomer = stall_a_reader();
+}
+
+static void join_the_newcomer(void)
+{
+    crew_join(newcomer);
+    be_a_whole_child();
+}
+
+static void wait_for_the_newcomer(void)
+{
+    write_net();
+    find_the_section_open();
+    resume();
+    join_the_newcomer();
+}
+
+static void a_reader_that_one_starts_is_not_forgotten(void)
+{
+    run_after(NULL, start_a_reader_of_ours);
+    fork_and_retry(wait_for_the_newcomer, true);
+}
+
+static void nor_is_one_of_the_hosts(void)
+{
+    run_after(NULL, start_a_reader_of_the_hosts);
+    fork_and_retry(wait_for_the_newcomer, true);
+}
+
+static void nor_is_it_after_liburcus_handlers(void)
+{
+    install_urcu_handlers();
+    nor_is_one_of_the_hosts();
+}
+
+/* glibc keeps the values of the later keys apart. */
+static void take_many_keys(void)
+{
+    for (int i = 0; i < 70; i++)
+        assert_int_equal(pthread_key_create(&(pthread_key_t){0}, NULL), 0);
+}
+
+static void nor_is_it_in_a_host_with_many_keys(void)
+{
+    take_many_keys();
+    nor_is_one_of_the_hosts();
+}
+
+static int real_root;
+
+static void hide_proc(void)
+{
+    assert_int_equal(chroot(scratch(".")), 0);
+}
+
+static void show_proc(void)
+{
+    assert_true(!fchdir(real_root) && !chroot("."));
+}
+
+static void nor_is_it_where_there_is_no_proc(void)
+{
+    if (chroot("/"))
+        scenario_skip("it needs chroot");
+    real_root = open("/", O_PATH | O_CLOEXEC);
+    pthread_atfork(NULL, NULL, hide_proc);
+    run_after(NULL, start_a_reader_of_the_hosts);
+    pthread_atfork(NULL, NULL, show_proc);
+    fork_and_retry(wait_for_the_newcomer, true);
+}
+
+static void an_early_thread_does_not_keep_the_parents_sections_open(void)
+{
+    run_after(NULL, start_an_idle_thread);
+    fork_behind_a_stuck_reader();
+    fork_inside_a_section();
+}
+
+static void read_on_a_thread_that_stays(void)
+{
+    lock_liburcu();
+    unlock_liburcu();
+    raise_event(EVENT_COUNT);
+    pause();
+}
+
+static void start_a_reader_that_stays(void)
+{
+    unsigned before = raised(EVENT_COUNT);
+    crew_start(1, read_on_a_thread_that_stays);
+    assert_eventually(raised(EVENT_COUNT) > before);
+}
+
+/* It gets the stack, and so the pthread_t, of the parent's reader. */
+static void nor_does_an_early_reader(void)
+{
+    run_after(NULL, start_a_reader_that_stays);
+    fork_behind_a_stuck_reader();
+    fork_inside_a_section();
+}
+
+static void start_a_period_of_the_hosts(void)
+{
+    newcomer = start_a_stuck_period_of_the_hosts();
+}
+
+static void an_early_grace_period_gets_past_the_parents_sections(void)
+{
+    run_after(NULL, start_a_period_of_the_hosts);
+    struct crew *reader = stall_a_reader();
+    fork_and_retry(join_the_newcomer, true);
+    resume();
+    crew_join(reader);
+}
+
+static void fork_and_release_the_newcomer(void)
+{
+    fork_and_retry(be_a_whole_child, false);
+    resume();
+    crew_join(newcomer);
+    use_net_fully();
+}
+
+static void a_section_that_began_during_the_fork_ends_in_the_child(void)
+{
+    run_after(start_a_reader_of_ours, start_a_reader_that_stays);
+    fork_and_release_the_newcomer();
+}
+
+static void so_does_one_of_the_hosts(void)
+{
+    run_after(start_a_reader_of_the_hosts, start_a_reader_that_stays);
+    fork_and_release_the_newcomer();
+}
+
+static void so_does_it_in_a_host_with_many_keys(void)
+{
+    take_many_keys();
+    so_does_one_of_the_hosts();
+}
+
+static void so_does_it_in_a_child_with_one_thread(void)
+{
+    run_after(start_a_reader_of_the_hosts, NULL);
+    fork_and_release_the_newcomer();
+}
+
+static void *be_a_reader_of_the_hosts(void *unused)
+{
+    enter_the_hosts_section();
+    return unused;
+}
+
+static pthread_t on_own_stack;
+
+static void start_a_reader_on_its_own_stack(void)
+{
+    static _Alignas(4096) char stack[1 << 20];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, sizeof stack);
+    assert_int_equal(pthread_create(&on_own_stack, &attributes, be_a_reader_of_the_hosts, NULL), 0);
+    pthread_attr_destroy(&attributes);
+    await_stall();
+}
+
+/* glibc leaves such a thread's descriptor as it was. */
+static void so_does_it_on_a_stack_of_the_hosts_making(void)
+{
+    run_after(start_a_reader_on_its_own_stack, start_an_idle_thread);
+    fork_and_retry(be_a_whole_child, false);
+    resume();
+    pthread_join(on_own_stack, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    const struct scenario scenarios[] = {
+        SCENARIO(one_may_read),
+        SCENARIO(one_may_join_a_thread_that_has_read),
+        SCENARIO(one_may_wait_for_first_reads_and_grace_periods),
+        SCENARIO(one_may_start_threads),
+        SCENARIO(a_reader_that_one_starts_is_not_forgotten),
+        SCENARIO(nor_is_one_of_the_hosts),
+        SCENARIO(nor_is_it_after_liburcus_handlers),
+        SCENARIO(nor_is_it_in_a_host_with_many_keys),
+        SCENARIO(nor_is_it_where_there_is_no_proc),
+        SCENARIO(an_early_thread_does_not_keep_the_parents_sections_open),
+        SCENARIO(nor_does_an_early_reader),
+        SCENARIO(an_early_grace_period_gets_past_the_parents_sections),
+        SCENARIO(a_section_that_began_during_the_fork_ends_in_the_child),
+        SCENARIO(so_does_one_of_the_hosts),
+        SCENARIO(so_does_it_in_a_host_with_many_keys),
+        SCENARIO(so_does_it_in_a_child_with_one_thread),
+        SCENARIO(so_does_it_on_a_stack_of_the_hosts_making),
+    };
+    return scenarios_run(scenarios, COUNT(scenarios), argv);
+}
