@@ -16,10 +16,9 @@
 #define SMALLEST_PAGE 4096
 
 /* Not through the struct, since some releases do not align their records as it says. */
-#define FIELD(record, field)                                                                      \
-    (*(__typeof__(((struct urcu_bp_reader *)0)->field) *)(void *)((record) +                      \
-                                                                  offsetof(struct urcu_bp_reader, \
-                                                                           field)))
+#define TYPE_OF(field) __typeof__(((struct urcu_bp_reader *)0)->field)
+#define FIELD(record, field) \
+    (*(TYPE_OF(field) *)(void *)((record) + offsetof(struct urcu_bp_reader, field)))
 #define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
 struct chunk {
@@ -73,19 +72,22 @@ static char *record_at(const struct records *records, struct chunk *chunk, size_
 /* A wait of no time asks the kernel to read the word, which gives an error instead of a signal. */
 static bool is_readable(const void *address)
 {
-    return !syscall(SYS_futex, address, FUTEX_WAIT_PRIVATE, 1, &(struct timespec){0}) ||
-           errno != EFAULT;
+    int saved_errno = errno;
+    bool is = !syscall(SYS_futex, address, FUTEX_WAIT_PRIVATE, 1, &(struct timespec){0}) ||
+              errno != EFAULT;
+    errno = saved_errno;
+    return is;
 }
 
-static bool is_chunk_after(const struct cds_list_head *link, const struct cds_list_head *previous)
+__attribute__((no_sanitize("address", "thread"))) static bool
+is_chunk_after(const struct cds_list_head *link, const struct cds_list_head *previous)
 {
     return (uintptr_t)link % SMALLEST_PAGE == offsetof(struct chunk, link) && is_readable(link) &&
            link->prev == previous;
 }
 
 /* Chunks start on a page, and their counts must add up to the readers on the list. */
-__attribute__((no_sanitize("address", "thread"))) bool
-records_try_chunks(struct records *records, struct cds_list_head *head)
+bool records_try_chunks(struct records *records, struct cds_list_head *head)
 {
     struct records trial = {records->readers, head, (uintptr_t)own_record() % RECORD_SIZE};
     size_t used = 0;
@@ -95,9 +97,8 @@ records_try_chunks(struct records *records, struct cds_list_head *head)
             return false;
         struct chunk *chunk = chunk_after(&trial, link);
         used += chunk->used;
-        has_own |=
-            record_at(&trial, chunk, ((uintptr_t)own_record() - (uintptr_t)chunk) / RECORD_SIZE) ==
-            own_record();
+        size_t index = ((uintptr_t)own_record() - (uintptr_t)chunk) / RECORD_SIZE;
+        has_own |= record_at(&trial, chunk, index) == own_record();
     }
     for (const struct cds_list_head *link = trial.readers; (link = link->next) != trial.readers;)
         used -= unit(&trial);
@@ -195,7 +196,7 @@ void records_end_ownerless_sections(const struct records *records,
          (link = link->next) != records->readers;) {
         char *record = record_of(link);
         /* The last test is for a liburcu or a glibc that keeps the records elsewhere. */
-        if (PEEK(FIELD(record, alloc)) > 0 && PEEK(FIELD(record, ctr)) & PLUGREG_DEPTH_MASK_ &&
+        if (record != own_record() && PEEK(FIELD(record, ctr)) & PLUGREG_DEPTH_MASK_ &&
             lacks(FIELD(record, tid), record) && !lacks(pthread_self(), own_record()))
             __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
     }

@@ -38,9 +38,8 @@ void records_end_parents_sections(const struct records *records);
 void records_rebuild(const struct records *records);
 
 /*
- * After that, for the records with no stamp, whose threads first called liburcu themselves just
- * around the fork: ends the section of each whose thread `lacks` it. liburcu keeps a thread's
- * record under a key until the thread exits.
+ * After that: ends each section whose thread `lacks` its record, which liburcu keeps under a key
+ * until the thread exits. A thread that first calls liburcu itself during a fork leaves no stamp.
  */
 void records_end_ownerless_sections(const struct records *records,
                                     bool (*lacks)(pthread_t thread, const void *record));

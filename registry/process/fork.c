@@ -94,7 +94,8 @@ static void wait_for_loader(int64_t deadline)
 static void lock(int64_t deadline)
 {
     writer_lock();
-    wait_for_loader_locked(deadline);
+    int64_t soonest = clock_after_ms(LAST_WAIT_MS); /* after a queue of other forks */
+    wait_for_loader_locked(deadline > soonest ? deadline : soonest);
     gate_before_fork_locked();
     liburcu_fork_prepare_locked();
 }
@@ -150,9 +151,8 @@ static void lock_copies(size_t copies)
     int64_t deadline = clock_after_ms(FORK_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
         steps_of(i)->wait_for_loader(deadline);
-    int64_t soonest = clock_after_ms(LAST_WAIT_MS);
     for (size_t i = 0; i < copies; i++)
-        steps_of(i)->lock(deadline > soonest ? deadline : soonest);
+        steps_of(i)->lock(deadline);
     forking_copies = copies;
 }
 

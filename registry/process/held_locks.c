@@ -14,8 +14,6 @@
 #include "registry/process/process.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -123,17 +121,6 @@ void held_locks_adopt_orphan(pthread_mutex_t *mutex)
 {
     mutex->__data.__owner = held_locks_own_name();
     mutex->__data.__nusers = 1;
-}
-
-void held_locks_free_orphan(pthread_mutex_t *place)
-{
-    __typeof__(place->__data) *data = &place->__data;
-    if (held_locks_look_at(place) == LOOKS_LIKE_NO_LOCK || fate_by_owner(place) == LOCK_IS_IN_ORDER)
-        return;
-    data->__owner = 0;
-    data->__nusers = 0;
-    __atomic_store_n(&data->__lock, 0, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &data->__lock, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 bool loader_lock_is_own(void)

@@ -36,7 +36,5 @@ enum lock_fate held_locks_fate(const pthread_mutex_t *mutex);
 
 /* Makes this thread the holder. */
 void held_locks_adopt_orphan(pthread_mutex_t *mutex);
-/* Frees what is an orphan or in doubt, and wakes its waiters. */
-void held_locks_free_orphan(pthread_mutex_t *place);
 
 #endif

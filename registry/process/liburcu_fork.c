@@ -127,14 +127,13 @@ static bool mend_child(const struct records *records, bool is_alone)
     return true;
 }
 
-static bool settle_child(void)
+static bool settle_child(bool is_alone)
 {
     pthread_mutex_t *const *locks = liburcu_parts()->locks;
     if (!locks[0] || !locks[1])
         return false;
     if (held_locks_owner(locks[0]) == forking_thread)
         return true; /* liburcu's own handler comes later */
-    bool is_alone = threads_count() == 1;
     if (known_records())
         return mend_child(known_records(), is_alone);
     /* Without the records only liburcu can forget the parent's threads, and it mends nothing. */
@@ -144,11 +143,28 @@ static bool settle_child(void)
     return true;
 }
 
+/*
+ * A thread holds it for a few instructions as it starts to read and as it exits, and liburcu's own
+ * handlers miss it. It guards only a count of users, which may as well stay too high. So it is
+ * freed even in doubt, where it would hang every exit.
+ */
+static void free_third_lock(pthread_mutex_t *place, bool is_alone)
+{
+    if (!place || held_locks_look_at(place) == LOOKS_LIKE_NO_LOCK ||
+        await_fate(place, is_alone) == LOCK_IS_IN_ORDER)
+        return;
+    held_locks_adopt_orphan(place);
+    pthread_mutex_unlock(place);
+}
+
 bool liburcu_fork_end_in_child_locked(void)
 {
     struct liburcu_parts *parts = liburcu_parts();
-    liburcu_free_third_lock();
-    if (is_our_concern())
-        parts->is_lost = !settle_child();
+    if (liburcu_parts_are_own()) {
+        bool is_alone = threads_count() == 1;
+        for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+            free_third_lock(parts->beside[i], is_alone);
+        parts->is_lost = parts->is_lost || !settle_child(is_alone);
+    }
     return !parts->is_lost;
 }

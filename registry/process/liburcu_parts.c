@@ -112,10 +112,3 @@ void liburcu_drop_locks(void)
     for (size_t i = 0; i < LIBURCU_LOCKS; i++)
         pthread_mutex_unlock(parts->locks[i]);
 }
-
-void liburcu_free_third_lock(void)
-{
-    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-        if (parts->beside[i])
-            held_locks_free_orphan(parts->beside[i]);
-}

@@ -41,11 +41,4 @@ bool liburcu_note_own_locks(void);
 bool liburcu_take_locks(unsigned wait_ms, size_t first);
 void liburcu_drop_locks(void);
 
-/*
- * In a new child. A thread holds liburcu's third lock for a few instructions as it starts to read
- * and as it exits. No fork handler takes it, and it guards only a count of users, which may as well
- * stay too high.
- */
-void liburcu_free_third_lock(void);
-
 #endif
