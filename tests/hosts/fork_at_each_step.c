@@ -143,6 +143,13 @@ static void add_readers(unsigned count)
     assert_eventually(raised(EVENT_COUNT) == before + count);
 }
 
+/* liburcu has it in the chunk's second word. */
+static size_t old_chunks_count(void)
+{
+    return ((const size_t *)(const void *)areas[OLD_CHUNK].start)[1];
+}
+
+static size_t count_when_full;
 static bool has_early_thread;
 
 static void check_child(void)
@@ -152,6 +159,7 @@ static void check_child(void)
     assert_in_range(readers, 1, has_early_thread ? 2 : 1);
     add_readers(FIRST_CHUNK - 1);
     assert_int_equal(count_readers(is_in_old_chunk), FIRST_CHUNK);
+    assert_int_equal(old_chunks_count(), count_when_full);
     add_readers(3 * FIRST_CHUNK);
     assert_int_equal(count_readers(NULL), readers + 4 * (size_t)FIRST_CHUNK - 1);
     crew_join(crew_start(1, use_liburcu));
@@ -170,6 +178,7 @@ static void each_child_is_whole(void)
     assert_in_range(areas[DATA].size, 1, sizeof areas->seen);
     areas[OLD_CHUNK].start = liburcus_own_record() - (uintptr_t)liburcus_own_record() % PAGE;
     areas[OLD_CHUNK].size = areas[NEW_CHUNK].size = PAGE;
+    count_when_full = old_chunks_count();
 
     struct crew *stepper = crew_start(1, step_through_liburcu);
     unsigned forks = 0;

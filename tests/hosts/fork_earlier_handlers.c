@@ -2,6 +2,7 @@
 #include "tests/hosts/forking.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static action *lock_liburcu, *unlock_liburcu, *use_liburcu;
@@ -129,6 +130,12 @@ static void nor_is_one_of_the_hosts(void)
     fork_and_retry(wait_for_the_newcomer, true);
 }
 
+static void nor_is_it_where_its_keys_cannot_be_read(void)
+{
+    deny_system_call(SYS_process_vm_readv);
+    nor_is_one_of_the_hosts();
+}
+
 static void nor_is_it_after_liburcus_handlers(void)
 {
     install_urcu_handlers();
@@ -209,7 +216,8 @@ static void start_a_period_of_the_hosts(void)
 static void an_early_grace_period_gets_past_the_parents_sections(void)
 {
     run_after(NULL, start_a_period_of_the_hosts);
-    struct crew *reader = stall_a_reader();
+    struct crew *reader = crew_start(1, enter_the_hosts_section);
+    await_stall();
     fork_and_retry(join_the_newcomer, true);
     resume();
     crew_join(reader);
@@ -223,8 +231,10 @@ static void fork_and_release_the_newcomer(void)
     use_net_fully();
 }
 
+/* The call that is denied reads other threads' keys, which only the host's own sections need. */
 static void a_section_that_began_during_the_fork_ends_in_the_child(void)
 {
+    deny_system_call(SYS_process_vm_readv);
     run_after(start_a_reader_of_ours, start_a_reader_that_stays);
     fork_and_release_the_newcomer();
 }
@@ -243,6 +253,7 @@ static void so_does_it_in_a_host_with_many_keys(void)
 
 static void so_does_it_in_a_child_with_one_thread(void)
 {
+    deny_system_call(SYS_process_vm_readv);
     run_after(start_a_reader_of_the_hosts, NULL);
     fork_and_release_the_newcomer();
 }
@@ -285,6 +296,7 @@ int main(int argc, char **argv)
         SCENARIO(one_may_start_threads),
         SCENARIO(a_reader_that_one_starts_is_not_forgotten),
         SCENARIO(nor_is_one_of_the_hosts),
+        SCENARIO(nor_is_it_where_its_keys_cannot_be_read),
         SCENARIO(nor_is_it_after_liburcus_handlers),
         SCENARIO(nor_is_it_in_a_host_with_many_keys),
         SCENARIO(nor_is_it_where_there_is_no_proc),

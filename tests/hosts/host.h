@@ -26,6 +26,9 @@ void *transport_run(void);
 const struct transport *transport_run_from(const char *path);
 void swap_and_drain(const struct transport *transport);
 
+/* For every thread of this scenario's process. */
+void deny_system_call(unsigned number);
+
 /* Other users of liburcu. */
 #define URCU_WITH_HANDLERS PLUGIN("hosts-urcu-with-handlers")
 #define URCU_WITH_WRAPPERS PLUGIN("hosts-urcu-with-wrappers")

@@ -2,32 +2,14 @@
 #include "tests/hosts/host.h"
 
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* For every thread of this scenario's process. */
-static void deny_membarrier(void)
-{
-    struct sock_filter code[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {COUNT(code), code};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter))
-        scenario_skip("this kernel takes no seccomp filter");
-}
-
 static void without_membarrier_all_works_with_fences(void)
 {
-    deny_membarrier();
+    deny_system_call(SYS_membarrier);
     transport_run();
     assert_non_null(net->slow_reason());
     struct crew *readers = crew_repeat(4, read_and_pin);
@@ -40,7 +22,7 @@ static void membarrier_denied_after_load_stops_only_reclaiming(void)
 {
     transport_run();
     drain_net();
-    deny_membarrier();
+    deny_system_call(SYS_membarrier);
     write_net();
     assert_int_equal(net->send(), 2);
     expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE,
