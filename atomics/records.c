@@ -129,20 +129,22 @@ static bool is_parents(char *record, int own)
     return seen < 0 && seen != own && record != own_record();
 }
 
-static void end_if_parents(char *record, int own)
-{
-    if (is_parents(record, own))
-        __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
-}
+/* A walk starts with all but `records` zero. */
+struct walk {
+    const struct records *records;
+    struct chunk *chunk;
+    size_t index;
+};
 
-static void visit_all(const struct records *records, void (*visit)(char *record, int own))
+static char *next_record(struct walk *walk)
 {
-    int own = own_stamp();
-    char *record;
-    for (struct chunk *chunk = chunk_after(records, records->chunks); chunk;
-         chunk = chunk_after(records, &chunk->link))
-        for (size_t i = 0; (record = record_at(records, chunk, i)); i++)
-            visit(record, own);
+    char *record = walk->chunk ? record_at(walk->records, walk->chunk, walk->index++) : NULL;
+    if (record)
+        return record;
+    walk->chunk =
+        chunk_after(walk->records, walk->chunk ? &walk->chunk->link : walk->records->chunks);
+    walk->index = 1;
+    return walk->chunk ? record_at(walk->records, walk->chunk, 0) : NULL;
 }
 
 void records_stamp_own(void)
@@ -153,12 +155,19 @@ void records_stamp_own(void)
 
 void records_stamp_all(const struct records *records)
 {
-    visit_all(records, stamp);
+    int own = own_stamp();
+    struct walk walk = {.records = records};
+    for (char *record; (record = next_record(&walk));)
+        stamp(record, own);
 }
 
 void records_end_parents_sections(const struct records *records)
 {
-    visit_all(records, end_if_parents);
+    int own = own_stamp();
+    struct walk walk = {.records = records};
+    for (char *record; (record = next_record(&walk));)
+        if (is_parents(record, own))
+            __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
 }
 
 static void rebuild_chunk(const struct records *records, struct chunk *chunk, int own)
@@ -166,12 +175,13 @@ static void rebuild_chunk(const struct records *records, struct chunk *chunk, in
     char *record;
     chunk->used = 0;
     for (size_t i = 0; (record = record_at(records, chunk, i)); i++) {
-        if (is_parents(record, own)) {
-            FIELD(record, ctr) = 0;
+        if (is_parents(record, own))
             FIELD(record, alloc) = 0;
-        } else if (PEEK(FIELD(record, alloc))) {
+        if (PEEK(FIELD(record, alloc))) {
             cds_list_add(&FIELD(record, node), records->readers);
             chunk->used += unit(records);
+        } else if (FIELD(record, ctr)) {
+            FIELD(record, ctr) = 0;
         }
     }
 }
@@ -192,9 +202,8 @@ void records_rebuild(const struct records *records)
 void records_end_ownerless_sections(const struct records *records,
                                     bool (*lacks)(pthread_t thread, const void *record))
 {
-    for (const struct cds_list_head *link = records->readers;
-         (link = link->next) != records->readers;) {
-        char *record = record_of(link);
+    struct walk walk = {.records = records};
+    for (char *record; (record = next_record(&walk));) {
         /* The last test is for a liburcu or a glibc that keeps the records elsewhere. */
         if (record != own_record() && PEEK(FIELD(record, ctr)) & PLUGREG_DEPTH_MASK_ &&
             lacks(FIELD(record, tid), record) && !lacks(pthread_self(), own_record()))

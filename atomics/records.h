@@ -31,15 +31,16 @@ void records_stamp_all(const struct records *records);
 void records_end_parents_sections(const struct records *records);
 
 /*
- * With liburcu's locks, in a child: frees the parent's records, and makes the lists and counts anew
+ * With the list's lock, in a child: frees the parent's records, and makes the lists and counts anew
  * from the others. It follows no link of a record, so a thread may have stopped anywhere in
  * liburcu.
  */
 void records_rebuild(const struct records *records);
 
 /*
- * After that: ends each section whose thread `lacks` its record, which liburcu keeps under a key
- * until the thread exits. A thread that first calls liburcu itself during a fork leaves no stamp.
+ * With the list's lock: ends each section whose thread `lacks` its record, which liburcu keeps
+ * under a key until the thread exits. A thread that first calls liburcu itself during a fork leaves
+ * no stamp.
  */
 void records_end_ownerless_sections(const struct records *records,
                                     bool (*lacks)(pthread_t thread, const void *record));

@@ -1,15 +1,21 @@
 #include "registry/base/threads.h"
 
+#include "registry/base/array.h"
+#include "registry/base/clock.h"
 #include "registry/base/whole_file.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define TASKS "/proc/self/task"
-#define TEXT_MAX ((size_t)1 << 20) /* a status lists up to 65,536 groups */
+#define STAT_MAX 4096
+#define FIELDS_BEFORE_TIMES 11 /* from the state on */
+#define NUMBER_MAX sizeof "-9223372036854775808"
 
 /* The folder has a link for each thread, and two more. */
 unsigned threads_count(void)
@@ -18,47 +24,86 @@ unsigned threads_count(void)
     return stat(TASKS, &folder) ? 0 : (unsigned)folder.st_nlink - 2;
 }
 
-bool threads_all(const char *file, bool (*test)(char *text, void *user), void *user)
+/* The text starts with "TID (NAME) STATE". */
+static bool parse_state(const char *text, struct thread_state *thread)
+{
+    const char *name = strchr(text, '(');
+    char *field = name ? strrchr(name, ')') : NULL;
+    if (!field || !field[1])
+        return false;
+    snprintf(thread->name, sizeof thread->name, "%.*s", (int)(field - name - 1), name + 1);
+    thread->letter = field[2];
+    for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
+        field = strchr(field + 1, ' ');
+    for (int i = 0; field && i < 2; i++)
+        thread->ticks += strtoull(field, &field, 10);
+    return field;
+}
+
+static bool read_state(long id, struct thread_state *thread)
+{
+    char path[sizeof TASKS "//stat" + NUMBER_MAX], *text;
+    snprintf(path, sizeof path, TASKS "/%ld/stat", id);
+    int error = whole_file_read(path, STAT_MAX, &text, &(size_t){0});
+    *thread = (struct thread_state){.id = id};
+    bool is_read = error ? error == ENOENT || error == ESRCH : parse_state(text, thread);
+    free(text);
+    return is_read;
+}
+
+bool threads_all(bool (*test)(const struct thread_state *thread, void *user), void *user)
 {
     DIR *threads = opendir(TASKS);
     bool holds = threads;
-    for (const struct dirent *entry; holds && (entry = readdir(threads));) {
-        if (*entry->d_name == '.')
-            continue;
-        char path[sizeof TASKS + 2 * sizeof entry->d_name], *text;
-        snprintf(path, sizeof path, TASKS "/%s/%s", entry->d_name, file);
-        holds = !whole_file_read(path, TEXT_MAX, &text, &(size_t){0}) && test(text, user);
-        free(text);
-    }
+    struct thread_state thread;
+    for (const struct dirent *entry; holds && (entry = readdir(threads));)
+        holds = *entry->d_name == '.' ||
+                (read_state(strtol(entry->d_name, NULL, 10), &thread) && test(&thread, user));
     if (threads)
         closedir(threads);
     return holds;
 }
 
-struct sleepers {
-    uint64_t mark;
-    unsigned awake;
+struct runners {
+    long main_thread;
+    struct thread_state *at;
+    size_t count;
 };
 
-static uint64_t number_after(const char *text, const char *label)
+static bool rests(const struct thread_state *thread)
 {
-    const char *found = strstr(text, label);
-    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+    return !thread->letter || thread->letter == 'Z' || thread->letter == 'S';
 }
 
-/* The one thread that may be awake is the caller. */
-static bool note_sleeper(char *status, void *user)
+static bool note_runner(const struct thread_state *thread, void *user)
 {
-    struct sleepers *sleepers = user;
-    if (!strstr(status, "\nState:\tS"))
-        return ++sleepers->awake == 1;
-    sleepers->mark +=
-        (number_after(status, "\nPid:") << 32) + number_after(status, "\nvoluntary_ctxt_switches:");
-    return true;
+    struct runners *runners = user;
+    if (thread->id == runners->main_thread || rests(thread))
+        return true;
+    struct thread_state *room = array_with_room(runners->at, runners->count, sizeof *room);
+    if (room)
+        (runners->at = room)[runners->count++] = *thread;
+    return room;
 }
 
-uint64_t threads_sleep_mark(void)
+/* Its two times are rounded down apart, so it takes three ticks to be sure of one. */
+static bool has_moved_on(const struct thread_state *then)
 {
-    struct sleepers sleepers = {1, 0};
-    return threads_all("status", note_sleeper, &sleepers) ? sleepers.mark : 0;
+    struct thread_state now;
+    return read_state(then->id, &now) && (rests(&now) || now.ticks >= then->ticks + 3);
+}
+
+bool threads_await_progress(int64_t deadline)
+{
+    /* Not getpid, since /proc may be that of another PID namespace. */
+    char process[NUMBER_MAX] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) < 0)
+        return false;
+    struct runners runners = {strtol(process, NULL, 10), NULL, 0};
+    bool is_on_time = threads_all(note_runner, &runners);
+    for (size_t i = 0; i < runners.count; i++)
+        while (is_on_time && !has_moved_on(&runners.at[i]))
+            is_on_time = clock_pause_before(deadline);
+    free(runners.at);
+    return is_on_time;
 }

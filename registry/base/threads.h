@@ -8,13 +8,20 @@
 /* 0 without /proc. */
 unsigned threads_count(void);
 
-/* Whether `test` holds for the text of this file of every thread. False if one cannot be read. */
-bool threads_all(const char *file, bool (*test)(char *text, void *user), void *user);
+struct thread_state {
+    long id;
+    char name[16];
+    char letter;    /* of its state, as ps shows it; 0 if the thread is gone */
+    uint64_t ticks; /* of CPU time */
+};
+
+/* Whether `test` holds for every thread. False if they cannot be read. */
+bool threads_all(bool (*test)(const struct thread_state *thread, void *user), void *user);
 
 /*
- * 0 unless all other threads are asleep. Two calls give the same number only if those slept all the
- * time in between.
+ * On the main thread: waits until each other thread has slept, ended or run for a whole tick. It
+ * has then left any short stretch of code that it was in. False at the deadline, or without /proc.
  */
-uint64_t threads_sleep_mark(void);
+bool threads_await_progress(int64_t deadline);
 
 #endif

@@ -174,8 +174,11 @@ static void before_fork(void)
 
 static void after_fork_in_child(void)
 {
+    /* Each copy restores the cancel state that it found, and only the leader found the host's. */
+    cancellation_defer();
     for (size_t i = 0, copies = forking_copies; i < copies; i++)
         steps_of(i)->end_in_child();
+    cancellation_allow();
 }
 
 void process_join_forks(void)

@@ -9,6 +9,7 @@
  */
 #include "registry/process/held_locks.h"
 
+#include "registry/base/clock.h"
 #include "registry/base/object.h"
 #include "registry/base/threads.h"
 #include "registry/process/process.h"
@@ -92,32 +93,42 @@ enum lock_look held_locks_look_at(const pthread_mutex_t *place)
     return owner && users ? LOOKS_HELD : LOOKS_HALF_TAKEN;
 }
 
-static enum lock_fate fate_by_owner(const pthread_mutex_t *mutex)
+/*
+ * To glibc any word above 1 says that others wait, and it writes only 0, 1 and 2. So the word stays
+ * WATCHED only while one holder keeps the mutex.
+ */
+#define WATCHED 3
+
+bool held_locks_outlasts_threads(pthread_mutex_t *mutex, int owner, int64_t deadline)
 {
-    if (!PEEK(mutex->__data.__lock))
-        return LOCK_IS_IN_ORDER;
-    int owner = held_locks_owner(mutex);
-    if (!owner)
-        return LOCK_IS_IN_DOUBT;
-    /* The second look is for an owner that has let go and ended since the first. */
-    return syscall(SYS_tgkill, getpid(), owner, 0) && errno == ESRCH &&
-                   held_locks_owner(mutex) == owner
-               ? LOCK_IS_ORPHAN
-               : LOCK_IS_IN_ORDER;
+    int word = PEEK(mutex->__data.__lock);
+    if (!word || !__atomic_compare_exchange_n(&mutex->__data.__lock, &word, WATCHED, false,
+                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return false;
+    /* Twice, since a holder names no owner both just after taking it and just before dropping it.
+     */
+    for (int round = 0; round < 2; round++)
+        if (!threads_await_progress(deadline) || held_locks_owner(mutex) != owner ||
+            PEEK(mutex->__data.__lock) != WATCHED)
+            return false;
+    return true;
 }
 
-/* No thread sleeps between taking a lock and noting that it has, or the reverse. */
-enum lock_fate held_locks_fate(const pthread_mutex_t *mutex)
+enum lock_fate held_locks_fate(pthread_mutex_t *mutex, int64_t deadline)
 {
-    enum lock_fate fate = fate_by_owner(mutex);
-    uint64_t mark = fate == LOCK_IS_IN_DOUBT ? threads_sleep_mark() : 0;
-    if (!mark)
-        return fate;
-    fate = fate_by_owner(mutex);
-    return fate == LOCK_IS_IN_DOUBT && mark == threads_sleep_mark() ? LOCK_IS_ORPHAN : fate;
+    do {
+        int owner = held_locks_owner(mutex);
+        if (!PEEK(mutex->__data.__lock) || (owner && !syscall(SYS_tgkill, getpid(), owner, 0)))
+            return LOCK_IS_IN_ORDER;
+        /* The second look is for an owner that has let go and ended since the first. */
+        if (owner ? errno == ESRCH && held_locks_owner(mutex) == owner
+                  : held_locks_outlasts_threads(mutex, 0, deadline))
+            return LOCK_IS_ORPHAN;
+    } while (clock_pause_before(deadline));
+    return LOCK_IS_IN_DOUBT;
 }
 
-void held_locks_adopt_orphan(pthread_mutex_t *mutex)
+void held_locks_adopt(pthread_mutex_t *mutex)
 {
     mutex->__data.__owner = held_locks_own_name();
     mutex->__data.__nusers = 1;

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Lists up to `room` mutexes of this kind in the object's own data, and returns their number. */
 size_t held_locks_find(const struct dl_phdr_info *object, int kind, pthread_mutex_t **found,
@@ -26,15 +27,21 @@ enum lock_look {
 };
 enum lock_look held_locks_look_at(const pthread_mutex_t *place);
 
+/*
+ * In a new child: whether one holder keeps a plain mutex under that name, which may be 0, while
+ * every thread moves on. Then it is not just passing through a short stretch of code.
+ */
+bool held_locks_outlasts_threads(pthread_mutex_t *mutex, int owner, int64_t deadline);
+
 /* In a new child: what has become of a plain mutex. */
 enum lock_fate {
     LOCK_IS_IN_ORDER, /* free, or held by a thread that lives */
     LOCK_IS_ORPHAN,   /* held by a thread of the parent */
-    LOCK_IS_IN_DOUBT  /* half taken, and a thread that is awake may have done that; ask again */
+    LOCK_IS_IN_DOUBT  /* that could not be told by the deadline */
 };
-enum lock_fate held_locks_fate(const pthread_mutex_t *mutex);
+enum lock_fate held_locks_fate(pthread_mutex_t *mutex, int64_t deadline);
 
-/* Makes this thread the holder. */
-void held_locks_adopt_orphan(pthread_mutex_t *mutex);
+/* Makes this thread the holder of what was held in the parent. */
+void held_locks_adopt(pthread_mutex_t *mutex);
 
 #endif

@@ -11,6 +11,8 @@
 
 #include <plugreg/read.h>
 
+#include <unistd.h>
+
 /*
  * A grace period of the host's own keeps the locks while it waits, perhaps for this very fork. So a
  * wait gives up once no period has ended for a while, and in the end even if they keep ending.
@@ -18,7 +20,9 @@
 #define STUCK_MS 800
 #define STARVED_MS 5000
 #define GLANCE_MS 10
-#define DOUBT_PAUSE_NS 200000
+
+/* How long a child may take to tell its own threads' locks from the parent's. */
+#define MEND_MS 2000
 
 /* As the parent's mutexes name it. Under the writer lock. */
 static int forking_thread;
@@ -70,59 +74,81 @@ void liburcu_fork_begin(void)
 void liburcu_fork_prepare_locked(void)
 {
     forking_thread = held_locks_own_name();
-    if (is_our_concern() && known_records())
-        records_stamp_all(known_records());
+    if (!is_our_concern() || !known_records())
+        return;
+    liburcu_note_third_lock();
+    records_stamp_all(known_records());
 }
 
-static enum lock_fate await_fate(const pthread_mutex_t *lock, bool is_alone)
+static enum lock_fate fate_of(pthread_mutex_t *lock, bool is_alone)
 {
-    if (is_alone)
-        return held_locks_look_at(lock) == LOOKS_FREE ? LOCK_IS_IN_ORDER : LOCK_IS_ORPHAN;
-    int64_t deadline = clock_after_ms(STUCK_MS);
-    enum lock_fate fate;
-    while ((fate = held_locks_fate(lock)) == LOCK_IS_IN_DOUBT && clock_now() < deadline)
-        nanosleep(&(struct timespec){0, DOUBT_PAUSE_NS}, NULL);
-    return fate;
+    if (!is_alone)
+        return held_locks_fate(lock, clock_after_ms(MEND_MS));
+    return held_locks_look_at(lock) == LOOKS_FREE ? LOCK_IS_IN_ORDER : LOCK_IS_ORPHAN;
 }
 
-enum takeover {
-    TAKEN,
-    LEFT_TO_THE_LIVING, /* a thread of the child is in liburcu, and none of the parent's was */
-    FAILED
+struct takeover {
+    bool is_orphan[LIBURCU_LOCKS], is_taken[LIBURCU_LOCKS];
 };
 
-static enum takeover take_locks_over(bool is_alone)
+static void drop_taken(const struct takeover *takeover)
+{
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        if (takeover->is_taken[i])
+            pthread_mutex_unlock(liburcu_parts()->locks[i]);
+}
+
+/*
+ * Gets the lock of the list, and that of grace periods unless a thread of the child keeps it. Which
+ * is which shows only then, since nobody keeps the first for long. False leaves the orphans locked.
+ */
+static bool take_list(struct takeover *takeover)
 {
     pthread_mutex_t *const *locks = liburcu_parts()->locks;
-    enum lock_fate fates[LIBURCU_LOCKS];
-    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-        if ((fates[i] = await_fate(locks[i], is_alone)) == LOCK_IS_IN_DOUBT)
-            return FAILED;
-    if (fates[0] != LOCK_IS_ORPHAN && fates[1] != LOCK_IS_ORPHAN)
-        return liburcu_take_locks(0, 0) ? TAKEN : LEFT_TO_THE_LIVING;
-    struct timespec until = clock_date_after_ms(STUCK_MS);
-    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-        if (fates[i] == LOCK_IS_ORPHAN)
-            held_locks_adopt_orphan(locks[i]);
-        else if (pthread_mutex_timedlock(locks[i], &until))
-            return FAILED;
-    return TAKEN;
+    int64_t deadline = clock_after_ms(MEND_MS);
+    do {
+        bool *is_taken = takeover->is_taken;
+        for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+            is_taken[i] = takeover->is_orphan[i] || !pthread_mutex_trylock(locks[i]);
+        pthread_mutex_t *other = locks[is_taken[0]];
+        /* The threads of a new PID namespace may have the ids of the parent's, and so seem to hold
+         * it. */
+        if (is_taken[0] == is_taken[1]
+                ? is_taken[0]
+                : getpid() != 1 &&
+                      held_locks_outlasts_threads(other, held_locks_owner(other), deadline))
+            return true;
+        for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+            is_taken[i] &= !takeover->is_orphan[i];
+        drop_taken(takeover);
+    } while (clock_pause_before(deadline));
+    return false;
 }
 
 /* A handler that ran before ours may have started threads, whose records must stay. */
 static bool mend_child(const struct records *records, bool is_alone)
 {
-    /* This comes first, since one of those may hold the locks and wait for these sections. */
+    /* This comes first, since one of those may hold a lock and wait for these sections. */
     records_end_parents_sections(records);
-    enum takeover outcome = take_locks_over(is_alone);
-    if (outcome != TAKEN)
-        return outcome == LEFT_TO_THE_LIVING;
-    records_rebuild(records);
+    struct takeover takeover;
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++) {
+        enum lock_fate fate = fate_of(liburcu_parts()->locks[i], is_alone);
+        if (fate == LOCK_IS_IN_DOUBT)
+            return false;
+        if ((takeover.is_orphan[i] = fate == LOCK_IS_ORPHAN))
+            held_locks_adopt(liburcu_parts()->locks[i]);
+    }
+    if (!take_list(&takeover))
+        return false;
+    /* A grace period of the child's has the list on its stack, unless an orphan has kept it out. */
+    if ((takeover.is_taken[0] && takeover.is_taken[1]) || takeover.is_orphan[0] ||
+        takeover.is_orphan[1])
+        records_rebuild(records);
     if (is_alone) {
         sections_forget_other_threads();
     } else {
         records_end_ownerless_sections(records, thread_keys_lack);
-        liburcu_drop_locks();
+        drop_taken(&takeover);
     }
     return true;
 }
@@ -132,8 +158,12 @@ static bool settle_child(bool is_alone)
     pthread_mutex_t *const *locks = liburcu_parts()->locks;
     if (!locks[0] || !locks[1])
         return false;
-    if (held_locks_owner(locks[0]) == forking_thread)
-        return true; /* liburcu's own handler comes later */
+    /* liburcu's own handler comes later, perhaps only after another fork. */
+    if (held_locks_owner(locks[0]) == forking_thread) {
+        for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+            held_locks_adopt(locks[i]);
+        return true;
+    }
     if (known_records())
         return mend_child(known_records(), is_alone);
     /* Without the records only liburcu can forget the parent's threads, and it mends nothing. */
@@ -151,9 +181,9 @@ static bool settle_child(bool is_alone)
 static void free_third_lock(pthread_mutex_t *place, bool is_alone)
 {
     if (!place || held_locks_look_at(place) == LOOKS_LIKE_NO_LOCK ||
-        await_fate(place, is_alone) == LOCK_IS_IN_ORDER)
+        fate_of(place, is_alone) == LOCK_IS_IN_ORDER)
         return;
-    held_locks_adopt_orphan(place);
+    held_locks_adopt(place);
     pthread_mutex_unlock(place);
 }
 

@@ -8,6 +8,8 @@
 
 #include <plugreg/read.h>
 
+#include <string.h>
+
 /* Written only at load. */
 static struct dl_phdr_info liburcu;
 static struct liburcu_parts own_parts, *parts = &own_parts;
@@ -31,8 +33,8 @@ struct liburcu_parts *liburcu_parts(void)
 
 /*
  * No call returns with the third lock held, so it cannot be found like the others. But liburcu
- * defines the three in a row, and compilers space them evenly. The other side of the pair has
- * padding, or variables that are not zero and so look like no mutex.
+ * defines the three in a row, and compilers space them evenly. The other side of the pair may look
+ * like a free mutex too, which does no harm.
  */
 static pthread_mutex_t *mutex_beyond(const pthread_mutex_t *far, pthread_mutex_t *near)
 {
@@ -43,18 +45,21 @@ static pthread_mutex_t *mutex_beyond(const pthread_mutex_t *far, pthread_mutex_t
     return look == LOOKS_FREE || look == LOOKS_HELD ? place : NULL;
 }
 
+void liburcu_note_third_lock(void)
+{
+    for (size_t i = 0; i < LIBURCU_LOCKS && parts->locks[0]; i++)
+        if (!parts->beside[i])
+            parts->beside[i] = mutex_beyond(parts->locks[!i], parts->locks[i]);
+}
+
 bool liburcu_note_own_locks(void)
 {
     pthread_mutex_t *found[LIBURCU_LOCKS];
     if (held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, found, LIBURCU_LOCKS) != LIBURCU_LOCKS)
         return false;
-    /* The third lock may have been half taken at an earlier look. */
-    bool needs_third = !parts->beside[0] && !parts->beside[1];
-    for (size_t i = 0; i < LIBURCU_LOCKS; i++) {
-        if (!parts->locks[i])
-            parts->locks[i] = found[i];
-        if (needs_third)
-            parts->beside[i] = mutex_beyond(found[!i], found[i]);
+    if (!parts->locks[0]) {
+        memcpy(parts->locks, found, sizeof found);
+        liburcu_note_third_lock();
     }
     return true;
 }

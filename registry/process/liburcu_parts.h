@@ -33,6 +33,8 @@ const struct liburcu_parts *liburcu_parts_seek(void);
 
 /* Whether this thread holds the locks of liburcu's fork handlers; if so, notes their places. */
 bool liburcu_note_own_locks(void);
+/* Looks again, since that lock cannot be told while it is half taken. Under the writer lock. */
+void liburcu_note_third_lock(void);
 
 /*
  * Takes both locks, which must be known, or neither. Their order is not known, so it waits only for

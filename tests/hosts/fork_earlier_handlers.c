@@ -1,7 +1,6 @@
 /* Fork handlers from before plugreg was loaded. They run after ours, but in a child before. */
 #include "tests/hosts/forking.h"
 
-#include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -155,24 +154,9 @@ static void nor_is_it_in_a_host_with_many_keys(void)
     nor_is_one_of_the_hosts();
 }
 
-static int real_root;
-
-static void hide_proc(void)
-{
-    assert_int_equal(chroot(scratch(".")), 0);
-}
-
-static void show_proc(void)
-{
-    assert_true(!fchdir(real_root) && !chroot("."));
-}
-
 static void nor_is_it_where_there_is_no_proc(void)
 {
-    if (chroot("/"))
-        scenario_skip("it needs chroot");
-    real_root = open("/", O_PATH | O_CLOEXEC);
-    pthread_atfork(NULL, NULL, hide_proc);
+    hide_proc_in_children();
     run_after(NULL, start_a_reader_of_the_hosts);
     pthread_atfork(NULL, NULL, show_proc);
     fork_and_retry(wait_for_the_newcomer, true);
@@ -245,6 +229,15 @@ static void so_does_one_of_the_hosts(void)
     fork_and_release_the_newcomer();
 }
 
+/* The handlers of liburcu's call_rcu start such a thread. */
+static void so_does_it_under_an_early_grace_period(void)
+{
+    run_after(start_a_reader_of_the_hosts, start_a_period_of_the_hosts);
+    fork_and_retry(join_the_newcomer, false);
+    resume();
+    crew_join(newcomer);
+}
+
 static void so_does_it_in_a_host_with_many_keys(void)
 {
     take_many_keys();
@@ -305,6 +298,7 @@ int main(int argc, char **argv)
         SCENARIO(an_early_grace_period_gets_past_the_parents_sections),
         SCENARIO(a_section_that_began_during_the_fork_ends_in_the_child),
         SCENARIO(so_does_one_of_the_hosts),
+        SCENARIO(so_does_it_under_an_early_grace_period),
         SCENARIO(so_does_it_in_a_host_with_many_keys),
         SCENARIO(so_does_it_in_a_child_with_one_thread),
         SCENARIO(so_does_it_on_a_stack_of_the_hosts_making),

@@ -88,6 +88,32 @@ static void the_host_installs_liburcus_handlers_during_a_grace_period(void)
     use_net_fully();
 }
 
+static void fork_twice_between_the_handlers(void)
+{
+    action *in_the_child = function_of(URCU_ALONE, "urcu_bp_after_fork_child");
+    action *in_the_parent = function_of(URCU_ALONE, "urcu_bp_after_fork_parent");
+    function_of(URCU_ALONE, "urcu_bp_before_fork")();
+    pid_t child = fork();
+    if (child) {
+        in_the_parent();
+        child_join(child);
+    } else if ((child = fork())) {
+        child_join(child);
+        _exit(0);
+    } else {
+        in_the_child();
+        be_a_whole_child();
+    }
+}
+
+/* As a daemon does, here on a thread that has not read. */
+static void the_host_calls_liburcus_handlers_around_two_forks(void)
+{
+    need_children_to_write();
+    transport_run();
+    crew_join(crew_start(1, fork_twice_between_the_handlers));
+}
+
 /* As lttng-ust does without its fork wrapper. The reader is in its section at the fork. */
 static void a_library_imports_the_handlers_and_never_calls_them(void)
 {
@@ -226,6 +252,20 @@ static void handlers_installed_between_two_copies_may_do_anything(void)
     fork_a_whole_child();
 }
 
+static void find_cancellation_enabled(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &state);
+    _exit(state != PTHREAD_CANCEL_ENABLE);
+}
+
+static void the_child_of_two_copies_can_be_cancelled(void)
+{
+    transport_run_from(SHARED_TRANSPORT);
+    transport_run_from(STATIC_TRANSPORT);
+    in_child(find_cancellation_enabled);
+}
+
 /* As in a wheel, which brings its libraries under names of their own. */
 static const char *transport_with_own_liburcu(void)
 {
@@ -327,6 +367,7 @@ int main(int argc, char **argv)
         SCENARIO(the_host_finds_liburcus_handlers_with_dlsym),
         SCENARIO(the_host_wraps_the_handlers_that_dlsym_found),
         SCENARIO(the_host_installs_liburcus_handlers_during_a_grace_period),
+        SCENARIO(the_host_calls_liburcus_handlers_around_two_forks),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
         SCENARIO(a_child_is_whole_though_the_hosts_grace_period_is_stuck),
         SCENARIO(only_a_first_fork_gives_up_on_it_if_the_host_used_liburcu_first),
@@ -335,6 +376,7 @@ int main(int argc, char **argv)
         SCENARIO(a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork),
         SCENARIO(handlers_installed_after_ours_may_write),
         SCENARIO(handlers_installed_between_two_copies_may_do_anything),
+        SCENARIO(the_child_of_two_copies_can_be_cancelled),
         SCENARIO(a_handler_between_copies_on_two_liburcus_finds_both_ready),
         SCENARIO(forks_that_queue_for_long_all_give_whole_children),
         SCENARIO(a_copy_that_is_loaded_while_a_fork_waits_takes_part),

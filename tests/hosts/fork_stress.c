@@ -85,12 +85,17 @@ static void two_copies(void)
     stress();
 }
 
-static void two_copies_on_one_core(void)
+static void use_one_core(void)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+}
+
+static void two_copies_on_one_core(void)
+{
+    use_one_core();
     two_copies();
 }
 
@@ -130,10 +135,22 @@ static void two_copies_beside_the_hosts_own_grace_periods(void)
     crew_join(host);
 }
 
-static void the_same_with_a_handler_that_starts_a_thread(void)
+static void start_a_grace_period(void)
 {
-    pthread_atfork(NULL, NULL, start_an_idle_thread);
+    crew_start(1, use_liburcu);
+    sched_yield();
+}
+
+static void the_same_with_a_handler_that_starts_one(void)
+{
+    pthread_atfork(NULL, NULL, start_a_grace_period);
     two_copies_beside_the_hosts_own_grace_periods();
+}
+
+static void the_same_on_one_core(void)
+{
+    use_one_core();
+    the_same_with_a_handler_that_starts_one();
 }
 
 int main(int argc, char **argv)
@@ -149,7 +166,8 @@ int main(int argc, char **argv)
         SCENARIO(two_copies_around_the_hosts_handlers),
         SCENARIO(two_copies_after_the_hosts_handlers_on_one_core),
         SCENARIO(two_copies_beside_the_hosts_own_grace_periods),
-        SCENARIO(the_same_with_a_handler_that_starts_a_thread),
+        SCENARIO(the_same_with_a_handler_that_starts_one),
+        SCENARIO(the_same_on_one_core),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

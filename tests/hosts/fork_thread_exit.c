@@ -8,6 +8,8 @@
 static _Thread_local unsigned locks_until_stall;
 static unsigned stalls_in_lock = 2;
 static bool hides_owner;
+static action *wait_in_lock = stall;
+static pthread_mutex_t *stalled_lock;
 
 /* Stands in for libc's. */
 int pthread_mutex_lock(pthread_mutex_t *mutex)
@@ -21,7 +23,8 @@ int pthread_mutex_lock(pthread_mutex_t *mutex)
             mutex->__data.__owner = 0;
             mutex->__data.__nusers = 0;
         }
-        stall();
+        stalled_lock = mutex;
+        wait_in_lock();
         mutex->__data.__nusers = 1;
     }
     return error;
@@ -107,13 +110,72 @@ static void so_is_one_that_waits_for_the_list_with_no_owner_noted(void)
     a_child_has_new_threads_and_exits();
 }
 
+static void start_a_grace_period(void)
+{
+    newcomer = crew_start_waiting(1, function_of(URCU_ALONE, "urcu_bp_synchronize_rcu"));
+}
+
+static void so_is_one_that_waits_for_it_in_a_grace_period(void)
+{
+    stalls_in_lock = 1;
+    pthread_atfork(NULL, NULL, start_a_grace_period);
+    transport_open();
+    library_open(URCU_ALONE);
+    pthread_atfork(NULL, NULL, join_the_reader);
+    a_child_has_new_threads_and_exits();
+}
+
 static void spin(void)
 {
 }
 
-static void start_a_thread_that_never_sleeps(void)
+static void doze(void)
+{
+    sleep_ms(1);
+}
+
+static void start_restless_threads(void)
 {
     crew_repeat(1, spin);
+    crew_repeat(32, doze);
+}
+
+static void restless_threads_are_not_taken_for_its_holder(void)
+{
+    stalls_in_lock = 1;
+    hides_owner = true;
+    pthread_atfork(NULL, NULL, start_restless_threads);
+    a_child_has_new_threads_and_exits();
+}
+
+/* Like a thread that has lost its core, one in vfork neither runs nor sleeps in the usual way. */
+static void lose_the_core(void)
+{
+    raise_event(EVENT_COUNT);
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (!child) {
+        usleep(300000); /* NOLINT(clang-analyzer-unix.Vfork) */
+        _exit(0);
+    }
+    assert_int_not_equal(stalled_lock->__data.__lock, 0);
+    assert_int_equal(stalled_lock->__data.__owner, 0);
+}
+
+static void start_a_leaver(void)
+{
+    newcomer = crew_start(1, read_and_exit);
+    assert_eventually(raised(EVENT_COUNT));
+}
+
+static void a_lock_that_a_thread_of_the_child_has_half_taken_stays_its(void)
+{
+    stalls_in_lock = 1;
+    hides_owner = true;
+    wait_in_lock = lose_the_core;
+    pthread_atfork(NULL, NULL, start_a_leaver);
+    transport_run();
+    pthread_atfork(NULL, NULL, join_the_reader);
+    in_child(read_in_a_new_thread_and_exit);
 }
 
 static void be_told(void)
@@ -124,12 +186,34 @@ static void be_told(void)
     _exit(0);
 }
 
-static void a_lock_that_a_running_thread_may_hold_is_not_taken_from_it(void)
+static void without_proc_a_child_cannot_tell_and_says_so(void)
 {
     stalls_in_lock = 1;
     hides_owner = true;
-    pthread_atfork(NULL, NULL, start_a_thread_that_never_sleeps);
+    hide_proc_in_children();
+    transport_open();
+    pthread_atfork(NULL, NULL, show_proc);
     fork_beside_a_leaver(be_told);
+}
+
+static void use_liburcu_and_exit(void)
+{
+    function_of(URCU_ALONE, "use_liburcu")();
+    locks_until_stall = 2;
+}
+
+static void a_lock_that_was_half_taken_at_load_is_found_at_the_fork(void)
+{
+    struct crew *leaver = crew_start(1, use_liburcu_and_exit);
+    await_stall();
+    resume();
+    crew_join(leaver);
+    function_of(URCU_ALONE, "use_liburcu")();
+    stalled_lock->__data.__lock = 1;
+    transport_open();
+    stalled_lock->__data.__lock = 0;
+    in_child(leave_at_once);
+    a_child_has_new_threads_and_exits();
 }
 
 int main(int argc, char **argv)
@@ -141,7 +225,11 @@ int main(int argc, char **argv)
         SCENARIO(so_does_one_beside_the_hosts_handlers),
         SCENARIO(a_thread_that_already_waits_for_the_lock_is_woken),
         SCENARIO(so_is_one_that_waits_for_the_list_with_no_owner_noted),
-        SCENARIO(a_lock_that_a_running_thread_may_hold_is_not_taken_from_it),
+        SCENARIO(so_is_one_that_waits_for_it_in_a_grace_period),
+        SCENARIO(restless_threads_are_not_taken_for_its_holder),
+        SCENARIO(a_lock_that_a_thread_of_the_child_has_half_taken_stays_its),
+        SCENARIO(without_proc_a_child_cannot_tell_and_says_so),
+        SCENARIO(a_lock_that_was_half_taken_at_load_is_found_at_the_fork),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

@@ -2,6 +2,7 @@
 
 #include "registry/base/clock.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -85,6 +86,26 @@ static void do_nothing(void)
 void start_an_idle_thread(void)
 {
     crew_start(1, do_nothing);
+}
+
+static int real_root;
+
+static void hide_proc(void)
+{
+    assert_int_equal(chroot(scratch(".")), 0);
+}
+
+void hide_proc_in_children(void)
+{
+    if (chroot("/"))
+        scenario_skip("it needs chroot");
+    real_root = open("/", O_PATH | O_CLOEXEC);
+    pthread_atfork(NULL, NULL, hide_proc);
+}
+
+void show_proc(void)
+{
+    assert_true(!fchdir(real_root) && !chroot("."));
 }
 
 void find_the_section_open(void)

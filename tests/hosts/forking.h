@@ -30,6 +30,10 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork);
 /* For a child's handler, as of a library that keeps a pool of threads. */
 void start_an_idle_thread(void);
 
+/* The first installs a child's handler, and the second undoes what that did. */
+void hide_proc_in_children(void);
+void show_proc(void);
+
 /* For a thread beside one that has swapped inside a section. A grace period then waits for that. */
 void find_the_section_open(void);
 
