@@ -87,42 +87,44 @@ static enum lock_fate fate_of(pthread_mutex_t *lock, bool is_alone)
     return held_locks_look_at(lock) == LOOKS_FREE ? LOCK_IS_IN_ORDER : LOCK_IS_ORPHAN;
 }
 
-struct takeover {
-    bool is_orphan[LIBURCU_LOCKS], is_taken[LIBURCU_LOCKS];
-};
+/* Sets of the two locks, with a bit for each. */
+#define BOTH_LOCKS 3U
 
-static void drop_taken(const struct takeover *takeover)
+static void drop_locks(unsigned set)
 {
     for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-        if (takeover->is_taken[i])
+        if (set >> i & 1)
             pthread_mutex_unlock(liburcu_parts()->locks[i]);
 }
 
 /*
- * Gets the lock of the list, and that of grace periods unless a thread of the child keeps it. Which
- * is which shows only then, since nobody keeps the first for long. False leaves the orphans locked.
+ * That is how the two are told apart, since nobody keeps the list's for long. But in a new PID
+ * namespace an orphan may name a living thread.
  */
-static bool take_list(struct takeover *takeover)
+static bool is_held_for_a_period(pthread_mutex_t *lock, int64_t deadline)
+{
+    return getpid() != 1 && held_locks_outlasts_threads(lock, held_locks_owner(lock), deadline);
+}
+
+/*
+ * Gives the set that this thread then has: both, or only the list's while a thread of the child
+ * runs a grace period. On failure it is empty, and the orphans stay locked.
+ */
+static unsigned take_list(unsigned orphans)
 {
     pthread_mutex_t *const *locks = liburcu_parts()->locks;
     int64_t deadline = clock_after_ms(MEND_MS);
     do {
-        bool *is_taken = takeover->is_taken;
+        unsigned taken = orphans;
         for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-            is_taken[i] = takeover->is_orphan[i] || !pthread_mutex_trylock(locks[i]);
-        pthread_mutex_t *other = locks[is_taken[0]];
-        /* The threads of a new PID namespace may have the ids of the parent's, and so seem to hold
-         * it. */
-        if (is_taken[0] == is_taken[1]
-                ? is_taken[0]
-                : getpid() != 1 &&
-                      held_locks_outlasts_threads(other, held_locks_owner(other), deadline))
-            return true;
-        for (size_t i = 0; i < LIBURCU_LOCKS; i++)
-            is_taken[i] &= !takeover->is_orphan[i];
-        drop_taken(takeover);
+            if (!pthread_mutex_trylock(locks[i]))
+                taken |= 1U << i;
+        if (taken == BOTH_LOCKS ||
+            (taken && is_held_for_a_period(locks[taken == 1 ? 1 : 0], deadline)))
+            return taken;
+        drop_locks(taken & ~orphans);
     } while (clock_pause_before(deadline));
-    return false;
+    return 0;
 }
 
 /* A handler that ran before ours may have started threads, whose records must stay. */
@@ -130,25 +132,27 @@ static bool mend_child(const struct records *records, bool is_alone)
 {
     /* This comes first, since one of those may hold a lock and wait for these sections. */
     records_end_parents_sections(records);
-    struct takeover takeover;
+    unsigned orphans = 0;
     for (size_t i = 0; i < LIBURCU_LOCKS; i++) {
         enum lock_fate fate = fate_of(liburcu_parts()->locks[i], is_alone);
         if (fate == LOCK_IS_IN_DOUBT)
             return false;
-        if ((takeover.is_orphan[i] = fate == LOCK_IS_ORPHAN))
+        if (fate == LOCK_IS_ORPHAN) {
             held_locks_adopt(liburcu_parts()->locks[i]);
+            orphans |= 1U << i;
+        }
     }
-    if (!take_list(&takeover))
+    unsigned taken = take_list(orphans);
+    if (!taken)
         return false;
     /* A grace period of the child's has the list on its stack, unless an orphan has kept it out. */
-    if ((takeover.is_taken[0] && takeover.is_taken[1]) || takeover.is_orphan[0] ||
-        takeover.is_orphan[1])
+    if (taken == BOTH_LOCKS || orphans)
         records_rebuild(records);
     if (is_alone) {
         sections_forget_other_threads();
     } else {
         records_end_ownerless_sections(records, thread_keys_lack);
-        drop_taken(&takeover);
+        drop_locks(taken);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #include "tests/hosts/forking.h"
 
 #include <dlfcn.h>
+#include <sched.h>
 #include <unistd.h>
 
 /* An exiting thread takes the lock of the readers' list, and then that of the count of users. */
@@ -196,6 +197,27 @@ static void without_proc_a_child_cannot_tell_and_says_so(void)
     fork_beside_a_leaver(be_told);
 }
 
+/* The first thread that starts in a new PID namespace has the id 2. */
+static void stall_as_thread_2(void)
+{
+    stalled_lock->__data.__owner = 2;
+    stall();
+}
+
+static void enter_a_pid_namespace(void)
+{
+    if (unshare(CLONE_NEWPID))
+        scenario_skip("it needs a PID namespace");
+}
+
+static void nor_can_one_whose_thread_has_the_holders_id(void)
+{
+    stalls_in_lock = 1;
+    wait_in_lock = stall_as_thread_2;
+    pthread_atfork(enter_a_pid_namespace, NULL, start_an_idle_thread);
+    fork_beside_a_leaver(be_told);
+}
+
 static void use_liburcu_and_exit(void)
 {
     function_of(URCU_ALONE, "use_liburcu")();
@@ -229,6 +251,7 @@ int main(int argc, char **argv)
         SCENARIO(restless_threads_are_not_taken_for_its_holder),
         SCENARIO(a_lock_that_a_thread_of_the_child_has_half_taken_stays_its),
         SCENARIO(without_proc_a_child_cannot_tell_and_says_so),
+        SCENARIO(nor_can_one_whose_thread_has_the_holders_id),
         SCENARIO(a_lock_that_was_half_taken_at_load_is_found_at_the_fork),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
