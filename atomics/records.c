@@ -170,6 +170,20 @@ void records_end_parents_sections(const struct records *records)
             __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
 }
 
+static bool is_in_section(char *record)
+{
+    return PEEK(FIELD(record, ctr)) & PLUGREG_DEPTH_MASK_;
+}
+
+bool records_have_unstamped_sections(const struct records *records)
+{
+    struct walk walk = {.records = records};
+    for (char *record; (record = next_record(&walk));)
+        if (PEEK(FIELD(record, alloc)) > 0 && is_in_section(record))
+            return true;
+    return false;
+}
+
 static void rebuild_chunk(const struct records *records, struct chunk *chunk, int own)
 {
     char *record;
@@ -205,8 +219,8 @@ void records_end_ownerless_sections(const struct records *records,
     struct walk walk = {.records = records};
     for (char *record; (record = next_record(&walk));) {
         /* The last test is for a liburcu or a glibc that keeps the records elsewhere. */
-        if (record != own_record() && PEEK(FIELD(record, ctr)) & PLUGREG_DEPTH_MASK_ &&
-            lacks(FIELD(record, tid), record) && !lacks(pthread_self(), own_record()))
+        if (record != own_record() && is_in_section(record) && lacks(FIELD(record, tid), record) &&
+            !lacks(pthread_self(), own_record()))
             __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
     }
 }

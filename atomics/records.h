@@ -29,6 +29,7 @@ bool records_try_chunks(struct records *records, struct cds_list_head *head);
 void records_stamp_own(void);
 void records_stamp_all(const struct records *records);
 void records_end_parents_sections(const struct records *records);
+bool records_have_unstamped_sections(const struct records *records);
 
 /*
  * With the list's lock, in a child: frees the parent's records, and makes the lists and counts anew

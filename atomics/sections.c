@@ -10,9 +10,13 @@
 #include <plugreg/read.h>
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /*
  * ThreadSanitizer cannot see membarrier, so it is told that the end of each section happens before
@@ -26,6 +30,9 @@ static bool knows_counters;
 static bool counts_directly; /* sections need neither liburcu's functions nor a fence */
 static bool abandoned;
 
+/* The id of the process that is forking, or 0. */
+static int forking_process;
+
 /* The counter is the first member of liburcu's reader; check_layout tests that. */
 static unsigned long *own_counter(void)
 {
@@ -37,13 +44,34 @@ static bool untracked(void)
     return abandoned && !own_counter();
 }
 
+void sections_begin_fork(void)
+{
+    if (!abandoned)
+        __atomic_store_n(&forking_process, getpid(), __ATOMIC_RELAXED);
+}
+
+void sections_end_fork(void)
+{
+    __atomic_store_n(&forking_process, 0, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &forking_process, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+static void await_end_of_fork(void)
+{
+    for (int seen;
+         (seen = __atomic_load_n(&forking_process, __ATOMIC_ACQUIRE)) && seen != getpid();)
+        syscall(SYS_futex, &forking_process, FUTEX_WAIT_PRIVATE, seen, NULL);
+}
+
+/* Nothing is reclaimed in an abandoned process, so its new threads need not be counted. */
 static void register_thread(void)
 {
-    if (own_counter())
-        return;
     int saved_errno = errno;
-    urcu_bp_register();
-    records_stamp_own();
+    await_end_of_fork();
+    if (!abandoned) {
+        urcu_bp_register();
+        records_stamp_own();
+    }
     errno = saved_errno;
 }
 
@@ -52,11 +80,10 @@ struct plugreg_guard plugreg_read_begin_slow_(void)
     /* Without static TLS every section comes here, so this looks the counter up only once. */
     unsigned long *counter = own_counter();
     if (!PLUGREG_LIKELY_(counter)) {
-        /* Nothing is reclaimed in an abandoned process, so its new threads need not be counted. */
-        if (abandoned)
-            return (struct plugreg_guard){NULL};
         register_thread();
         counter = own_counter();
+        if (!counter)
+            return (struct plugreg_guard){NULL};
     }
     if (!counts_directly) {
         urcu_bp_read_lock();

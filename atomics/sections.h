@@ -16,6 +16,13 @@ void sections_acquire_ends(void);
 /* An address inside the liburcu that we are bound to. */
 const void *sections_liburcu_address(void);
 
+/*
+ * Between these, a first read in the child waits, since liburcu's locks may stay held for ever. One
+ * in the parent does not.
+ */
+void sections_begin_fork(void);
+void sections_end_fork(void);
+
 /* Takes liburcu's locks through its fork handlers, and so waits as long as it takes. */
 void sections_run_with_liburcus_locks(void (*work)(void));
 

@@ -1,7 +1,6 @@
 #include "registry/base/threads.h"
 
 #include "registry/base/array.h"
-#include "registry/base/clock.h"
 #include "registry/base/whole_file.h"
 
 #include <dirent.h>
@@ -10,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define TASKS "/proc/self/task"
-#define STAT_MAX 4096
+#define TEXT_MAX 4096
 #define FIELDS_BEFORE_TIMES 11 /* from the state on */
 #define NUMBER_MAX sizeof "-9223372036854775808"
 
@@ -40,11 +40,27 @@ static bool parse_state(const char *text, struct thread_state *thread)
     return field;
 }
 
+static int read_file(long id, const char *name, char **text)
+{
+    char path[sizeof TASKS "//syscall" + NUMBER_MAX];
+    snprintf(path, sizeof path, TASKS "/%ld/%s", id, name);
+    return whole_file_read(path, TEXT_MAX, text, &(size_t){0});
+}
+
+/* The text starts with the call's number and its first argument. */
+bool threads_waits_on(long id, const int *futex)
+{
+    char *text, *rest;
+    bool waits = !read_file(id, "syscall", &text) && strtol(text, &rest, 10) == SYS_futex &&
+                 strtoull(rest, NULL, 16) == (uintptr_t)futex;
+    free(text);
+    return waits;
+}
+
 static bool read_state(long id, struct thread_state *thread)
 {
-    char path[sizeof TASKS "//stat" + NUMBER_MAX], *text;
-    snprintf(path, sizeof path, TASKS "/%ld/stat", id);
-    int error = whole_file_read(path, STAT_MAX, &text, &(size_t){0});
+    char *text;
+    int error = read_file(id, "stat", &text);
     *thread = (struct thread_state){.id = id};
     bool is_read = error ? error == ENOENT || error == ESRCH : parse_state(text, thread);
     free(text);
@@ -93,17 +109,17 @@ static bool has_moved_on(const struct thread_state *then)
     return read_state(then->id, &now) && (rests(&now) || now.ticks >= then->ticks + 3);
 }
 
-bool threads_await_progress(int64_t deadline)
+bool threads_await_progress(bool (*pause_once)(void *user), void *user)
 {
     /* Not getpid, since /proc may be that of another PID namespace. */
     char process[NUMBER_MAX] = "";
     if (readlink("/proc/self", process, sizeof process - 1) < 0)
         return false;
     struct runners runners = {strtol(process, NULL, 10), NULL, 0};
-    bool is_on_time = threads_all(note_runner, &runners);
+    bool goes_on = threads_all(note_runner, &runners);
     for (size_t i = 0; i < runners.count; i++)
-        while (is_on_time && !has_moved_on(&runners.at[i]))
-            is_on_time = clock_pause_before(deadline);
+        while (goes_on && !has_moved_on(&runners.at[i]))
+            goes_on = pause_once(user);
     free(runners.at);
-    return is_on_time;
+    return goes_on;
 }

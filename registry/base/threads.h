@@ -18,10 +18,14 @@ struct thread_state {
 /* Whether `test` holds for every thread. False if they cannot be read. */
 bool threads_all(bool (*test)(const struct thread_state *thread, void *user), void *user);
 
+/* Whether that thread is seen to be blocked on this futex. */
+bool threads_waits_on(long id, const int *futex);
+
 /*
  * On the main thread: waits until each other thread has slept, ended or run for a whole tick. It
- * has then left any short stretch of code that it was in. False at the deadline, or without /proc.
+ * has then left any short stretch of code that it was in. False without /proc, or once `pause_once`
+ * is.
  */
-bool threads_await_progress(int64_t deadline);
+bool threads_await_progress(bool (*pause_once)(void *user), void *user);
 
 #endif

@@ -1,5 +1,6 @@
 /* The fork handlers. Their waits give up, and a child that is then not whole says so. */
 #include "atomics/publish.h"
+#include "atomics/sections.h"
 #include "registry/base/cancellation.h"
 #include "registry/process/gate.h"
 #include "registry/process/grace.h"
@@ -98,10 +99,12 @@ static void lock(int64_t deadline)
     wait_for_loader_locked(deadline > soonest ? deadline : soonest);
     gate_before_fork_locked();
     liburcu_fork_prepare_locked();
+    sections_begin_fork();
 }
 
 static void end_in_parent(void)
 {
+    sections_end_fork();
     forks_waiting--;
     writer_wake_locked();
     writer_unlock();
@@ -124,6 +127,7 @@ static void end_in_child(void)
     for (const struct fork_hook *hook = hooks; hook; hook = hook->next)
         hook->reset_locked();
     grace_finish_fork_locked();
+    sections_end_fork();
     writer_unlock();
 }
 

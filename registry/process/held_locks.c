@@ -99,17 +99,33 @@ enum lock_look held_locks_look_at(const pthread_mutex_t *place)
  */
 #define WATCHED 3
 
-bool held_locks_outlasts_threads(pthread_mutex_t *mutex, int owner, int64_t deadline)
+struct watch {
+    const pthread_mutex_t *mutex;
+    int64_t deadline;
+};
+
+static bool is_unchanged(const pthread_mutex_t *mutex)
+{
+    return !held_locks_owner(mutex) && PEEK(mutex->__data.__lock) == WATCHED;
+}
+
+static bool pause_while_unchanged(void *user)
+{
+    const struct watch *watch = user;
+    return clock_pause_before(watch->deadline) && is_unchanged(watch->mutex);
+}
+
+/* Whether it stays taken with no owner while every thread moves on, so that none has it. */
+static bool stays_half_taken(pthread_mutex_t *mutex, int64_t deadline)
 {
     int word = PEEK(mutex->__data.__lock);
     if (!word || !__atomic_compare_exchange_n(&mutex->__data.__lock, &word, WATCHED, false,
                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         return false;
-    /* Twice, since a holder names no owner both just after taking it and just before dropping it.
-     */
+    /* Twice, since a holder names no owner both after it takes the mutex and before it drops it. */
+    struct watch watch = {mutex, deadline};
     for (int round = 0; round < 2; round++)
-        if (!threads_await_progress(deadline) || held_locks_owner(mutex) != owner ||
-            PEEK(mutex->__data.__lock) != WATCHED)
+        if (!threads_await_progress(pause_while_unchanged, &watch) || !is_unchanged(mutex))
             return false;
     return true;
 }
@@ -122,10 +138,18 @@ enum lock_fate held_locks_fate(pthread_mutex_t *mutex, int64_t deadline)
             return LOCK_IS_IN_ORDER;
         /* The second look is for an owner that has let go and ended since the first. */
         if (owner ? errno == ESRCH && held_locks_owner(mutex) == owner
-                  : held_locks_outlasts_threads(mutex, 0, deadline))
+                  : stays_half_taken(mutex, deadline))
             return LOCK_IS_ORPHAN;
     } while (clock_pause_before(deadline));
     return LOCK_IS_IN_DOUBT;
+}
+
+/* The second look is for a holder that let go before it came to wait. */
+bool held_locks_holder_awaits(const pthread_mutex_t *mutex, const pthread_mutex_t *own)
+{
+    int owner = held_locks_owner(mutex);
+    return owner && threads_waits_on(owner, &own->__data.__lock) &&
+           held_locks_owner(mutex) == owner;
 }
 
 void held_locks_adopt(pthread_mutex_t *mutex)

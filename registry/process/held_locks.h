@@ -27,11 +27,8 @@ enum lock_look {
 };
 enum lock_look held_locks_look_at(const pthread_mutex_t *place);
 
-/*
- * In a new child: whether one holder keeps a plain mutex under that name, which may be 0, while
- * every thread moves on. Then it is not just passing through a short stretch of code.
- */
-bool held_locks_outlasts_threads(pthread_mutex_t *mutex, int owner, int64_t deadline);
+/* Whether the holder of a plain mutex is seen to wait for one that this thread holds. */
+bool held_locks_holder_awaits(const pthread_mutex_t *mutex, const pthread_mutex_t *own);
 
 /* In a new child: what has become of a plain mutex. */
 enum lock_fate {

@@ -98,33 +98,33 @@ static void drop_locks(unsigned set)
 }
 
 /*
- * That is how the two are told apart, since nobody keeps the list's for long. But in a new PID
- * namespace an orphan may name a living thread.
- */
-static bool is_held_for_a_period(pthread_mutex_t *lock, int64_t deadline)
-{
-    return getpid() != 1 && held_locks_outlasts_threads(lock, held_locks_owner(lock), deadline);
-}
-
-/*
  * Gives the set that this thread then has: both, or only the list's while a thread of the child
- * runs a grace period. On failure it is empty, and the orphans stay locked.
+ * runs a grace period. That shows when it waits for ours, since the list's is always taken second.
+ * On failure the set is empty, and the orphans stay locked.
  */
 static unsigned take_list(unsigned orphans)
 {
     pthread_mutex_t *const *locks = liburcu_parts()->locks;
     int64_t deadline = clock_after_ms(MEND_MS);
+    unsigned taken = orphans;
     do {
-        unsigned taken = orphans;
         for (size_t i = 0; i < LIBURCU_LOCKS; i++)
             if (!pthread_mutex_trylock(locks[i]))
                 taken |= 1U << i;
-        if (taken == BOTH_LOCKS ||
-            (taken && is_held_for_a_period(locks[taken == 1 ? 1 : 0], deadline)))
+        size_t own = taken >> 1;
+        if (taken == BOTH_LOCKS || (taken && held_locks_holder_awaits(locks[!own], locks[own])))
             return taken;
-        drop_locks(taken & ~orphans);
     } while (clock_pause_before(deadline));
+    drop_locks(taken & ~orphans);
     return 0;
+}
+
+/* It is worth one of liburcu's pauses to free the parent's records, or they wait for a later fork.
+ */
+static unsigned take_both_if_soon_free(void)
+{
+    return liburcu_take_locks(2 * GLANCE_MS, 0) || liburcu_take_locks(2 * GLANCE_MS, 1) ? BOTH_LOCKS
+                                                                                        : 0;
 }
 
 /* A handler that ran before ours may have started threads, whose records must stay. */
@@ -142,9 +142,11 @@ static bool mend_child(const struct records *records, bool is_alone)
             orphans |= 1U << i;
         }
     }
-    unsigned taken = take_list(orphans);
+    /* In a new PID namespace, a stamp or a lock's owner may only seem to be the child's. */
+    bool must_mend = orphans || getpid() == 1 || records_have_unstamped_sections(records);
+    unsigned taken = must_mend ? take_list(orphans) : take_both_if_soon_free();
     if (!taken)
-        return false;
+        return !must_mend;
     /* A grace period of the child's has the list on its stack, unless an orphan has kept it out. */
     if (taken == BOTH_LOCKS || orphans)
         records_rebuild(records);

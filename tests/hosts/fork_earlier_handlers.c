@@ -1,6 +1,7 @@
 /* Fork handlers from before plugreg was loaded. They run after ours, but in a child before. */
 #include "tests/hosts/forking.h"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -117,13 +118,18 @@ static void wait_for_the_newcomer(void)
     join_the_newcomer();
 }
 
-static void a_reader_that_one_starts_is_not_forgotten(void)
+static void start_a_reader_that_meets_the_fork(void)
 {
-    run_after(NULL, start_a_reader_of_ours);
-    fork_and_retry(wait_for_the_newcomer, true);
+    newcomer = crew_start_waiting(1, read_net);
 }
 
-static void nor_is_one_of_the_hosts(void)
+static void a_thread_that_one_starts_reads_once_the_fork_is_over(void)
+{
+    run_after(NULL, start_a_reader_that_meets_the_fork);
+    fork_and_retry(join_the_newcomer, true);
+}
+
+static void a_reader_of_the_hosts_that_one_starts_is_not_forgotten(void)
 {
     run_after(NULL, start_a_reader_of_the_hosts);
     fork_and_retry(wait_for_the_newcomer, true);
@@ -132,13 +138,13 @@ static void nor_is_one_of_the_hosts(void)
 static void nor_is_it_where_its_keys_cannot_be_read(void)
 {
     deny_system_call(SYS_process_vm_readv);
-    nor_is_one_of_the_hosts();
+    a_reader_of_the_hosts_that_one_starts_is_not_forgotten();
 }
 
 static void nor_is_it_after_liburcus_handlers(void)
 {
     install_urcu_handlers();
-    nor_is_one_of_the_hosts();
+    a_reader_of_the_hosts_that_one_starts_is_not_forgotten();
 }
 
 /* glibc keeps the values of the later keys apart. */
@@ -151,7 +157,7 @@ static void take_many_keys(void)
 static void nor_is_it_in_a_host_with_many_keys(void)
 {
     take_many_keys();
-    nor_is_one_of_the_hosts();
+    a_reader_of_the_hosts_that_one_starts_is_not_forgotten();
 }
 
 static void nor_is_it_where_there_is_no_proc(void)
@@ -207,6 +213,34 @@ static void an_early_grace_period_gets_past_the_parents_sections(void)
     crew_join(reader);
 }
 
+static void start_a_period_blindly(void)
+{
+    newcomer = crew_start(1, use_liburcu);
+    sleep_ms(50);
+}
+
+static bool is_child;
+
+static void fork_in_this_section(void)
+{
+    pid_t child = fork();
+    if (child)
+        child_join(child);
+    else
+        is_child = true;
+}
+
+/* It waits for the section of the thread that forked, so it keeps its lock. */
+static void an_early_grace_period_needs_no_proc(void)
+{
+    hide_proc_in_children();
+    run_after(NULL, start_a_period_blindly);
+    pthread_atfork(NULL, NULL, show_proc);
+    net->in_section(fork_in_this_section);
+    if (is_child)
+        join_the_newcomer();
+}
+
 static void fork_and_release_the_newcomer(void)
 {
     fork_and_retry(be_a_whole_child, false);
@@ -229,10 +263,26 @@ static void so_does_one_of_the_hosts(void)
     fork_and_release_the_newcomer();
 }
 
+static void spin_at_the_lowest_priority(void)
+{
+    assert_int_equal(setpriority(PRIO_PROCESS, 0, 19), 0);
+}
+
+static void spin(void)
+{
+}
+
+static void start_a_period_among_busy_threads(void)
+{
+    start_a_period_of_the_hosts();
+    crew_repeat(4, spin);
+    crew_repeat(8, spin_at_the_lowest_priority);
+}
+
 /* The handlers of liburcu's call_rcu start such a thread. */
 static void so_does_it_under_an_early_grace_period(void)
 {
-    run_after(start_a_reader_of_the_hosts, start_a_period_of_the_hosts);
+    run_after(start_a_reader_of_the_hosts, start_a_period_among_busy_threads);
     fork_and_retry(join_the_newcomer, false);
     resume();
     crew_join(newcomer);
@@ -287,8 +337,8 @@ int main(int argc, char **argv)
         SCENARIO(one_may_join_a_thread_that_has_read),
         SCENARIO(one_may_wait_for_first_reads_and_grace_periods),
         SCENARIO(one_may_start_threads),
-        SCENARIO(a_reader_that_one_starts_is_not_forgotten),
-        SCENARIO(nor_is_one_of_the_hosts),
+        SCENARIO(a_thread_that_one_starts_reads_once_the_fork_is_over),
+        SCENARIO(a_reader_of_the_hosts_that_one_starts_is_not_forgotten),
         SCENARIO(nor_is_it_where_its_keys_cannot_be_read),
         SCENARIO(nor_is_it_after_liburcus_handlers),
         SCENARIO(nor_is_it_in_a_host_with_many_keys),
@@ -296,6 +346,7 @@ int main(int argc, char **argv)
         SCENARIO(an_early_thread_does_not_keep_the_parents_sections_open),
         SCENARIO(nor_does_an_early_reader),
         SCENARIO(an_early_grace_period_gets_past_the_parents_sections),
+        SCENARIO(an_early_grace_period_needs_no_proc),
         SCENARIO(a_section_that_began_during_the_fork_ends_in_the_child),
         SCENARIO(so_does_one_of_the_hosts),
         SCENARIO(so_does_it_under_an_early_grace_period),

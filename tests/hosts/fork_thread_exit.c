@@ -37,6 +37,12 @@ static void read_and_exit(void)
     locks_until_stall = stalls_in_lock;
 }
 
+static void use_liburcu_and_exit(void)
+{
+    function_of(URCU_ALONE, "use_liburcu")();
+    locks_until_stall = stalls_in_lock;
+}
+
 static void read_in_a_new_thread_and_exit(void)
 {
     crew_join(crew_start(1, read_net));
@@ -46,6 +52,7 @@ static void read_in_a_new_thread_and_exit(void)
 static void fork_beside_a_leaver(void (*child)(void))
 {
     transport_run();
+    library_open(URCU_ALONE);
     struct crew *leaver = crew_start(1, read_and_exit);
     await_stall();
     in_child(child);
@@ -82,7 +89,7 @@ static struct crew *newcomer;
 
 static void start_a_reader(void)
 {
-    newcomer = crew_start_waiting(1, read_net);
+    newcomer = crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"));
 }
 
 static void join_the_reader(void)
@@ -121,7 +128,6 @@ static void so_is_one_that_waits_for_it_in_a_grace_period(void)
     stalls_in_lock = 1;
     pthread_atfork(NULL, NULL, start_a_grace_period);
     transport_open();
-    library_open(URCU_ALONE);
     pthread_atfork(NULL, NULL, join_the_reader);
     a_child_has_new_threads_and_exits();
 }
@@ -164,7 +170,7 @@ static void lose_the_core(void)
 
 static void start_a_leaver(void)
 {
-    newcomer = crew_start(1, read_and_exit);
+    newcomer = crew_start(1, use_liburcu_and_exit);
     assert_eventually(raised(EVENT_COUNT));
 }
 
@@ -187,13 +193,21 @@ static void be_told(void)
     _exit(0);
 }
 
+static void start_a_reader_of_ours(void)
+{
+    newcomer = crew_start(1, read_net);
+    sleep_ms(50);
+}
+
 static void without_proc_a_child_cannot_tell_and_says_so(void)
 {
     stalls_in_lock = 1;
     hides_owner = true;
     hide_proc_in_children();
+    pthread_atfork(NULL, NULL, start_a_reader_of_ours);
     transport_open();
     pthread_atfork(NULL, NULL, show_proc);
+    pthread_atfork(NULL, NULL, join_the_reader);
     fork_beside_a_leaver(be_told);
 }
 
@@ -216,12 +230,6 @@ static void nor_can_one_whose_thread_has_the_holders_id(void)
     wait_in_lock = stall_as_thread_2;
     pthread_atfork(enter_a_pid_namespace, NULL, start_an_idle_thread);
     fork_beside_a_leaver(be_told);
-}
-
-static void use_liburcu_and_exit(void)
-{
-    function_of(URCU_ALONE, "use_liburcu")();
-    locks_until_stall = 2;
 }
 
 static void a_lock_that_was_half_taken_at_load_is_found_at_the_fork(void)

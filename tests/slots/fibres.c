@@ -5,7 +5,7 @@
 
 static struct plugreg_slot *slot;
 static ucontext_t fibre, scheduler;
-static struct plugreg_shard_ *shards[2];
+static uint64_t unpins[2];
 static unsigned long *counters[2];
 
 /* All in one function, where a compiler would be glad to keep the first thread's pointer. */
@@ -14,11 +14,13 @@ static void pin_yield_and_unpin(void)
     struct plugreg_plugin *plugin = plugreg_slot_pin(slot);
     uint64_t where = PLUGREG_PLUGIN_PINS_(plugin)->where;
     counters[0] = plugreg_read_counter_();
-    shards[0] = plugreg_shard_in_(plugreg_shards_(where), where);
+    const struct plugreg_shard_ *first = plugreg_shard_in_(plugreg_shards_(where), where);
     swapcontext(&fibre, &scheduler);
     plugreg_plugin_unpin(plugin);
     counters[1] = plugreg_read_counter_();
-    shards[1] = plugreg_shard_in_(plugreg_shards_(where), where);
+    /* Now, since a thread's counters are moved once it has ended. */
+    unpins[0] = first->unpins;
+    unpins[1] = plugreg_shard_in_(plugreg_shards_(where), where)->unpins;
 }
 
 static void run_fibre(void *user, size_t number)
@@ -48,8 +50,8 @@ static void each_half_of_a_pin_counts_on_the_thread_that_runs_it(void **state)
     threads_join(threads_start(1, run_fibre, NULL));
 
     assert_true(counters[0] && counters[1] && counters[0] != counters[1]);
-    assert_int_equal(shards[0]->unpins, 0);
-    assert_int_equal(shards[1]->unpins, 1);
+    assert_int_equal(unpins[0], 0);
+    assert_int_equal(unpins[1], 1);
     assert_drains();
 }
 
