@@ -31,8 +31,7 @@ static bool needs_liburcu(struct elf *elf)
     return false;
 }
 
-/* Each copy of plugreg does. A program lists a function whose address it takes among its exports.
- */
+/* Each copy of plugreg does. A program may list such an import among its exports. */
 static bool imports_handler(const struct dl_phdr_info *object)
 {
     struct elf elf = elf_of_object(object);

@@ -119,8 +119,7 @@ static unsigned take_list(unsigned orphans)
     return 0;
 }
 
-/* It is worth one of liburcu's pauses to free the parent's records, or they wait for a later fork.
- */
+/* To free the parent's records, it is worth waiting out one of liburcu's pauses. */
 static unsigned take_both_if_soon_free(void)
 {
     return liburcu_take_locks(2 * GLANCE_MS, 0) || liburcu_take_locks(2 * GLANCE_MS, 1) ? BOTH_LOCKS
