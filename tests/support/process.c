@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <locale.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -96,23 +97,44 @@ static long count_sleeps_of_others(void)
         long sleeps = thread && thread != syscall(SYS_gettid) ? count_sleeps(entry->d_name) : 0;
         total = sleeps < 0 ? -1 : total + sleeps;
     }
-    if (!folder || closedir(folder))
-        abort();
-    return total;
+    return !folder || closedir(folder) ? -1 : total;
 }
 
 /* Equal counts in two passes show that none woke, or woke another, in between. */
-void await_others_blocked(void)
+static bool others_come_to_rest(int polls)
 {
-    for (int polls = 0; polls < 60000; polls++) {
+    while (polls--) {
         long sleeps = count_sleeps_of_others();
         if (sleeps >= 0 && sleeps == count_sleeps_of_others())
-            return;
+            return true;
         sleep_ms(1);
     }
-    fputs("the other threads never came to rest\n", stderr);
-    abort();
+    return false;
 }
+
+void await_others_blocked(void)
+{
+    if (!others_come_to_rest(60000)) {
+        fputs("the other threads never came to rest\n", stderr);
+        abort();
+    }
+}
+
+#ifdef UNDER_ASAN
+/*
+ * AddressSanitizer does not lock its allocator for a fork, so a thread that is just starting or
+ * working could leave it locked in the child. Those that never rest are the test's own concern.
+ */
+static void let_others_rest(void)
+{
+    others_come_to_rest(100);
+}
+
+__attribute__((constructor)) static void guard_forks(void)
+{
+    pthread_atfork(let_others_rest, NULL, NULL);
+}
+#endif
 
 void use_turkish_locale(void)
 {
