@@ -14,6 +14,7 @@ add_library(test_support STATIC
     support/log_capture.c
     support/process.c
     support/rendezvous.c
+    support/rest.c
     support/scenario.c
     support/shortage.c
     support/threads.c)
@@ -21,6 +22,8 @@ plugreg_target_defaults(test_support)
 set_target_properties(test_support PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(test_support PUBLIC
     plugreg_headers PkgConfig::CMOCKA Threads::Threads ${CMAKE_DL_LIBS})
+# That file has a fork handler, which every test needs under AddressSanitizer.
+target_link_options(test_support INTERFACE LINKER:--undefined=await_others_blocked)
 target_compile_definitions(test_support PUBLIC
     BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -17,7 +17,7 @@ plugreg_test_plugin(control-other SOURCES transport.c LIBRARIES plugreg
 
 add_executable(control_job job.c)
 plugreg_target_defaults(control_job)
-target_link_libraries(control_job PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_libraries(control_job PRIVATE test_support)
 plugreg_test_plugin(control-interrupter SOURCES interrupter.c)
 
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
