@@ -9,4 +9,7 @@
 #define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 #define FOLLOW(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
+/* Reads a word that other threads may change, and orders nothing. */
+#define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+
 #endif

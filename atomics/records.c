@@ -2,6 +2,7 @@
 #include "atomics/records.h"
 
 #include "atomics/liburcu.h"
+#include "atomics/publish.h"
 #include "atomics/sections.h"
 
 #include <plugreg/read.h>
@@ -19,7 +20,6 @@
 #define TYPE_OF(field) __typeof__(((struct urcu_bp_reader *)0)->field)
 #define FIELD(record, field) \
     (*(TYPE_OF(field) *)(void *)((record) + offsetof(struct urcu_bp_reader, field)))
-#define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
 struct chunk {
     size_t size, used;

@@ -9,6 +9,7 @@
  */
 #include "registry/process/held_locks.h"
 
+#include "atomics/publish.h"
 #include "registry/base/clock.h"
 #include "registry/base/object.h"
 #include "registry/base/threads.h"
@@ -18,11 +19,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Other threads change these words, but none writes this thread's id into them. */
-#define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
-
 #define ANY_THREAD 0
 
+/* Other threads change these words, but none writes this thread's id into them. */
 static bool is_held_by(const pthread_mutex_t *mutex, int kind, int thread)
 {
     const __typeof__(mutex->__data) *data = &mutex->__data;
