@@ -2,10 +2,7 @@
 #include "atomics/records.h"
 
 #include "atomics/liburcu.h"
-#include "atomics/publish.h"
 #include "atomics/sections.h"
-
-#include <plugreg/read.h>
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -57,14 +54,14 @@ static size_t unit(const struct records *records)
 /* A chunk that is just being added has no link to the head yet. */
 static struct chunk *chunk_after(const struct records *records, const struct cds_list_head *link)
 {
-    struct cds_list_head *next = PEEK(link->next);
+    struct cds_list_head *next = link->next;
     return next && next != records->chunks ? cds_list_entry(next, struct chunk, link) : NULL;
 }
 
 /* NULL past the last. */
 static char *record_at(const struct records *records, struct chunk *chunk, size_t index)
 {
-    return index < PEEK(chunk->size) / unit(records)
+    return index < chunk->size / unit(records)
                ? (char *)chunk + records->first + index * RECORD_SIZE
                : NULL;
 }
@@ -108,119 +105,49 @@ bool records_try_chunks(struct records *records, struct cds_list_head *head)
     return true;
 }
 
-/* liburcu sets `alloc` to 1 for each new reader, and only ever tests it against 0. */
-static int own_stamp(void)
+/*
+ * The record is off the list, but stays taken. If its thread was exiting, glibc gives its key
+ * values to the next thread on that stack, whose exit then frees the record (reclaim_stacks).
+ * liburcu's fork handler would free it too, unless it named the survivor.
+ */
+static void set_aside(char *record, pthread_t survivor)
 {
-    return -getpid();
+    FIELD(record, alloc) = 1;
+    FIELD(record, ctr) = 0;
+    FIELD(record, tid) = survivor;
+    CDS_INIT_LIST_HEAD(&FIELD(record, node));
 }
 
-/* The record's thread may be giving it up at the same time. */
-static void stamp(char *record, int value)
+static bool is_in_use_by(char *record, pthread_t thread)
 {
-    int seen = PEEK(FIELD(record, alloc));
-    if (seen && seen != value)
-        __atomic_compare_exchange_n(&FIELD(record, alloc), &seen, value, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED);
+    return FIELD(record, alloc) && pthread_equal(FIELD(record, tid), thread) &&
+           !cds_list_empty(&FIELD(record, node));
 }
 
-static bool is_parents(char *record, int own)
-{
-    int seen = PEEK(FIELD(record, alloc));
-    return seen < 0 && seen != own && record != own_record();
-}
-
-/* A walk starts with all but `records` zero. */
-struct walk {
-    const struct records *records;
-    struct chunk *chunk;
-    size_t index;
-};
-
-static char *next_record(struct walk *walk)
-{
-    char *record = walk->chunk ? record_at(walk->records, walk->chunk, walk->index++) : NULL;
-    if (record)
-        return record;
-    walk->chunk =
-        chunk_after(walk->records, walk->chunk ? &walk->chunk->link : walk->records->chunks);
-    walk->index = 1;
-    return walk->chunk ? record_at(walk->records, walk->chunk, 0) : NULL;
-}
-
-void records_stamp_own(void)
-{
-    if (records_own_link())
-        stamp(own_record(), own_stamp());
-}
-
-void records_stamp_all(const struct records *records)
-{
-    int own = own_stamp();
-    struct walk walk = {.records = records};
-    for (char *record; (record = next_record(&walk));)
-        stamp(record, own);
-}
-
-void records_end_parents_sections(const struct records *records)
-{
-    int own = own_stamp();
-    struct walk walk = {.records = records};
-    for (char *record; (record = next_record(&walk));)
-        if (is_parents(record, own))
-            __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
-}
-
-static bool is_in_section(char *record)
-{
-    return PEEK(FIELD(record, ctr)) & PLUGREG_DEPTH_MASK_;
-}
-
-bool records_have_unstamped_sections(const struct records *records)
-{
-    struct walk walk = {.records = records};
-    for (char *record; (record = next_record(&walk));)
-        if (PEEK(FIELD(record, alloc)) > 0 && is_in_section(record))
-            return true;
-    return false;
-}
-
-static void rebuild_chunk(const struct records *records, struct chunk *chunk, int own)
+static void rebuild_chunk(const struct records *records, struct chunk *chunk, pthread_t survivor)
 {
     char *record;
     chunk->used = 0;
     for (size_t i = 0; (record = record_at(records, chunk, i)); i++) {
-        if (is_parents(record, own))
-            FIELD(record, alloc) = 0;
-        if (PEEK(FIELD(record, alloc))) {
+        /* One that is free but has links may have been freed just now, by liburcu's handler. */
+        if (!FIELD(record, alloc) && !FIELD(record, node).next)
+            continue;
+        chunk->used += unit(records);
+        if (is_in_use_by(record, survivor))
             cds_list_add(&FIELD(record, node), records->readers);
-            chunk->used += unit(records);
-        } else if (FIELD(record, ctr)) {
-            FIELD(record, ctr) = 0;
-        }
+        else
+            set_aside(record, survivor);
     }
 }
 
-void records_rebuild(const struct records *records)
+void records_rebuild(const struct records *records, pthread_t survivor)
 {
-    int own = own_stamp();
     struct chunk *next = chunk_after(records, records->chunks);
     CDS_INIT_LIST_HEAD(records->readers);
     CDS_INIT_LIST_HEAD(records->chunks);
     for (struct chunk *chunk; (chunk = next);) {
         next = chunk_after(records, &chunk->link);
         cds_list_add_tail(&chunk->link, records->chunks);
-        rebuild_chunk(records, chunk, own);
-    }
-}
-
-void records_end_ownerless_sections(const struct records *records,
-                                    bool (*lacks)(pthread_t thread, const void *record))
-{
-    struct walk walk = {.records = records};
-    for (char *record; (record = next_record(&walk));) {
-        /* The last test is for a liburcu or a glibc that keeps the records elsewhere. */
-        if (record != own_record() && is_in_section(record) && lacks(FIELD(record, tid), record) &&
-            !lacks(pthread_self(), own_record()))
-            __atomic_store_n(&FIELD(record, ctr), 0, __ATOMIC_RELAXED);
+        rebuild_chunk(records, chunk, survivor);
     }
 }

@@ -23,27 +23,10 @@ const unsigned long *records_counter_of(const struct cds_list_head *link);
 bool records_try_chunks(struct records *records, struct cds_list_head *head);
 
 /*
- * A stamp names the process that a record's thread lives in. In a child it tells the parent's
- * threads from new ones, which may have the same pthread_t. None of these needs a lock.
+ * In a child, while no other thread can use liburcu: makes the lists and counts anew, with the
+ * thread that forked as the only reader. It follows no link of a record, so a thread may have
+ * stopped anywhere in liburcu.
  */
-void records_stamp_own(void);
-void records_stamp_all(const struct records *records);
-void records_end_parents_sections(const struct records *records);
-bool records_have_unstamped_sections(const struct records *records);
-
-/*
- * With the list's lock, in a child: frees the parent's records, and makes the lists and counts anew
- * from the others. It follows no link of a record, so a thread may have stopped anywhere in
- * liburcu.
- */
-void records_rebuild(const struct records *records);
-
-/*
- * With the list's lock: ends each section whose thread `lacks` its record, which liburcu keeps
- * under a key until the thread exits. A thread that first calls liburcu itself during a fork leaves
- * no stamp.
- */
-void records_end_ownerless_sections(const struct records *records,
-                                    bool (*lacks)(pthread_t thread, const void *record));
+void records_rebuild(const struct records *records, pthread_t survivor);
 
 #endif

@@ -2,20 +2,17 @@
 #include "atomics/sections.h"
 
 #include "atomics/at_load.h"
+#include "atomics/futex.h"
 #include "atomics/liburcu.h"
-#include "atomics/records.h"
 #include "atomics/thread_sanitizer.h"
 #include "atomics/thread_words.h"
 
 #include <plugreg/read.h>
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /*
@@ -53,14 +50,14 @@ void sections_begin_fork(void)
 void sections_end_fork(void)
 {
     __atomic_store_n(&forking_process, 0, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &forking_process, FUTEX_WAKE_PRIVATE, INT_MAX);
+    futex_wake_all(&forking_process);
 }
 
 static void await_end_of_fork(void)
 {
     for (int seen;
          (seen = __atomic_load_n(&forking_process, __ATOMIC_ACQUIRE)) && seen != getpid();)
-        syscall(SYS_futex, &forking_process, FUTEX_WAIT_PRIVATE, seen, NULL);
+        futex_wait(&forking_process, seen);
 }
 
 /* Nothing is reclaimed in an abandoned process, so its new threads need not be counted. */
@@ -68,10 +65,8 @@ static void register_thread(void)
 {
     int saved_errno = errno;
     await_end_of_fork();
-    if (!abandoned) {
+    if (!abandoned)
         urcu_bp_register();
-        records_stamp_own();
-    }
     errno = saved_errno;
 }
 
@@ -141,15 +136,33 @@ const void *sections_liburcu_address(void)
     return __extension__(const void *) urcu_bp_register;
 }
 
-/* liburcu saves the signal mask here, and sets it again in a later child. So it blocks all. */
-void sections_run_with_liburcus_locks(void (*work)(void))
+/* Gives the mask from before. */
+static sigset_t block_signals(void)
 {
     sigset_t all, own;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &own);
+    return own;
+}
+
+/* liburcu saves the signal mask here, and sets it again in a later child. So it blocks all. */
+void sections_run_with_liburcus_locks(void (*work)(void))
+{
+    sigset_t own = block_signals();
     urcu_bp_before_fork();
     work();
     urcu_bp_after_fork_parent();
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+}
+
+void sections_feign_first_read(jmp_buf way_out)
+{
+    sigset_t own = block_signals();
+    struct urcu_bp_reader *volatile record = URCU_TLS(urcu_bp_reader);
+    URCU_TLS(urcu_bp_reader) = NULL;
+    if (!setjmp(way_out))
+        urcu_bp_register();
+    URCU_TLS(urcu_bp_reader) = record;
     pthread_sigmask(SIG_SETMASK, &own, NULL);
 }
 

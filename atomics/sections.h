@@ -2,6 +2,7 @@
 #ifndef ATOMICS_SECTIONS_H
 #define ATOMICS_SECTIONS_H
 
+#include <setjmp.h>
 #include <stdbool.h>
 
 /* Whether this thread is inside a read section. Does not register the thread. */
@@ -26,7 +27,11 @@ void sections_end_fork(void);
 /* Takes liburcu's locks through its fork handlers, and so waits as long as it takes. */
 void sections_run_with_liburcus_locks(void (*work)(void));
 
-/* In a new child that has those locks. It drops them. */
+/* Makes liburcu begin this thread's first read again. A hook must jump out before it has any
+ * effect. */
+void sections_feign_first_read(jmp_buf way_out);
+
+/* In a new child that has liburcu's locks. It drops them. */
 void sections_forget_other_threads(void);
 
 /*

@@ -8,6 +8,5 @@ target_sources(plugreg_core PRIVATE
     private_folder.c
     status.c
     text.c
-    thread_keys.c
     threads.c
     whole_file.c)

@@ -1,4 +1,4 @@
-/* Where a loaded object lies in memory. */
+/* The memory of a loaded object. */
 #ifndef REGISTRY_BASE_OBJECT_H
 #define REGISTRY_BASE_OBJECT_H
 
@@ -19,5 +19,8 @@ struct data_search {
 };
 void *object_find_in_data(const struct dl_phdr_info *object, const struct data_search *search,
                           void *user);
+
+/* Changes an address that the loader has filled in, even if it has then made it read-only. */
+bool object_change_import(const struct dl_phdr_info *object, void **import, void *address);
 
 #endif

@@ -103,9 +103,12 @@ struct elf_symbols elf_imports(struct elf *elf);
  * Visits the relocations that may need a symbol, until `visit` returns true. `symbol` is all zeros
  * for one that has none. Returns the symbol at which it stopped, or NULL.
  */
-const ElfW(Sym) *
-elf_visit_relocations(struct elf *elf,
-                      bool (*visit)(void *user, size_t type, const ElfW(Sym) *symbol), void *user);
+const ElfW(Sym) *elf_visit_relocations(struct elf *elf,
+                                       bool (*visit)(void *user, const ElfW(Rela) *entry,
+                                                     const ElfW(Sym) *symbol),
+                                       void *user);
+/* Where a loaded object keeps the address by which it calls that function, or NULL. */
+void **elf_place_of_import(struct elf *elf, const char *name);
 bool elf_symbol_is_export(const ElfW(Sym) *symbol);
 
 /* Visits each version that the library needs of a dependency, until `visit` returns true. */

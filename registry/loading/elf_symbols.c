@@ -56,9 +56,10 @@ struct elf_symbols elf_imports(struct elf *elf)
     return find_symbols(elf, true);
 }
 
-const ElfW(Sym) *
-elf_visit_relocations(struct elf *elf,
-                      bool (*visit)(void *user, size_t type, const ElfW(Sym) *symbol), void *user)
+const ElfW(Sym) *elf_visit_relocations(struct elf *elf,
+                                       bool (*visit)(void *user, const ElfW(Rela) *entry,
+                                                     const ElfW(Sym) *symbol),
+                                       void *user)
 {
     const size_t size = sizeof(ElfW(Rela)), relative = elf_value(elf, DT_RELACOUNT) * size;
     const ElfW(Addr) tables[][2] = {
@@ -69,12 +70,33 @@ elf_visit_relocations(struct elf *elf,
         const ElfW(Rela) *entry = ELF_ARRAY(elf, ElfW(Rela), tables[i][0], tables[i][1] / size);
         for (size_t left = entry ? tables[i][1] / size : 0; left; left--, entry++) {
             size_t index = ELF64_R_SYM(entry->r_info);
-            if (index < symbols.count &&
-                visit(user, ELF64_R_TYPE(entry->r_info), &symbols.at[index]))
+            if (index < symbols.count && visit(user, entry, &symbols.at[index]))
                 return &symbols.at[index];
         }
     }
     return NULL;
+}
+
+struct import_search {
+    struct elf *elf;
+    const char *name;
+    void **place;
+};
+
+/* The last one counts, since calls go through the second table if both have the name. */
+static bool note_import(void *user, const ElfW(Rela) *entry, const ElfW(Sym) *symbol)
+{
+    struct import_search *search = user;
+    if (!strcmp(elf_string(search->elf, symbol->st_name), search->name))
+        search->place = (void **)(search->elf->base + entry->r_offset);
+    return false;
+}
+
+void **elf_place_of_import(struct elf *elf, const char *name)
+{
+    struct import_search search = {elf, name, NULL};
+    elf_visit_relocations(elf, note_import, &search);
+    return search.place;
 }
 
 /* The name of each version is in the table too, as an absolute zero. */

@@ -17,9 +17,10 @@
 #endif
 
 #ifdef IS_STATIC_TLS
-static bool is_own_static_tls(void *unused, size_t type, const ElfW(Sym) *symbol)
+static bool is_own_static_tls(void *unused, const ElfW(Rela) *entry, const ElfW(Sym) *symbol)
 {
     (void)unused;
+    size_t type = ELF64_R_TYPE(entry->r_info);
     return IS_STATIC_TLS(type) && (!symbol->st_name || symbol->st_shndx != SHN_UNDEF);
 }
 #endif
@@ -60,9 +61,9 @@ struct override_search {
     const void *user;
 };
 
-static bool is_overridden(void *user, size_t type, const ElfW(Sym) *symbol)
+static bool is_overridden(void *user, const ElfW(Rela) *entry, const ElfW(Sym) *symbol)
 {
-    (void)type;
+    (void)entry;
     const struct override_search *search = user;
     if (!elf_symbol_is_export(symbol) || ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT)
         return false;

@@ -7,6 +7,7 @@
 #include "registry/loading/elf.h"
 #include "registry/loading/loader.h"
 #include "registry/process/held_locks.h"
+#include "registry/process/liburcu_fork.h"
 #include "registry/process/other_copies.h"
 #include "registry/process/process.h"
 
@@ -87,7 +88,14 @@ static int note_user(struct dl_phdr_info *object, size_t size, void *user)
 static bool can_lock_at_once(const struct census *census)
 {
     return (!census->has_others && !census->was_opened_by_hand) ||
-           (threads_count() == 1 && !held_locks_exist(&census->liburcu));
+           (threads_are_one() && !held_locks_exist(&census->liburcu));
+}
+
+static struct liburcu_imports imports_of(const struct dl_phdr_info *liburcu)
+{
+    struct elf elf = elf_of_object(liburcu);
+    return (struct liburcu_imports){liburcu, elf_place_of_import(&elf, "pthread_mutex_lock"),
+                                    elf_place_of_import(&elf, "pthread_mutex_unlock")};
 }
 
 static void neighbours_find(void)
@@ -95,6 +103,8 @@ static void neighbours_find(void)
     struct census census = {0};
     loader_visit_objects(note_user, &census);
     liburcu_parts_set_up(&census.liburcu, census.parts);
+    if (liburcu_parts_are_own())
+        liburcu_fork_set_up(imports_of(&census.liburcu));
     if (can_lock_at_once(&census))
         liburcu_parts_seek();
     process_join_forks();

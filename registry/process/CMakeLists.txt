@@ -6,6 +6,7 @@ target_sources(plugreg_core PRIVATE
     grace.c
     held_locks.c
     liburcu_fork.c
+    liburcu_hooks.c
     liburcu_parts.c
     log.c
     observer.c

@@ -104,6 +104,7 @@ static void lock(int64_t deadline)
 
 static void end_in_parent(void)
 {
+    liburcu_fork_end_in_parent_locked();
     sections_end_fork();
     forks_waiting--;
     writer_wake_locked();

@@ -31,36 +31,25 @@ struct liburcu_parts *liburcu_parts(void)
     return parts;
 }
 
-/*
- * No call returns with the third lock held, so it cannot be found like the others. But liburcu
- * defines the three in a row, and compilers space them evenly. The other side of the pair may look
- * like a free mutex too, which does no harm.
- */
-static pthread_mutex_t *mutex_beyond(const pthread_mutex_t *far, pthread_mutex_t *near)
+static bool find_locks(int thread, pthread_mutex_t *found[LIBURCU_LOCKS])
 {
-    void *place = (char *)near + ((const char *)near - (const char *)far);
-    if (!object_segment(&liburcu, place, sizeof(pthread_mutex_t)))
-        return NULL;
-    enum lock_look look = held_locks_look_at(place);
-    return look == LOOKS_FREE || look == LOOKS_HELD ? place : NULL;
+    return held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, thread, found, LIBURCU_LOCKS) ==
+           LIBURCU_LOCKS;
 }
 
-void liburcu_note_third_lock(void)
-{
-    for (size_t i = 0; i < LIBURCU_LOCKS && parts->locks[0]; i++)
-        if (!parts->beside[i])
-            parts->beside[i] = mutex_beyond(parts->locks[!i], parts->locks[i]);
-}
-
-bool liburcu_note_own_locks(void)
+bool liburcu_is_locked_by(int thread)
 {
     pthread_mutex_t *found[LIBURCU_LOCKS];
-    if (held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, found, LIBURCU_LOCKS) != LIBURCU_LOCKS)
+    return find_locks(thread, found);
+}
+
+bool liburcu_pass_locks_to_child(int old_id)
+{
+    pthread_mutex_t *found[LIBURCU_LOCKS];
+    if (!find_locks(old_id, found))
         return false;
-    if (!parts->locks[0]) {
-        memcpy(parts->locks, found, sizeof found);
-        liburcu_note_third_lock();
-    }
+    for (size_t i = 0; i < LIBURCU_LOCKS; i++)
+        held_locks_rename_in_child(found[i]);
     return true;
 }
 
@@ -84,7 +73,9 @@ static void seek_with_locks(void)
                                               is_head_of_chunks};
     if (FOLLOW(parts->were_sought))
         return;
-    liburcu_note_own_locks();
+    pthread_mutex_t *found[LIBURCU_LOCKS];
+    if (find_locks(held_locks_own_name(), found))
+        memcpy(parts->locks, found, sizeof found);
     parts->records.readers = find_readers();
     if (parts->records.readers)
         object_find_in_data(&liburcu, &chunks, &parts->records);

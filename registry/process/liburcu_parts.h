@@ -13,8 +13,7 @@
 /* The copies of plugreg on one liburcu share this, so its layout never changes. */
 struct liburcu_parts {
     /* Written under liburcu's locks. What was not found is NULL. */
-    pthread_mutex_t *locks[LIBURCU_LOCKS];  /* those of its fork handlers, in any order */
-    pthread_mutex_t *beside[LIBURCU_LOCKS]; /* the places where its third lock can be */
+    pthread_mutex_t *locks[LIBURCU_LOCKS]; /* those of its fork handlers, in any order */
     struct records records;
     bool were_sought; /* published after those */
 
@@ -31,10 +30,11 @@ bool liburcu_parts_are_own(void);
 struct liburcu_parts *liburcu_parts(void);
 const struct liburcu_parts *liburcu_parts_seek(void);
 
-/* Whether this thread holds the locks of liburcu's fork handlers; if so, notes their places. */
-bool liburcu_note_own_locks(void);
-/* Looks again, since that lock cannot be told while it is half taken. Under the writer lock. */
-void liburcu_note_third_lock(void);
+/* Whether that thread holds the locks of liburcu's fork handlers. They need not have been sought.
+ */
+bool liburcu_is_locked_by(int thread);
+/* In a child: the same for the id that the forking thread had. If so, they name its new one. */
+bool liburcu_pass_locks_to_child(int old_id);
 
 /*
  * Takes both locks, which must be known, or neither. Their order is not known, so it waits only for

@@ -37,7 +37,7 @@ struct __attribute__((aligned(64))) copy_card {
     const struct fork_steps *steps;
     struct copy_card *next;
 };
-#define COPY_CARD_MARK UINT64_C(0x3347455247554c50)
+#define COPY_CARD_MARK UINT64_C(0x3447455247554c50)
 
 /*
  * At load: meet each copy that is ready, and then join once. A meeting gives that copy's parts if

@@ -49,7 +49,7 @@ done < <(grep -lE '^[^/*"]*\<((secure_)?getenv\(|environ\>)' "${sources[@]}")
 while read -r file; do
     complain "$file has a memory order of its own; use atomics/"
 done < <(grep -lE '__atomic_|__sync_|stdatomic' "${sources[@]}" |
-    grep -Ev '^(include|atomics|cli)/|^registry/process/held_locks.c$')
+    grep -Ev '^(include|atomics|cli)/')
 
 ((faults == 0)) || exit 1
 echo "layers: each folder includes only those below it"

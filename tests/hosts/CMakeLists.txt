@@ -30,7 +30,7 @@ add_dependencies(hosts_fixture hosts-plugin-1 hosts-plugin-2 hosts-plugin-3 host
 set(names callbacks copies exit fork fork_earlier_handlers fork_handlers fork_stress static_tls stuck
     system threads unloading)
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # whose runtimes need libc's own functions
-    list(APPEND names busy_liburcu fork_at_each_step fork_thread_exit sandbox)
+    list(APPEND names busy_liburcu fork_at_each_step fork_thread_exit liburcu_imports sandbox)
 endif()
 foreach(name IN LISTS names)
     plugreg_test(${name} LIBRARIES hosts_fixture TIMEOUT 600)
@@ -42,9 +42,13 @@ target_compile_definitions(hosts.copies PRIVATE NM="${CMAKE_NM}")
 target_compile_definitions(hosts.fork_handlers PRIVATE ${liburcu})
 # glibc counts what its per-thread cache holds as in use, which would look like a leak.
 set_tests_properties(hosts.unloading PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
-# Each architecture has its own code for these.
-set_tests_properties(hosts.static_tls PROPERTIES LABELS "hosts;core")
-add_dependencies(core_tests hosts.static_tls)
+# Each architecture has its own code for the first, and places liburcu's locks in its own way.
+foreach(test hosts.static_tls hosts.fork_thread_exit)
+    if(TARGET ${test})
+        set_tests_properties(${test} PROPERTIES LABELS "hosts;core")
+        add_dependencies(core_tests ${test})
+    endif()
+endforeach()
 if(TARGET hosts.fork_at_each_step)
     target_include_directories(hosts.fork_at_each_step SYSTEM PRIVATE ${PLUGREG_URCU_INCLUDE_DIRS})
 endif()

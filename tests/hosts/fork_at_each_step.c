@@ -78,6 +78,8 @@ static void on_step(int signal, siginfo_t *info, void *context)
 static void leave(void *unused)
 {
     (void)unused;
+    if (!is_stepping) /* a child's thread that got the stack of the one that stepped */
+        return;
     has_left = true;
     stall();
 }
@@ -150,18 +152,14 @@ static size_t old_chunks_count(void)
 }
 
 static size_t count_when_full;
-static bool has_early_thread;
 
 static void check_child(void)
 {
-    /* Beside an early thread, the idle record of the one that stepped may stay. */
-    size_t readers = count_readers(NULL);
-    assert_in_range(readers, 1, has_early_thread ? 2 : 1);
-    add_readers(FIRST_CHUNK - 1);
-    assert_int_equal(count_readers(is_in_old_chunk), FIRST_CHUNK);
+    assert_int_equal(count_readers(NULL), 1);
     assert_int_equal(old_chunks_count(), count_when_full);
-    add_readers(3 * FIRST_CHUNK);
-    assert_int_equal(count_readers(NULL), readers + 4 * (size_t)FIRST_CHUNK - 1);
+    add_readers(4 * FIRST_CHUNK);
+    assert_int_equal(count_readers(is_in_old_chunk), 1);
+    assert_int_equal(count_readers(NULL), 4 * (size_t)FIRST_CHUNK + 1);
     crew_join(crew_start(1, use_liburcu));
     be_a_whole_child();
 }
@@ -191,10 +189,14 @@ static void each_child_is_whole(void)
     assert_true(forks > 60);
 }
 
-static void so_is_each_in_which_an_earlier_handler_starts_a_thread(void)
+static void use_liburcu_in_new_threads(void)
 {
-    has_early_thread = true;
-    pthread_atfork(NULL, NULL, start_an_idle_thread);
+    crew_join(crew_start(4, use_liburcu));
+}
+
+static void so_is_each_in_which_an_earlier_handler_uses_liburcu(void)
+{
+    pthread_atfork(NULL, NULL, use_liburcu_in_new_threads);
     each_child_is_whole();
 }
 
@@ -203,7 +205,7 @@ int main(int argc, char **argv)
     (void)argc;
     const struct scenario scenarios[] = {
         SCENARIO(each_child_is_whole),
-        SCENARIO(so_is_each_in_which_an_earlier_handler_starts_a_thread),
+        SCENARIO(so_is_each_in_which_an_earlier_handler_uses_liburcu),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

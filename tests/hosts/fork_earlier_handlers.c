@@ -1,8 +1,7 @@
 /* Fork handlers from before plugreg was loaded. They run after ours, but in a child before. */
 #include "tests/hosts/forking.h"
 
-#include <sys/resource.h>
-#include <sys/syscall.h>
+#include <sched.h>
 #include <unistd.h>
 
 static action *lock_liburcu, *unlock_liburcu, *use_liburcu;
@@ -135,28 +134,9 @@ static void a_reader_of_the_hosts_that_one_starts_is_not_forgotten(void)
     fork_and_retry(wait_for_the_newcomer, true);
 }
 
-static void nor_is_it_where_its_keys_cannot_be_read(void)
-{
-    deny_system_call(SYS_process_vm_readv);
-    a_reader_of_the_hosts_that_one_starts_is_not_forgotten();
-}
-
 static void nor_is_it_after_liburcus_handlers(void)
 {
     install_urcu_handlers();
-    a_reader_of_the_hosts_that_one_starts_is_not_forgotten();
-}
-
-/* glibc keeps the values of the later keys apart. */
-static void take_many_keys(void)
-{
-    for (int i = 0; i < 70; i++)
-        assert_int_equal(pthread_key_create(&(pthread_key_t){0}, NULL), 0);
-}
-
-static void nor_is_it_in_a_host_with_many_keys(void)
-{
-    take_many_keys();
     a_reader_of_the_hosts_that_one_starts_is_not_forgotten();
 }
 
@@ -200,7 +180,8 @@ static void nor_does_an_early_reader(void)
 
 static void start_a_period_of_the_hosts(void)
 {
-    newcomer = start_a_stuck_period_of_the_hosts();
+    newcomer = crew_start(1, use_liburcu);
+    sleep_ms(50);
 }
 
 static void an_early_grace_period_gets_past_the_parents_sections(void)
@@ -211,12 +192,6 @@ static void an_early_grace_period_gets_past_the_parents_sections(void)
     fork_and_retry(join_the_newcomer, true);
     resume();
     crew_join(reader);
-}
-
-static void start_a_period_blindly(void)
-{
-    newcomer = crew_start(1, use_liburcu);
-    sleep_ms(50);
 }
 
 static bool is_child;
@@ -234,7 +209,7 @@ static void fork_in_this_section(void)
 static void an_early_grace_period_needs_no_proc(void)
 {
     hide_proc_in_children();
-    run_after(NULL, start_a_period_blindly);
+    run_after(NULL, start_a_period_of_the_hosts);
     pthread_atfork(NULL, NULL, show_proc);
     net->in_section(fork_in_this_section);
     if (is_child)
@@ -249,10 +224,8 @@ static void fork_and_release_the_newcomer(void)
     use_net_fully();
 }
 
-/* The call that is denied reads other threads' keys, which only the host's own sections need. */
 static void a_section_that_began_during_the_fork_ends_in_the_child(void)
 {
-    deny_system_call(SYS_process_vm_readv);
     run_after(start_a_reader_of_ours, start_a_reader_that_stays);
     fork_and_release_the_newcomer();
 }
@@ -263,70 +236,54 @@ static void so_does_one_of_the_hosts(void)
     fork_and_release_the_newcomer();
 }
 
-static void spin_at_the_lowest_priority(void)
-{
-    assert_int_equal(setpriority(PRIO_PROCESS, 0, 19), 0);
-}
-
-static void spin(void)
-{
-}
-
-static void start_a_period_among_busy_threads(void)
-{
-    start_a_period_of_the_hosts();
-    crew_repeat(4, spin);
-    crew_repeat(8, spin_at_the_lowest_priority);
-}
-
 /* The handlers of liburcu's call_rcu start such a thread. */
 static void so_does_it_under_an_early_grace_period(void)
 {
-    run_after(start_a_reader_of_the_hosts, start_a_period_among_busy_threads);
+    run_after(start_a_reader_of_the_hosts, start_a_period_of_the_hosts);
     fork_and_retry(join_the_newcomer, false);
     resume();
     crew_join(newcomer);
 }
 
-static void so_does_it_in_a_host_with_many_keys(void)
+static void use_liburcu_here_and_in_a_thread(void)
 {
-    take_many_keys();
-    so_does_one_of_the_hosts();
+    use_liburcu();
+    crew_join(crew_start(1, use_liburcu));
 }
 
-static void so_does_it_in_a_child_with_one_thread(void)
+static void one_may_use_liburcu_in_the_child(void)
 {
-    deny_system_call(SYS_process_vm_readv);
-    run_after(start_a_reader_of_the_hosts, NULL);
-    fork_and_release_the_newcomer();
+    run_after(NULL, use_liburcu_here_and_in_a_thread);
+    fork_while_the_hosts_grace_period_is_stuck(be_a_whole_child);
 }
 
-static void *be_a_reader_of_the_hosts(void *unused)
+static void so_may_one_that_follows_liburcus_handlers(void)
 {
-    enter_the_hosts_section();
-    return unused;
+    install_urcu_handlers();
+    run_after(NULL, use_liburcu_here_and_in_a_thread);
+    fork_behind_a_stuck_reader();
 }
 
-static pthread_t on_own_stack;
-
-static void start_a_reader_on_its_own_stack(void)
+/* The first process of a PID namespace has the id 1, in the parent's as in the child's. */
+static void enter_a_pid_namespace(void)
 {
-    static _Alignas(4096) char stack[1 << 20];
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes, stack, sizeof stack);
-    assert_int_equal(pthread_create(&on_own_stack, &attributes, be_a_reader_of_the_hosts, NULL), 0);
-    pthread_attr_destroy(&attributes);
-    await_stall();
+    assert_int_equal(unshare(CLONE_NEWPID), 0);
 }
 
-/* glibc leaves such a thread's descriptor as it was. */
-static void so_does_it_on_a_stack_of_the_hosts_making(void)
+static void fork_as_process_1(void)
 {
-    run_after(start_a_reader_on_its_own_stack, start_an_idle_thread);
-    fork_and_retry(be_a_whole_child, false);
-    resume();
-    pthread_join(on_own_stack, NULL);
+    assert_int_equal(getpid(), 1);
+    run_after(enter_a_pid_namespace, start_a_reader_of_the_hosts);
+    fork_and_retry(wait_for_the_newcomer, false);
+    _exit(0);
+}
+
+static void a_child_may_have_its_parents_process_id(void)
+{
+    need_children_to_write();
+    if (unshare(CLONE_NEWPID))
+        scenario_skip("it needs a PID namespace");
+    in_child(fork_as_process_1);
 }
 
 int main(int argc, char **argv)
@@ -339,9 +296,7 @@ int main(int argc, char **argv)
         SCENARIO(one_may_start_threads),
         SCENARIO(a_thread_that_one_starts_reads_once_the_fork_is_over),
         SCENARIO(a_reader_of_the_hosts_that_one_starts_is_not_forgotten),
-        SCENARIO(nor_is_it_where_its_keys_cannot_be_read),
         SCENARIO(nor_is_it_after_liburcus_handlers),
-        SCENARIO(nor_is_it_in_a_host_with_many_keys),
         SCENARIO(nor_is_it_where_there_is_no_proc),
         SCENARIO(an_early_thread_does_not_keep_the_parents_sections_open),
         SCENARIO(nor_does_an_early_reader),
@@ -350,9 +305,9 @@ int main(int argc, char **argv)
         SCENARIO(a_section_that_began_during_the_fork_ends_in_the_child),
         SCENARIO(so_does_one_of_the_hosts),
         SCENARIO(so_does_it_under_an_early_grace_period),
-        SCENARIO(so_does_it_in_a_host_with_many_keys),
-        SCENARIO(so_does_it_in_a_child_with_one_thread),
-        SCENARIO(so_does_it_on_a_stack_of_the_hosts_making),
+        SCENARIO(one_may_use_liburcu_in_the_child),
+        SCENARIO(so_may_one_that_follows_liburcus_handlers),
+        SCENARIO(a_child_may_have_its_parents_process_id),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

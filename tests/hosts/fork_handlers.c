@@ -1,6 +1,7 @@
 /* A host that uses liburcu-bp too, or has fork handlers of its own. */
 #include "tests/hosts/forking.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 /* Outlasts the second that a fork would wait by itself. The write needs the lock of a fork. */
@@ -123,41 +124,11 @@ static void a_library_imports_the_handlers_and_never_calls_them(void)
     fork_inside_a_section();
 }
 
-static void be_a_child_that_never_reclaims(void)
-{
-    unsigned finis = raised(FINI_HOOK);
-    read_and_pin();
-    if (!children_may_write())
-        _exit(0);
-    crew_join(crew_start(2, read_and_pin));
-    write_net();
-    assert_int_equal(net->send(), net->depth());
-    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
-    net->stop();
-    assert_int_equal(raised(FINI_HOOK), finis);
-
-    transport_run_from(STATIC_TRANSPORT);
-    write_net();
-    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
-    _exit(0);
-}
-
 static void use_liburcu_and_be_whole(void)
 {
     if (children_may_write())
         crew_join(crew_start(2, function_of(URCU_ALONE, "use_liburcu")));
     be_a_whole_child();
-}
-
-static void fork_while_the_hosts_grace_period_is_stuck(void (*child)(void))
-{
-    struct crew *reader = stall_a_reader();
-    struct crew *host = start_a_stuck_period_of_the_hosts();
-    fork_and_retry(child, false);
-    resume();
-    crew_join(reader);
-    crew_join(host);
-    use_net_fully();
 }
 
 static void a_child_is_whole_though_the_hosts_grace_period_is_stuck(void)
@@ -191,6 +162,17 @@ static void a_first_fork_is_whole_if_the_host_used_liburcu_first(void)
     fork_a_whole_child();
     resume();
     crew_join(reader);
+}
+
+/* A process that has made a PID namespace can start no thread, so none can seek the locks. */
+static void so_is_one_with_liburcus_handlers_that_never_found_the_locks(void)
+{
+    need_children_to_write();
+    install_urcu_handlers();
+    run_after_a_threaded_user_of_liburcu();
+    if (unshare(CLONE_NEWPID))
+        scenario_skip("it needs a PID namespace");
+    fork_a_whole_child();
 }
 
 /* The second word of a chunk counts its records. */
@@ -372,6 +354,7 @@ int main(int argc, char **argv)
         SCENARIO(a_child_is_whole_though_the_hosts_grace_period_is_stuck),
         SCENARIO(only_a_first_fork_gives_up_on_it_if_the_host_used_liburcu_first),
         SCENARIO(a_first_fork_is_whole_if_the_host_used_liburcu_first),
+        SCENARIO(so_is_one_with_liburcus_handlers_that_never_found_the_locks),
         SCENARIO(a_liburcu_with_unknown_chunks_is_not_mended),
         SCENARIO(a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork),
         SCENARIO(handlers_installed_after_ours_may_write),

@@ -1,4 +1,4 @@
-/* A fork meets an exiting thread inside a lock of liburcu's, such as the one its handlers miss. */
+/* A fork meets an exiting thread: in a key's destructor, or inside one of liburcu's locks. */
 #include "tests/hosts/forking.h"
 
 #include <dlfcn.h>
@@ -60,8 +60,14 @@ static void fork_beside_a_leaver(void (*child)(void))
     crew_join(leaver);
 }
 
+static void a_child_exits(void)
+{
+    fork_beside_a_leaver(read_and_pin);
+}
+
 static void a_child_has_new_threads_and_exits(void)
 {
+    need_children_to_write();
     fork_beside_a_leaver(read_in_a_new_thread_and_exit);
 }
 
@@ -97,9 +103,8 @@ static void join_the_reader(void)
     crew_join(newcomer);
 }
 
-static void a_thread_that_already_waits_for_the_lock_is_woken(void)
+static void an_early_thread_waits_only_for_the_hosts_handlers(void)
 {
-    need_children_to_write();
     pthread_atfork(NULL, NULL, start_a_reader);
     transport_open();
     install_urcu_handlers();
@@ -107,63 +112,28 @@ static void a_thread_that_already_waits_for_the_lock_is_woken(void)
     a_child_has_new_threads_and_exits();
 }
 
-static void so_is_one_that_waits_for_the_list_with_no_owner_noted(void)
-{
-    need_children_to_write();
-    stalls_in_lock = 1;
-    hides_owner = true;
-    pthread_atfork(NULL, NULL, start_a_reader);
-    transport_open();
-    pthread_atfork(NULL, NULL, join_the_reader);
-    a_child_has_new_threads_and_exits();
-}
-
 static void start_a_grace_period(void)
 {
-    newcomer = crew_start_waiting(1, function_of(URCU_ALONE, "urcu_bp_synchronize_rcu"));
+    newcomer = crew_start(1, function_of(URCU_ALONE, "urcu_bp_synchronize_rcu"));
+    sleep_ms(50);
 }
 
-static void so_is_one_that_waits_for_it_in_a_grace_period(void)
+static void an_early_grace_period_gets_a_half_taken_list_without_proc(void)
 {
     stalls_in_lock = 1;
+    hides_owner = true;
+    hide_proc_in_children();
     pthread_atfork(NULL, NULL, start_a_grace_period);
     transport_open();
+    pthread_atfork(NULL, NULL, show_proc);
     pthread_atfork(NULL, NULL, join_the_reader);
     a_child_has_new_threads_and_exits();
 }
 
-static void spin(void)
-{
-}
-
-static void doze(void)
-{
-    sleep_ms(1);
-}
-
-static void start_restless_threads(void)
-{
-    crew_repeat(1, spin);
-    crew_repeat(32, doze);
-}
-
-static void restless_threads_are_not_taken_for_its_holder(void)
-{
-    stalls_in_lock = 1;
-    hides_owner = true;
-    pthread_atfork(NULL, NULL, start_restless_threads);
-    a_child_has_new_threads_and_exits();
-}
-
-/* Like a thread that has lost its core, one in vfork neither runs nor sleeps in the usual way. */
-static void lose_the_core(void)
+static void linger_in_the_lock(void)
 {
     raise_event(EVENT_COUNT);
-    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
-    if (!child) {
-        usleep(300000); /* NOLINT(clang-analyzer-unix.Vfork) */
-        _exit(0);
-    }
+    sleep_ms(200);
     assert_int_not_equal(stalled_lock->__data.__lock, 0);
     assert_int_equal(stalled_lock->__data.__owner, 0);
 }
@@ -176,39 +146,19 @@ static void start_a_leaver(void)
 
 static void a_lock_that_a_thread_of_the_child_has_half_taken_stays_its(void)
 {
-    stalls_in_lock = 1;
+    need_children_to_write();
     hides_owner = true;
-    wait_in_lock = lose_the_core;
+    wait_in_lock = linger_in_the_lock;
     pthread_atfork(NULL, NULL, start_a_leaver);
     transport_run();
     pthread_atfork(NULL, NULL, join_the_reader);
     in_child(read_in_a_new_thread_and_exit);
 }
 
-static void be_told(void)
-{
-    crew_join(crew_start(1, read_net));
-    write_net();
-    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
-    _exit(0);
-}
-
-static void start_a_reader_of_ours(void)
-{
-    newcomer = crew_start(1, read_net);
-    sleep_ms(50);
-}
-
-static void without_proc_a_child_cannot_tell_and_says_so(void)
+static void so_does_the_lists(void)
 {
     stalls_in_lock = 1;
-    hides_owner = true;
-    hide_proc_in_children();
-    pthread_atfork(NULL, NULL, start_a_reader_of_ours);
-    transport_open();
-    pthread_atfork(NULL, NULL, show_proc);
-    pthread_atfork(NULL, NULL, join_the_reader);
-    fork_beside_a_leaver(be_told);
+    a_lock_that_a_thread_of_the_child_has_half_taken_stays_its();
 }
 
 /* The first thread that starts in a new PID namespace has the id 2. */
@@ -224,43 +174,114 @@ static void enter_a_pid_namespace(void)
         scenario_skip("it needs a PID namespace");
 }
 
-static void nor_can_one_whose_thread_has_the_holders_id(void)
+static void a_thread_that_has_the_holders_id_is_not_taken_for_it(void)
 {
     stalls_in_lock = 1;
     wait_in_lock = stall_as_thread_2;
     pthread_atfork(enter_a_pid_namespace, NULL, start_an_idle_thread);
-    fork_beside_a_leaver(be_told);
+    a_child_has_new_threads_and_exits();
 }
 
-static void a_lock_that_was_half_taken_at_load_is_found_at_the_fork(void)
+static pthread_key_t early_key, other_key;
+
+static void stall_in_a_destructor(void *unused)
 {
-    struct crew *leaver = crew_start(1, use_liburcu_and_exit);
+    (void)unused;
+    stall();
+}
+
+static void read_and_stall_at_exit(void)
+{
+    read_net();
+    pthread_setspecific(early_key, &early_key);
+}
+
+static void set_a_key_and_stall(void)
+{
+    pthread_setspecific(other_key, &other_key);
+    stall();
+}
+
+static void stay(void)
+{
+    raise_event(EVENT_COUNT);
+    pause();
+}
+
+static void read_for_ever(void)
+{
+    net->in_section(stay);
+}
+
+/* The first thread gets the stack. Its exit must not end the section of the second. */
+static void exit_beside_a_reader(void)
+{
+    struct crew *heir = crew_start(1, set_a_key_and_stall);
     await_stall();
+    crew_start(1, read_for_ever);
+    assert_eventually(raised(EVENT_COUNT));
+    resume();
+    crew_join(heir);
+    write_net();
+    find_the_section_open();
+    _exit(0);
+}
+
+static void make_keys(void)
+{
+    need_children_to_write();
+    assert_int_equal(pthread_key_create(&early_key, stall_in_a_destructor), 0);
+    assert_int_equal(pthread_key_create(&other_key, NULL), 0);
+}
+
+static void fork_beside_a_destructor(void)
+{
+    transport_run();
+    struct crew *leaver = crew_start(1, read_and_stall_at_exit);
+    await_stall();
+    in_child(exit_beside_a_reader);
     resume();
     crew_join(leaver);
-    function_of(URCU_ALONE, "use_liburcu")();
-    stalled_lock->__data.__lock = 1;
+}
+
+/* glibc leaves the key values of a thread in its destructors to the next thread on that stack. */
+static void a_thread_that_inherits_a_record_frees_no_other(void)
+{
+    make_keys();
+    fork_beside_a_destructor();
+}
+
+static void nor_does_it_after_liburcus_handlers(void)
+{
+    make_keys();
+    install_urcu_handlers();
+    fork_beside_a_destructor();
+}
+
+static void nor_does_it_before_them(void)
+{
+    make_keys();
     transport_open();
-    stalled_lock->__data.__lock = 0;
-    in_child(leave_at_once);
-    a_child_has_new_threads_and_exits();
+    install_urcu_handlers();
+    fork_beside_a_destructor();
 }
 
 int main(int argc, char **argv)
 {
     (void)argc;
     const struct scenario scenarios[] = {
+        SCENARIO(a_child_exits),
         SCENARIO(a_child_has_new_threads_and_exits),
         SCENARIO(so_does_one_whose_lock_names_no_owner_yet),
         SCENARIO(so_does_one_beside_the_hosts_handlers),
-        SCENARIO(a_thread_that_already_waits_for_the_lock_is_woken),
-        SCENARIO(so_is_one_that_waits_for_the_list_with_no_owner_noted),
-        SCENARIO(so_is_one_that_waits_for_it_in_a_grace_period),
-        SCENARIO(restless_threads_are_not_taken_for_its_holder),
+        SCENARIO(an_early_thread_waits_only_for_the_hosts_handlers),
+        SCENARIO(an_early_grace_period_gets_a_half_taken_list_without_proc),
         SCENARIO(a_lock_that_a_thread_of_the_child_has_half_taken_stays_its),
-        SCENARIO(without_proc_a_child_cannot_tell_and_says_so),
-        SCENARIO(nor_can_one_whose_thread_has_the_holders_id),
-        SCENARIO(a_lock_that_was_half_taken_at_load_is_found_at_the_fork),
+        SCENARIO(so_does_the_lists),
+        SCENARIO(a_thread_that_has_the_holders_id_is_not_taken_for_it),
+        SCENARIO(a_thread_that_inherits_a_record_frees_no_other),
+        SCENARIO(nor_does_it_after_liburcus_handlers),
+        SCENARIO(nor_does_it_before_them),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

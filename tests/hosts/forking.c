@@ -12,10 +12,10 @@
 
 bool children_may_write(void)
 {
-#ifdef UNDER_TSAN
+#ifdef NO_THREADS_AFTER_FORK
     static bool told;
     if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
-        fputs("skipped: a child's writes, which ThreadSanitizer does not allow\n", stderr);
+        fputs("skipped: a child's writes, since " NO_THREADS_AFTER_FORK "\n", stderr);
     return false;
 #else
     return true;
@@ -36,6 +36,25 @@ void be_a_whole_child(void)
     read_and_pin();
     if (children_may_write())
         use_net_fully();
+    _exit(0);
+}
+
+void be_a_child_that_never_reclaims(void)
+{
+    unsigned finis = raised(FINI_HOOK);
+    read_and_pin();
+    if (!children_may_write())
+        _exit(0);
+    crew_join(crew_start(2, read_and_pin));
+    write_net();
+    assert_int_equal(net->send(), net->depth());
+    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
+    net->stop();
+    assert_int_equal(raised(FINI_HOOK), finis);
+
+    transport_run_from(STATIC_TRANSPORT);
+    write_net();
+    expect_failure(net->drain(DRAIN_MS, &why), PLUGREG_UNAVAILABLE, "so it never reclaims");
     _exit(0);
 }
 
@@ -141,5 +160,16 @@ void fork_behind_a_stuck_reader(void)
     fork_a_whole_child();
     resume();
     crew_join(reader);
+    use_net_fully();
+}
+
+void fork_while_the_hosts_grace_period_is_stuck(action *child)
+{
+    struct crew *reader = stall_a_reader();
+    struct crew *host = start_a_stuck_period_of_the_hosts();
+    fork_and_retry(child, false);
+    resume();
+    crew_join(reader);
+    crew_join(host);
     use_net_fully();
 }

@@ -5,14 +5,15 @@
 #include "tests/hosts/host.h"
 
 /*
- * Under ThreadSanitizer, the child of a multi-threaded process may start no thread, which a write
- * does. The first says so once and gives false; the second skips the scenario.
+ * Under ThreadSanitizer or qemu, the child of a multi-threaded process may start no thread, which a
+ * write does. The first says so once and gives false; the second skips the scenario.
  */
 bool children_may_write(void);
 void need_children_to_write(void);
 
 /* Reads, writes and drains. Leaving by _exit, it is not asked for the other threads' memory. */
 void be_a_whole_child(void);
+void be_a_child_that_never_reclaims(void);
 void leave_at_once(void);
 
 /*
@@ -40,5 +41,8 @@ void find_the_section_open(void);
 /* Each forks while a grace period waits for a section, and requires a whole child and parent. */
 void fork_inside_a_section(void);
 void fork_behind_a_stuck_reader(void);
+
+/* Runs `child` as fork_and_retry does, and requires a whole parent. */
+void fork_while_the_hosts_grace_period_is_stuck(action *child);
 
 #endif
