@@ -2,6 +2,7 @@
 #ifndef TESTS_TORTURE_TORTURE_H
 #define TESTS_TORTURE_TORTURE_H
 
+#include "atomics/publish.h"
 #include "tests/support/support.h"
 #include "tests/torture/plugin.h"
 
@@ -13,8 +14,7 @@
 #define THREADS_MIN 4
 #define THREADS_MAX 4096
 
-/* Relaxed, so that the program's own bookkeeping hides no race from ThreadSanitizer. */
-#define PEEK(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+/* Relaxed like PEEK, so that the program's own bookkeeping hides no race from ThreadSanitizer. */
 #define POKE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 #define ADD(variable, amount) __atomic_add_fetch(&(variable), amount, __ATOMIC_RELAXED)
 /* If the variable is not `seen`, this is false and `seen` becomes what it is. */
