@@ -118,12 +118,6 @@ static void set_aside(char *record, pthread_t survivor)
     CDS_INIT_LIST_HEAD(&FIELD(record, node));
 }
 
-static bool is_in_use_by(char *record, pthread_t thread)
-{
-    return FIELD(record, alloc) && pthread_equal(FIELD(record, tid), thread) &&
-           !cds_list_empty(&FIELD(record, node));
-}
-
 static void rebuild_chunk(const struct records *records, struct chunk *chunk, pthread_t survivor)
 {
     char *record;
@@ -133,10 +127,10 @@ static void rebuild_chunk(const struct records *records, struct chunk *chunk, pt
         if (!FIELD(record, alloc) && !FIELD(record, node).next)
             continue;
         chunk->used += unit(records);
-        if (is_in_use_by(record, survivor))
-            cds_list_add(&FIELD(record, node), records->readers);
-        else
+        if (!FIELD(record, alloc) || !pthread_equal(FIELD(record, tid), survivor))
             set_aside(record, survivor);
+        else if (!cds_list_empty(&FIELD(record, node))) /* not set aside by an earlier fork */
+            cds_list_add(&FIELD(record, node), records->readers);
     }
 }
 

@@ -117,6 +117,11 @@ bool sections_inside(void)
     return own_counter() && urcu_bp_read_ongoing();
 }
 
+bool sections_have_record(void)
+{
+    return own_counter();
+}
+
 bool sections_know_counters(void)
 {
     return knows_counters;

@@ -8,6 +8,9 @@
 /* Whether this thread is inside a read section. Does not register the thread. */
 bool sections_inside(void);
 
+/* Whether this thread is registered. */
+bool sections_have_record(void);
+
 /* Whether liburcu's counters behave as our inline code assumes. */
 bool sections_know_counters(void);
 
@@ -18,8 +21,8 @@ void sections_acquire_ends(void);
 const void *sections_liburcu_address(void);
 
 /*
- * Between these, a first read in the child waits, since liburcu's locks may stay held for ever. One
- * in the parent does not.
+ * Between these, a first read in the child waits until it is known whether liburcu can be mended.
+ * If not, its locks may stay held for ever. A first read in the parent does not wait.
  */
 void sections_begin_fork(void);
 void sections_end_fork(void);

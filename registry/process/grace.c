@@ -98,8 +98,8 @@ void grace_hurry_locked(void)
 
 const char *grace_obstacle_locked(void)
 {
-    return abandoned ? "this process was forked while another thread held liburcu's locks, so it "
-                       "never reclaims"
+    return abandoned ? "this process was forked, and could not take liburcu over from the parent's "
+                       "threads, so it never reclaims"
                      : obstacle;
 }
 

@@ -57,6 +57,11 @@ int held_locks_own_name(void)
     return (int)syscall(SYS_gettid);
 }
 
+int held_locks_owner(const pthread_mutex_t *mutex)
+{
+    return PEEK(mutex->__data.__owner);
+}
+
 bool held_locks_exist(const struct dl_phdr_info *object)
 {
     pthread_mutex_t *lock;

@@ -6,8 +6,9 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* How a mutex names this thread. */
+/* How a mutex names this thread, and whom it names now, or 0. */
 int held_locks_own_name(void);
+int held_locks_owner(const pthread_mutex_t *mutex);
 
 /* Lists up to `room` mutexes of this kind that `thread` holds in the object's own data. Gives their
  * number. */

@@ -23,8 +23,13 @@
 #define STARVED_MS 5000
 #define GLANCE_MS 10
 
-/* Written only at load. liburcu's own fork handlers miss this lock. NULL if there is no hook. */
+/* Written only at load. liburcu's own fork handlers miss this lock, and only the hook finds it. */
 static pthread_mutex_t *third_lock;
+
+static bool has_hook(void)
+{
+    return third_lock;
+}
 
 /*
  * The id of the process that liburcu's state fits, negated while a thread mends it. A child finds
@@ -44,32 +49,36 @@ static enum child_state {
 
 static enum child_state mend(void)
 {
-    const struct liburcu_parts *parts = liburcu_parts();
-    bool knows_parts = parts->were_sought && parts->locks[0] && parts->records.chunks;
-    if (knows_parts)
-        records_rebuild(&parts->records, forking_thread);
     /* It guards only a count of users, which may as well stay too high. */
     if (third_lock)
         pthread_mutex_init(third_lock, NULL);
-    /* A host has called liburcu's fork handlers. The last of them may follow another fork. */
-    if (liburcu_pass_locks_to_child(forking_name))
-        return MENDED;
-    for (size_t i = 0; i < LIBURCU_LOCKS && knows_parts; i++)
+    /* A host has then called liburcu's fork handlers. The last may follow another fork. */
+    bool host_has_locks = liburcu_pass_locks_to_child(forking_name);
+    if (host_has_locks)
+        liburcu_parts_seek_with_locks();
+    const struct liburcu_parts *parts = liburcu_parts();
+    if (!parts->were_sought || !parts->locks[0] || !parts->records.chunks)
+        return host_has_locks ? MENDED : BEYOND_MENDING;
+    records_rebuild(&parts->records, forking_thread);
+    for (size_t i = 0; i < LIBURCU_LOCKS && !host_has_locks; i++)
         pthread_mutex_init(parts->locks[i], NULL);
-    return knows_parts ? MENDED : BEYOND_MENDING;
+    return MENDED;
+}
+
+static bool is_forking_thread(void)
+{
+    return pthread_equal(pthread_self(), PEEK(forking_thread));
 }
 
 /* liburcu's own handler may be changing the records on the forking thread, under those locks. */
 static bool may_mend(void)
 {
-    return pthread_equal(pthread_self(), forking_thread) || !liburcu_is_locked_by(forking_name);
+    return is_forking_thread() || !liburcu_is_locked_by(forking_name);
 }
 
 /* No thread of the child gets past here earlier, so the locks are as the fork left them. */
 static void mend_once_in_child(void)
 {
-    if (!FOLLOW(is_forking))
-        return;
     for (int own = getpid(), seen; (seen = FOLLOW(*fitted_process)) != own;) {
         if (seen == -own || !may_mend()) {
             futex_wait(fitted_process, seen);
@@ -81,6 +90,14 @@ static void mend_once_in_child(void)
     }
 }
 
+/* The forking thread may be dropping a lock that has not been found yet. */
+static void before_use_of(const pthread_mutex_t *mutex)
+{
+    if (FOLLOW(is_forking) &&
+        (is_forking_thread() || mutex == third_lock || liburcu_is_fork_lock(mutex)))
+        mend_once_in_child();
+}
+
 void liburcu_fork_set_up(struct liburcu_imports imports)
 {
     void *page = mmap(NULL, sizeof *fitted_process, PROT_READ | PROT_WRITE,
@@ -89,7 +106,7 @@ void liburcu_fork_set_up(struct liburcu_imports imports)
         return;
     madvise(page, sizeof *fitted_process, MADV_WIPEONFORK);
     fitted_process = page;
-    third_lock = liburcu_hooks_install(imports, mend_once_in_child);
+    third_lock = liburcu_hooks_install(imports, before_use_of);
 }
 
 /* Seeking cannot be given up, so the grace thread does it, before its first period. */
@@ -117,9 +134,12 @@ void liburcu_fork_begin(void)
     /* Among the copies of plugreg on one liburcu, the first acts for all. */
     if (!liburcu_parts_are_own() || liburcu_parts()->is_lost)
         return;
-    /* If this thread has the locks, a host has called liburcu's handlers. */
-    if (liburcu_is_locked_by(held_locks_own_name()))
+    /* A host has called liburcu's handlers. The child can then seek the parts, from our record. */
+    if (liburcu_is_locked_by(held_locks_own_name())) {
+        if (has_hook())
+            liburcu_hooks_register_holder();
         return;
+    }
     /* Register this thread now, or a first read in an earlier handler would wait for ours. */
     plugreg_read_end(plugreg_read_begin());
     if (!FOLLOW(liburcu_parts()->were_sought))
@@ -128,10 +148,10 @@ void liburcu_fork_begin(void)
 
 void liburcu_fork_prepare_locked(void)
 {
-    forking_thread = pthread_self();
+    PUBLISH(forking_thread, pthread_self());
     forking_name = held_locks_own_name();
     child_state = AS_FORKED;
-    if (third_lock) {
+    if (has_hook()) {
         PUBLISH(*fitted_process, getpid());
         PUBLISH(is_forking, true);
     }
@@ -154,7 +174,8 @@ static bool leave_to_liburcu(void)
 
 static bool settle_child(void)
 {
-    mend_once_in_child();
+    if (has_hook())
+        mend_once_in_child();
     PUBLISH(is_forking, false);
     if (child_state == MENDED)
         return true;

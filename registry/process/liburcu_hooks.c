@@ -3,31 +3,61 @@
 #include "atomics/publish.h"
 #include "atomics/sections.h"
 #include "registry/base/object.h"
+#include "registry/process/held_locks.h"
+
+#include <plugreg/read.h>
 
 typedef int mutex_function(pthread_mutex_t *mutex);
 
 /* Published before the imports change. */
 static mutex_function *next_lock, *next_unlock;
-static void (*before_use)(void);
+static void (*before_use)(const pthread_mutex_t *mutex);
 
-/* The thread that is trying the hook out, or 0. Only that thread uses the other two. */
-static pthread_t trying_thread;
+/*
+ * A thread on an errand has its calls treated in another way. The flag spares all others the lookup
+ * of their TLS. It may stay set in a child.
+ */
+static bool may_be_on_errand;
+static _Thread_local enum errand {
+    NO_ERRAND,
+    TRYING_THE_HOOK,
+    REGISTERING_AS_HOLDER
+} errand;
+
+/* Only the thread on an errand uses these. */
 static jmp_buf end_of_trial;
-static pthread_mutex_t *first_lock;
+static pthread_mutex_t *first_lock, *skipped_lock;
+
+static void set_errand(enum errand next)
+{
+    errand = next;
+    PUBLISH(may_be_on_errand, next != NO_ERRAND);
+}
+
+static bool is_on(enum errand wanted)
+{
+    return PEEK(may_be_on_errand) && errand == wanted;
+}
 
 static int lock(pthread_mutex_t *mutex)
 {
-    if (pthread_equal(PEEK(trying_thread), pthread_self())) {
+    if (is_on(TRYING_THE_HOOK)) {
         first_lock = mutex;
         longjmp(end_of_trial, 1);
     }
-    FOLLOW(before_use)();
+    if (is_on(REGISTERING_AS_HOLDER) && held_locks_owner(mutex) == held_locks_own_name()) {
+        skipped_lock = mutex;
+        return 0;
+    }
+    FOLLOW(before_use)(mutex);
     return FOLLOW(next_lock)(mutex);
 }
 
 static int unlock(pthread_mutex_t *mutex)
 {
-    FOLLOW(before_use)();
+    if (is_on(REGISTERING_AS_HOLDER) && mutex == skipped_lock)
+        return 0;
+    FOLLOW(before_use)(mutex);
     return FOLLOW(next_unlock)(mutex);
 }
 
@@ -41,14 +71,22 @@ static bool redirect(const struct dl_phdr_info *object, void **import, mutex_fun
     return object_change_import(object, import, __extension__(void *) ours);
 }
 
-pthread_mutex_t *liburcu_hooks_install(struct liburcu_imports imports, void (*hook)(void))
+pthread_mutex_t *liburcu_hooks_install(struct liburcu_imports imports,
+                                       void (*hook)(const pthread_mutex_t *mutex))
 {
     PUBLISH(before_use, hook);
     if (redirect(imports.object, imports.unlock, unlock, &next_unlock) &&
         redirect(imports.object, imports.lock, lock, &next_lock)) {
-        PUBLISH(trying_thread, pthread_self());
+        set_errand(TRYING_THE_HOOK);
         sections_feign_first_read(end_of_trial);
-        PUBLISH(trying_thread, 0);
+        set_errand(NO_ERRAND);
     }
     return first_lock;
+}
+
+void liburcu_hooks_register_holder(void)
+{
+    set_errand(REGISTERING_AS_HOLDER);
+    plugreg_read_end(plugreg_read_begin());
+    set_errand(NO_ERRAND);
 }

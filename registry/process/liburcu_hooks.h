@@ -18,6 +18,11 @@ struct liburcu_imports {
  * Once, at load. From then on, `hook` runs before liburcu takes or drops any mutex. Gives the one
  * that a first read takes first, or NULL if the hook does not work.
  */
-pthread_mutex_t *liburcu_hooks_install(struct liburcu_imports imports, void (*hook)(void));
+pthread_mutex_t *liburcu_hooks_install(struct liburcu_imports imports,
+                                       void (*hook)(const pthread_mutex_t *mutex));
+
+/* Makes a reader of a thread that holds the locks of liburcu's fork handlers. The hook must work.
+ */
+void liburcu_hooks_register_holder(void);
 
 #endif

@@ -33,6 +33,11 @@ struct liburcu_parts *liburcu_parts(void)
 
 static bool find_locks(int thread, pthread_mutex_t *found[LIBURCU_LOCKS])
 {
+    /* A search could take the host's own mutexes for them, if liburcu is linked into it. */
+    if (FOLLOW(parts->were_sought) && parts->locks[0]) {
+        memcpy(found, parts->locks, sizeof parts->locks);
+        return held_locks_owner(found[0]) == thread;
+    }
     return held_locks_find(&liburcu, PTHREAD_MUTEX_NORMAL, thread, found, LIBURCU_LOCKS) ==
            LIBURCU_LOCKS;
 }
@@ -41,6 +46,11 @@ bool liburcu_is_locked_by(int thread)
 {
     pthread_mutex_t *found[LIBURCU_LOCKS];
     return find_locks(thread, found);
+}
+
+bool liburcu_is_fork_lock(const pthread_mutex_t *mutex)
+{
+    return FOLLOW(parts->were_sought) && (mutex == parts->locks[0] || mutex == parts->locks[1]);
 }
 
 bool liburcu_pass_locks_to_child(int old_id)
@@ -67,11 +77,11 @@ static bool is_head_of_chunks(void *place, void *records)
     return records_try_chunks(records, place);
 }
 
-static void seek_with_locks(void)
+void liburcu_parts_seek_with_locks(void)
 {
     static const struct data_search chunks = {sizeof(void *), sizeof(struct cds_list_head), false,
                                               is_head_of_chunks};
-    if (FOLLOW(parts->were_sought))
+    if (FOLLOW(parts->were_sought) || !sections_have_record())
         return;
     pthread_mutex_t *found[LIBURCU_LOCKS];
     if (find_locks(held_locks_own_name(), found))
@@ -86,7 +96,7 @@ const struct liburcu_parts *liburcu_parts_seek(void)
 {
     if (!FOLLOW(parts->were_sought)) {
         plugreg_read_end(plugreg_read_begin()); /* puts this thread on the list */
-        sections_run_with_liburcus_locks(seek_with_locks);
+        sections_run_with_liburcus_locks(liburcu_parts_seek_with_locks);
     }
     return parts;
 }

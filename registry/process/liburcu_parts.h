@@ -17,7 +17,7 @@ struct liburcu_parts {
     struct records records;
     bool were_sought; /* published after those */
 
-    bool is_lost; /* a fork has left the locks held for ever; written only in a new child */
+    bool is_lost; /* a fork has left liburcu unfit for use; written only in a new child */
 };
 
 /* At load. `shared` is that of an earlier copy on the same liburcu, or NULL. */
@@ -29,8 +29,13 @@ bool liburcu_parts_are_own(void);
 /* The parts as they are now, and once they have been sought. That waits for liburcu's locks. */
 struct liburcu_parts *liburcu_parts(void);
 const struct liburcu_parts *liburcu_parts_seek(void);
+/* The same for a thread that has the locks. It does nothing unless the thread has read. */
+void liburcu_parts_seek_with_locks(void);
 
-/* Whether that thread holds the locks of liburcu's fork handlers. They need not have been sought.
+/* Whether this is known to be one of the locks of liburcu's fork handlers. */
+bool liburcu_is_fork_lock(const pthread_mutex_t *mutex);
+
+/* Whether that thread holds those locks. They need not have been sought.
  */
 bool liburcu_is_locked_by(int thread);
 /* In a child: the same for the id that the forking thread had. If so, they name its new one. */

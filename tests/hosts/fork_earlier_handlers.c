@@ -264,6 +264,23 @@ static void so_may_one_that_follows_liburcus_handlers(void)
     fork_behind_a_stuck_reader();
 }
 
+static action *take_another_lock_of_liburcus;
+
+static void set_up_a_worker(void)
+{
+    crew_join(crew_start(1, take_another_lock_of_liburcus));
+}
+
+static void one_from_before_those_may_join_a_thread_that_does_not_read(void)
+{
+    need_children_to_write();
+    pthread_atfork(NULL, NULL, set_up_a_worker);
+    install_urcu_handlers();
+    transport_run();
+    take_another_lock_of_liburcus = function_of(URCU_ALONE, "make_call_rcu_data");
+    fork_a_whole_child();
+}
+
 /* The first process of a PID namespace has the id 1, in the parent's as in the child's. */
 static void enter_a_pid_namespace(void)
 {
@@ -307,6 +324,7 @@ int main(int argc, char **argv)
         SCENARIO(so_does_it_under_an_early_grace_period),
         SCENARIO(one_may_use_liburcu_in_the_child),
         SCENARIO(so_may_one_that_follows_liburcus_handlers),
+        SCENARIO(one_from_before_those_may_join_a_thread_that_does_not_read),
         SCENARIO(a_child_may_have_its_parents_process_id),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);

@@ -234,9 +234,13 @@ static void make_keys(void)
     assert_int_equal(pthread_key_create(&other_key, NULL), 0);
 }
 
-static void fork_beside_a_destructor(void)
+static void load_and_start(void)
 {
     transport_run();
+}
+
+static void fork_beside_a_destructor(void)
+{
     struct crew *leaver = crew_start(1, read_and_stall_at_exit);
     await_stall();
     in_child(exit_beside_a_reader);
@@ -248,6 +252,7 @@ static void fork_beside_a_destructor(void)
 static void a_thread_that_inherits_a_record_frees_no_other(void)
 {
     make_keys();
+    transport_run();
     fork_beside_a_destructor();
 }
 
@@ -255,14 +260,26 @@ static void nor_does_it_after_liburcus_handlers(void)
 {
     make_keys();
     install_urcu_handlers();
+    transport_run();
     fork_beside_a_destructor();
 }
 
 static void nor_does_it_before_them(void)
 {
     make_keys();
-    transport_open();
+    transport_run();
     install_urcu_handlers();
+    fork_beside_a_destructor();
+}
+
+/* With another thread about, plugreg does not seek at load. This thread has not read either. */
+static void nor_at_a_first_fork_under_them(void)
+{
+    make_keys();
+    library_open(URCU_ALONE);
+    crew_join(crew_start(1, load_and_start));
+    install_urcu_handlers();
+    assert_null(liburcus_own_record());
     fork_beside_a_destructor();
 }
 
@@ -282,6 +299,7 @@ int main(int argc, char **argv)
         SCENARIO(a_thread_that_inherits_a_record_frees_no_other),
         SCENARIO(nor_does_it_after_liburcus_handlers),
         SCENARIO(nor_does_it_before_them),
+        SCENARIO(nor_at_a_first_fork_under_them),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }

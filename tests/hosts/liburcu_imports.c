@@ -2,6 +2,7 @@
  */
 #include "tests/hosts/forking.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -19,6 +20,18 @@ int mprotect(void *addr, size_t len, int prot)
     refusals++;
     errno = EPERM;
     return -1;
+}
+
+static _Thread_local void *const *own_record; /* set on the thread that is to stall */
+
+/* Stands in for libc's. A thread that has read lacks its record only while plugreg feigns. */
+int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
+{
+    if (own_record && !*own_record) {
+        own_record = NULL;
+        stall();
+    }
+    return sigprocmask(how, newmask, oldmask);
 }
 
 static size_t writable_bytes_of_liburcu(void)
@@ -63,6 +76,32 @@ static void the_loading_thread_keeps_its_section_and_its_signals(void)
     use_net_fully();
 }
 
+static action *use_liburcu;
+
+static void load_and_stall_in_the_trial(void)
+{
+    use_liburcu();
+    own_record = dlsym(library_open(URCU_ALONE), "urcu_bp_reader");
+    transport_open();
+}
+
+/* The thread gets the stack, and so the pthread_t, of the one that was loading. */
+static void use_liburcu_in_a_new_thread(void)
+{
+    crew_join(crew_start(1, use_liburcu));
+    _exit(0);
+}
+
+static void a_fork_during_the_load_leaves_liburcu_usable(void)
+{
+    use_liburcu = function_of(URCU_ALONE, "use_liburcu");
+    struct crew *loader = crew_start(1, load_and_stall_in_the_trial);
+    await_stall();
+    in_child(use_liburcu_in_a_new_thread);
+    resume();
+    crew_join(loader);
+}
+
 static void fork_without_the_hook(action *child)
 {
     is_sealed = true;
@@ -102,6 +141,7 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(what_was_read_only_stays_so),
         SCENARIO(the_loading_thread_keeps_its_section_and_its_signals),
+        SCENARIO(a_fork_during_the_load_leaves_liburcu_usable),
         SCENARIO(if_it_is_denied_a_child_with_one_thread_is_whole),
         SCENARIO(one_with_more_reads_and_is_told_what_it_lacks),
     };

@@ -12,6 +12,11 @@ void use_liburcu(void)
     urcu_bp_synchronize_rcu();
 }
 
+void make_call_rcu_data(void)
+{
+    urcu_bp_create_call_rcu_data(0, -1);
+}
+
 #ifdef WITH_HANDLERS
 void install_handlers(void)
 {
