@@ -21,9 +21,11 @@ static void end_loads(void)
 }
 
 #define LOADS_END_AT_EXIT() atexit(end_loads)
+#define FIRST_USE_ENDS_AT_EXIT() atexit(read_net)
 #define LOAD(call) (pthread_mutex_lock(&loading), expect_ok(call), pthread_mutex_unlock(&loading))
 #else
 #define LOADS_END_AT_EXIT() ((void)0)
+#define FIRST_USE_ENDS_AT_EXIT() ((void)0)
 #define LOAD(call) expect_ok(call)
 #endif
 
@@ -64,6 +66,7 @@ static void exit_under_readers_and_writers_with_a_destructor_that_destroys(void)
 
 static void exit_during_first_use(void)
 {
+    FIRST_USE_ENDS_AT_EXIT();
     transport_open();
     net->start();
     on(TRANSPORT_DESTRUCTOR, stop_slowly);
