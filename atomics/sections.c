@@ -160,13 +160,17 @@ void sections_run_with_liburcus_locks(void (*work)(void))
     pthread_sigmask(SIG_SETMASK, &own, NULL);
 }
 
-void sections_feign_first_read(jmp_buf way_out)
+void sections_feign(enum liburcu_call call, jmp_buf way_out)
 {
     sigset_t own = block_signals();
     struct urcu_bp_reader *volatile record = URCU_TLS(urcu_bp_reader);
     URCU_TLS(urcu_bp_reader) = NULL;
-    if (!setjmp(way_out))
-        urcu_bp_register();
+    if (!setjmp(way_out)) {
+        if (call == LIBURCU_FIRST_READ)
+            urcu_bp_register();
+        else
+            urcu_bp_before_fork();
+    }
     URCU_TLS(urcu_bp_reader) = record;
     pthread_sigmask(SIG_SETMASK, &own, NULL);
 }

@@ -30,9 +30,12 @@ void sections_end_fork(void);
 /* Takes liburcu's locks through its fork handlers, and so waits as long as it takes. */
 void sections_run_with_liburcus_locks(void (*work)(void));
 
-/* Makes liburcu begin this thread's first read again. A hook must jump out before it has any
- * effect. */
-void sections_feign_first_read(jmp_buf way_out);
+/* Makes liburcu begin one of these calls. A hook must jump out before it has had any effect. */
+enum liburcu_call {
+    LIBURCU_FIRST_READ,
+    LIBURCU_BEFORE_FORK
+};
+void sections_feign(enum liburcu_call call, jmp_buf way_out);
 
 /* In a new child that has liburcu's locks. It drops them. */
 void sections_forget_other_threads(void);

@@ -30,13 +30,6 @@ static inline struct timespec clock_date_after_ms(int64_t milliseconds)
     return (struct timespec){now.tv_sec + nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
 }
 
-/* For a loop that polls. False at the deadline. */
-static inline bool clock_pause_before(int64_t deadline)
-{
-    nanosleep(&(struct timespec){0, NS_PER_MS / 5}, NULL);
-    return clock_now() < deadline;
-}
-
 static inline int64_t clock_earlier(int64_t a, int64_t b)
 {
     return a < b ? a : b;

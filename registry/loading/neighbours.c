@@ -107,6 +107,8 @@ static void neighbours_find(void)
         liburcu_fork_set_up(imports_of(&census.liburcu));
     if (can_lock_at_once(&census))
         liburcu_parts_seek();
+    else
+        liburcu_parts_try_to_seek();
     process_join_forks();
 }
 AT_LOAD(STAGE_SERVICES, neighbours_find);

@@ -5,8 +5,8 @@
 #include "atomics/periods.h"
 #include "atomics/publish.h"
 #include "atomics/sections.h"
+#include "registry/base/clock.h"
 #include "registry/base/threads.h"
-#include "registry/process/grace.h"
 #include "registry/process/held_locks.h"
 #include "registry/process/liburcu_parts.h"
 
@@ -21,15 +21,10 @@
  */
 #define STUCK_MS 800
 #define STARVED_MS 5000
-#define GLANCE_MS 10
 
-/* Written only at load. liburcu's own fork handlers miss this lock, and only the hook finds it. */
-static pthread_mutex_t *third_lock;
-
-static bool has_hook(void)
-{
-    return third_lock;
-}
+/* Written only at load. Only the hook finds the third lock. */
+static bool has_hook;
+static struct liburcu_locks hooked_locks;
 
 /*
  * The id of the process that liburcu's state fits, negated while a thread mends it. A child finds
@@ -50,8 +45,8 @@ static enum child_state {
 static enum child_state mend(void)
 {
     /* It guards only a count of users, which may as well stay too high. */
-    if (third_lock)
-        pthread_mutex_init(third_lock, NULL);
+    if (has_hook)
+        pthread_mutex_init(hooked_locks.third, NULL);
     /* A host has then called liburcu's fork handlers. The last may follow another fork. */
     bool host_has_locks = liburcu_pass_locks_to_child(forking_name);
     if (host_has_locks)
@@ -65,15 +60,10 @@ static enum child_state mend(void)
     return MENDED;
 }
 
-static bool is_forking_thread(void)
-{
-    return pthread_equal(pthread_self(), PEEK(forking_thread));
-}
-
 /* liburcu's own handler may be changing the records on the forking thread, under those locks. */
 static bool may_mend(void)
 {
-    return is_forking_thread() || !liburcu_is_locked_by(forking_name);
+    return pthread_equal(pthread_self(), forking_thread) || !liburcu_is_locked_by(forking_name);
 }
 
 /* No thread of the child gets past here earlier, so the locks are as the fork left them. */
@@ -90,11 +80,11 @@ static void mend_once_in_child(void)
     }
 }
 
-/* The forking thread may be dropping a lock that has not been found yet. */
 static void before_use_of(const pthread_mutex_t *mutex)
 {
     if (FOLLOW(is_forking) &&
-        (is_forking_thread() || mutex == third_lock || liburcu_is_fork_lock(mutex)))
+        (mutex == hooked_locks.third || mutex == hooked_locks.of_handlers[0] ||
+         mutex == hooked_locks.of_handlers[1]))
         mend_once_in_child();
 }
 
@@ -106,27 +96,24 @@ void liburcu_fork_set_up(struct liburcu_imports imports)
         return;
     madvise(page, sizeof *fitted_process, MADV_WIPEONFORK);
     fitted_process = page;
-    third_lock = liburcu_hooks_install(imports, before_use_of);
+    has_hook = liburcu_hooks_install(imports, before_use_of, &hooked_locks);
+    if (has_hook)
+        liburcu_note_locks(hooked_locks.of_handlers);
 }
 
-/* Seeking cannot be given up, so the grace thread does it, before its first period. */
-static void await_parts(void)
+/* For a load that met a grace period of the host's. */
+static void seek_patiently(void)
 {
-    const struct liburcu_parts *parts = liburcu_parts();
     int64_t stuck_at = clock_after_ms(STUCK_MS), starved_at = clock_after_ms(STARVED_MS);
     bool phase = periods_phase();
-    writer_lock();
-    grace_request_locked();
-    grace_hurry_locked();
-    while (!FOLLOW(parts->were_sought) && !grace_obstacle_locked() &&
+    while (!FOLLOW(liburcu_parts()->were_sought) &&
            clock_now() < clock_earlier(stuck_at, starved_at)) {
-        writer_wait_locked(clock_after_ms(GLANCE_MS));
+        liburcu_parts_try_to_seek();
         if (phase != periods_phase()) {
             phase = !phase;
             stuck_at = clock_after_ms(STUCK_MS);
         }
     }
-    writer_unlock();
 }
 
 void liburcu_fork_begin(void)
@@ -136,22 +123,22 @@ void liburcu_fork_begin(void)
         return;
     /* A host has called liburcu's handlers. The child can then seek the parts, from our record. */
     if (liburcu_is_locked_by(held_locks_own_name())) {
-        if (has_hook())
+        if (has_hook && !FOLLOW(liburcu_parts()->were_sought))
             liburcu_hooks_register_holder();
         return;
     }
     /* Register this thread now, or a first read in an earlier handler would wait for ours. */
     plugreg_read_end(plugreg_read_begin());
-    if (!FOLLOW(liburcu_parts()->were_sought))
-        await_parts();
+    if (has_hook)
+        seek_patiently();
 }
 
 void liburcu_fork_prepare_locked(void)
 {
-    PUBLISH(forking_thread, pthread_self());
+    forking_thread = pthread_self();
     forking_name = held_locks_own_name();
     child_state = AS_FORKED;
-    if (has_hook()) {
+    if (has_hook) {
         PUBLISH(*fitted_process, getpid());
         PUBLISH(is_forking, true);
     }
@@ -165,8 +152,7 @@ void liburcu_fork_end_in_parent_locked(void)
 /* liburcu can forget the parent's threads without our help, if none of them was inside it. */
 static bool leave_to_liburcu(void)
 {
-    const struct liburcu_parts *parts = liburcu_parts();
-    if (!parts->were_sought || !parts->locks[0] || !liburcu_take_locks(0, 0))
+    if (!liburcu_parts()->locks[0] || !liburcu_take_locks(0, 0))
         return false;
     sections_forget_other_threads();
     return true;
@@ -174,7 +160,7 @@ static bool leave_to_liburcu(void)
 
 static bool settle_child(void)
 {
-    if (has_hook())
+    if (has_hook)
         mend_once_in_child();
     PUBLISH(is_forking, false);
     if (child_state == MENDED)

@@ -14,48 +14,60 @@ static mutex_function *next_lock, *next_unlock;
 static void (*before_use)(const pthread_mutex_t *mutex);
 
 /*
- * A thread on an errand has its calls treated in another way. The flag spares all others the lookup
- * of their TLS. It may stay set in a child.
+ * A thread on an errand skips some locks. It is known by its pthread_t and its id, since a fork may
+ * leave these set and give the first to a new thread. A flag in TLS would allocate inside liburcu.
  */
-static bool may_be_on_errand;
-static _Thread_local enum errand {
-    NO_ERRAND,
-    TRYING_THE_HOOK,
-    REGISTERING_AS_HOLDER
-} errand;
+static pthread_t errand_thread;
+static int errand_name;
 
-/* Only the thread on an errand uses these. */
+/* Only that thread uses these. Its errand is a trial while `to_note` is not 0. */
+static size_t to_note;
+static pthread_mutex_t **next_note, *skipped_lock;
 static jmp_buf end_of_trial;
-static pthread_mutex_t *first_lock, *skipped_lock;
 
-static void set_errand(enum errand next)
+static void begin_errand(void)
 {
-    errand = next;
-    PUBLISH(may_be_on_errand, next != NO_ERRAND);
+    to_note = 0;
+    skipped_lock = NULL;
+    PUBLISH(errand_name, held_locks_own_name());
+    PUBLISH(errand_thread, pthread_self());
 }
 
-static bool is_on(enum errand wanted)
+static void end_errand(void)
 {
-    return PEEK(may_be_on_errand) && errand == wanted;
+    PUBLISH(errand_thread, 0);
+}
+
+static bool is_on_errand(void)
+{
+    return pthread_equal(PEEK(errand_thread), pthread_self()) &&
+           PEEK(errand_name) == held_locks_own_name();
+}
+
+static bool errand_skips(pthread_mutex_t *mutex)
+{
+    if (to_note) {
+        *next_note++ = mutex;
+        if (!--to_note)
+            longjmp(end_of_trial, 1);
+        return true;
+    }
+    if (held_locks_owner(mutex) == errand_name)
+        skipped_lock = mutex;
+    return mutex == skipped_lock;
 }
 
 static int lock(pthread_mutex_t *mutex)
 {
-    if (is_on(TRYING_THE_HOOK)) {
-        first_lock = mutex;
-        longjmp(end_of_trial, 1);
-    }
-    if (is_on(REGISTERING_AS_HOLDER) && held_locks_owner(mutex) == held_locks_own_name()) {
-        skipped_lock = mutex;
+    if (is_on_errand() && errand_skips(mutex))
         return 0;
-    }
     FOLLOW(before_use)(mutex);
     return FOLLOW(next_lock)(mutex);
 }
 
 static int unlock(pthread_mutex_t *mutex)
 {
-    if (is_on(REGISTERING_AS_HOLDER) && mutex == skipped_lock)
+    if (is_on_errand() && mutex == skipped_lock)
         return 0;
     FOLLOW(before_use)(mutex);
     return FOLLOW(next_unlock)(mutex);
@@ -67,26 +79,35 @@ static bool redirect(const struct dl_phdr_info *object, void **import, mutex_fun
 {
     if (!import)
         return false;
-    PUBLISH(*next, __extension__(mutex_function *) * import);
+    void *address = *import;
+    PUBLISH(*next, __extension__(mutex_function *) address);
     return object_change_import(object, import, __extension__(void *) ours);
 }
 
-pthread_mutex_t *liburcu_hooks_install(struct liburcu_imports imports,
-                                       void (*hook)(const pthread_mutex_t *mutex))
+/* Notes the first mutexes that the call asks for, and takes none. */
+static bool note_locks_of(enum liburcu_call call, pthread_mutex_t **locks, size_t count)
+{
+    begin_errand();
+    next_note = locks;
+    to_note = count;
+    sections_feign(call, end_of_trial);
+    end_errand();
+    return !to_note;
+}
+
+bool liburcu_hooks_install(struct liburcu_imports imports,
+                           void (*hook)(const pthread_mutex_t *mutex), struct liburcu_locks *locks)
 {
     PUBLISH(before_use, hook);
-    if (redirect(imports.object, imports.unlock, unlock, &next_unlock) &&
-        redirect(imports.object, imports.lock, lock, &next_lock)) {
-        set_errand(TRYING_THE_HOOK);
-        sections_feign_first_read(end_of_trial);
-        set_errand(NO_ERRAND);
-    }
-    return first_lock;
+    return redirect(imports.object, imports.unlock, unlock, &next_unlock) &&
+           redirect(imports.object, imports.lock, lock, &next_lock) &&
+           note_locks_of(LIBURCU_FIRST_READ, &locks->third, 1) &&
+           note_locks_of(LIBURCU_BEFORE_FORK, locks->of_handlers, LIBURCU_LOCKS);
 }
 
 void liburcu_hooks_register_holder(void)
 {
-    set_errand(REGISTERING_AS_HOLDER);
+    begin_errand();
     plugreg_read_end(plugreg_read_begin());
-    set_errand(NO_ERRAND);
+    end_errand();
 }

@@ -5,8 +5,7 @@
 #ifndef REGISTRY_PROCESS_LIBURCU_HOOKS_H
 #define REGISTRY_PROCESS_LIBURCU_HOOKS_H
 
-#include <link.h>
-#include <pthread.h>
+#include "registry/process/liburcu_parts.h"
 
 /* Where liburcu has the addresses of pthread_mutex_lock and pthread_mutex_unlock, or NULL. */
 struct liburcu_imports {
@@ -14,12 +13,17 @@ struct liburcu_imports {
     void **lock, **unlock;
 };
 
+struct liburcu_locks {
+    pthread_mutex_t *of_handlers[LIBURCU_LOCKS];
+    pthread_mutex_t *third; /* of a first read and of an exit; its fork handlers miss it */
+};
+
 /*
- * Once, at load. From then on, `hook` runs before liburcu takes or drops any mutex. Gives the one
- * that a first read takes first, or NULL if the hook does not work.
+ * Once, at load. From then on, `hook` runs before liburcu takes or drops any mutex. It also finds
+ * the locks, without waiting for them. False if the hook does not work.
  */
-pthread_mutex_t *liburcu_hooks_install(struct liburcu_imports imports,
-                                       void (*hook)(const pthread_mutex_t *mutex));
+bool liburcu_hooks_install(struct liburcu_imports imports,
+                           void (*hook)(const pthread_mutex_t *mutex), struct liburcu_locks *locks);
 
 /* Makes a reader of a thread that holds the locks of liburcu's fork handlers. The hook must work.
  */

@@ -31,10 +31,16 @@ struct liburcu_parts *liburcu_parts(void)
     return parts;
 }
 
+void liburcu_note_locks(pthread_mutex_t *const locks[LIBURCU_LOCKS])
+{
+    parts->locks[1] = locks[1];
+    PUBLISH(parts->locks[0], locks[0]);
+}
+
 static bool find_locks(int thread, pthread_mutex_t *found[LIBURCU_LOCKS])
 {
     /* A search could take the host's own mutexes for them, if liburcu is linked into it. */
-    if (FOLLOW(parts->were_sought) && parts->locks[0]) {
+    if (FOLLOW(parts->locks[0])) {
         memcpy(found, parts->locks, sizeof parts->locks);
         return held_locks_owner(found[0]) == thread;
     }
@@ -46,11 +52,6 @@ bool liburcu_is_locked_by(int thread)
 {
     pthread_mutex_t *found[LIBURCU_LOCKS];
     return find_locks(thread, found);
-}
-
-bool liburcu_is_fork_lock(const pthread_mutex_t *mutex)
-{
-    return FOLLOW(parts->were_sought) && (mutex == parts->locks[0] || mutex == parts->locks[1]);
 }
 
 bool liburcu_pass_locks_to_child(int old_id)
@@ -84,12 +85,23 @@ void liburcu_parts_seek_with_locks(void)
     if (FOLLOW(parts->were_sought) || !sections_have_record())
         return;
     pthread_mutex_t *found[LIBURCU_LOCKS];
-    if (find_locks(held_locks_own_name(), found))
-        memcpy(parts->locks, found, sizeof found);
+    if (!parts->locks[0] && find_locks(held_locks_own_name(), found))
+        liburcu_note_locks(found);
     parts->records.readers = find_readers();
     if (parts->records.readers)
         object_find_in_data(&liburcu, &chunks, &parts->records);
     PUBLISH(parts->were_sought, true);
+}
+
+void liburcu_parts_try_to_seek(void)
+{
+    for (size_t first = 0; first < LIBURCU_LOCKS; first++) {
+        if (!FOLLOW(parts->were_sought) && FOLLOW(parts->locks[0]) &&
+            liburcu_take_locks(LIBURCU_LOCK_WAIT_MS, first)) {
+            liburcu_parts_seek_with_locks();
+            liburcu_drop_locks();
+        }
+    }
 }
 
 const struct liburcu_parts *liburcu_parts_seek(void)

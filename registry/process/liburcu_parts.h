@@ -9,13 +9,15 @@
 #include <stdbool.h>
 
 #define LIBURCU_LOCKS 2
+#define LIBURCU_LOCK_WAIT_MS 2
 
 /* The copies of plugreg on one liburcu share this, so its layout never changes. */
 struct liburcu_parts {
-    /* Written under liburcu's locks. What was not found is NULL. */
-    pthread_mutex_t *locks[LIBURCU_LOCKS]; /* those of its fork handlers, in any order */
+    /* Those of its fork handlers, in any order. The first is published last. NULL until found. */
+    pthread_mutex_t *locks[LIBURCU_LOCKS];
+    /* Written under those locks. What was not found is NULL. */
     struct records records;
-    bool were_sought; /* published after those */
+    bool were_sought; /* published after the records */
 
     bool is_lost; /* a fork has left liburcu unfit for use; written only in a new child */
 };
@@ -29,20 +31,20 @@ bool liburcu_parts_are_own(void);
 /* The parts as they are now, and once they have been sought. That waits for liburcu's locks. */
 struct liburcu_parts *liburcu_parts(void);
 const struct liburcu_parts *liburcu_parts_seek(void);
-/* The same for a thread that has the locks. It does nothing unless the thread has read. */
+
+/* Two more ways to seek, on a thread that has read. The first gives up after a moment. */
+void liburcu_parts_try_to_seek(void);
 void liburcu_parts_seek_with_locks(void);
 
-/* Whether this is known to be one of the locks of liburcu's fork handlers. */
-bool liburcu_is_fork_lock(const pthread_mutex_t *mutex);
+void liburcu_note_locks(pthread_mutex_t *const locks[LIBURCU_LOCKS]);
 
-/* Whether that thread holds those locks. They need not have been sought.
- */
+/* Whether that thread holds the locks, which need not be known. */
 bool liburcu_is_locked_by(int thread);
 /* In a child: the same for the id that the forking thread had. If so, they name its new one. */
 bool liburcu_pass_locks_to_child(int old_id);
 
 /*
- * Takes both locks, which must be known, or neither. Their order is not known, so it waits only for
+ * Takes both locks, which must be known, or neither. They may be in any order, so it waits only for
  * the `first`; try again with the other.
  */
 bool liburcu_take_locks(unsigned wait_ms, size_t first);

@@ -12,7 +12,6 @@
 
 #define FIRST_PAUSE_NS 250000
 #define LAST_PAUSE_NS 8000000
-#define LOCK_WAIT_MS 2
 
 /* A host that runs one period after another may never leave us the locks. Then those serve us. */
 struct turns {
@@ -32,7 +31,7 @@ static void wait_for_other_phase(struct turns *turns, bool then_turn)
 {
     struct timespec pause = {0, FIRST_PAUSE_NS};
     for (size_t first = 0; !others_have_done_it(turns); first ^= 1) {
-        if (!liburcu_take_locks(LOCK_WAIT_MS, first))
+        if (!liburcu_take_locks(LIBURCU_LOCK_WAIT_MS, first))
             continue;
         bool is_empty = periods_look(liburcu_parts()->records.readers, then_turn);
         liburcu_drop_locks();

@@ -137,8 +137,7 @@ static void a_child_is_whole_though_the_hosts_grace_period_is_stuck(void)
     fork_while_the_hosts_grace_period_is_stuck(use_liburcu_and_be_whole);
 }
 
-/* plugreg has then never had liburcu's locks, and does not know where they are. */
-static void run_after_a_threaded_user_of_liburcu(void)
+static void so_is_the_first_if_the_host_used_liburcu_first(void)
 {
     library_open(URCU_ALONE);
     struct crew *other = crew_start(1, stall);
@@ -146,30 +145,29 @@ static void run_after_a_threaded_user_of_liburcu(void)
     transport_run();
     resume();
     crew_join(other);
+    fork_while_the_hosts_grace_period_is_stuck(use_liburcu_and_be_whole);
 }
 
-static void only_a_first_fork_gives_up_on_it_if_the_host_used_liburcu_first(void)
+static void only_a_first_fork_gives_up_on_it_if_the_load_met_one_too(void)
 {
-    run_after_a_threaded_user_of_liburcu();
+    run_during_a_grace_period_of_the_hosts();
     fork_while_the_hosts_grace_period_is_stuck(be_a_child_that_never_reclaims);
     fork_while_the_hosts_grace_period_is_stuck(use_liburcu_and_be_whole);
 }
 
-static void a_first_fork_is_whole_if_the_host_used_liburcu_first(void)
+static void otherwise_that_fork_is_whole(void)
 {
-    run_after_a_threaded_user_of_liburcu();
+    run_during_a_grace_period_of_the_hosts();
     struct crew *reader = stall_a_reader();
     fork_a_whole_child();
     resume();
     crew_join(reader);
 }
 
-/* A process that has made a PID namespace can start no thread, so none can seek the locks. */
-static void so_is_one_with_liburcus_handlers_that_never_found_the_locks(void)
+static void so_is_it_where_the_parent_can_start_no_thread(void)
 {
     need_children_to_write();
-    install_urcu_handlers();
-    run_after_a_threaded_user_of_liburcu();
+    run_during_a_grace_period_of_the_hosts();
     if (unshare(CLONE_NEWPID))
         scenario_skip("it needs a PID namespace");
     fork_a_whole_child();
@@ -328,7 +326,7 @@ static void load_another_copy_during_the_fork(void)
 static void a_copy_that_is_loaded_while_a_fork_waits_takes_part(void)
 {
     need_children_to_write();
-    run_after_a_threaded_user_of_liburcu();
+    run_during_a_grace_period_of_the_hosts();
     struct crew *reader = stall_a_reader();
     struct crew *host = start_a_stuck_period_of_the_hosts();
     struct crew *loader = crew_start(1, load_another_copy_during_the_fork);
@@ -352,9 +350,10 @@ int main(int argc, char **argv)
         SCENARIO(the_host_calls_liburcus_handlers_around_two_forks),
         SCENARIO(a_library_imports_the_handlers_and_never_calls_them),
         SCENARIO(a_child_is_whole_though_the_hosts_grace_period_is_stuck),
-        SCENARIO(only_a_first_fork_gives_up_on_it_if_the_host_used_liburcu_first),
-        SCENARIO(a_first_fork_is_whole_if_the_host_used_liburcu_first),
-        SCENARIO(so_is_one_with_liburcus_handlers_that_never_found_the_locks),
+        SCENARIO(so_is_the_first_if_the_host_used_liburcu_first),
+        SCENARIO(only_a_first_fork_gives_up_on_it_if_the_load_met_one_too),
+        SCENARIO(otherwise_that_fork_is_whole),
+        SCENARIO(so_is_it_where_the_parent_can_start_no_thread),
         SCENARIO(a_liburcu_with_unknown_chunks_is_not_mended),
         SCENARIO(a_host_with_one_thread_and_liburcu_still_has_one_at_its_fork),
         SCENARIO(handlers_installed_after_ours_may_write),

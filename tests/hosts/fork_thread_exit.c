@@ -80,13 +80,7 @@ static void so_does_one_whose_lock_names_no_owner_yet(void)
 
 static void so_does_one_beside_the_hosts_handlers(void)
 {
-    /* With another thread about, plugreg first sees liburcu's locks at this fork. */
-    library_open(URCU_ALONE);
-    struct crew *other = crew_start(1, stall);
-    await_stall();
-    transport_open();
-    resume();
-    crew_join(other);
+    run_during_a_grace_period_of_the_hosts();
     install_urcu_handlers();
     a_child_has_new_threads_and_exits();
 }
@@ -234,11 +228,6 @@ static void make_keys(void)
     assert_int_equal(pthread_key_create(&other_key, NULL), 0);
 }
 
-static void load_and_start(void)
-{
-    transport_run();
-}
-
 static void fork_beside_a_destructor(void)
 {
     struct crew *leaver = crew_start(1, read_and_stall_at_exit);
@@ -272,12 +261,10 @@ static void nor_does_it_before_them(void)
     fork_beside_a_destructor();
 }
 
-/* With another thread about, plugreg does not seek at load. This thread has not read either. */
 static void nor_at_a_first_fork_under_them(void)
 {
     make_keys();
-    library_open(URCU_ALONE);
-    crew_join(crew_start(1, load_and_start));
+    run_during_a_grace_period_of_the_hosts();
     install_urcu_handlers();
     assert_null(liburcus_own_record());
     fork_beside_a_destructor();

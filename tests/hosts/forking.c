@@ -173,3 +173,27 @@ void fork_while_the_hosts_grace_period_is_stuck(action *child)
     crew_join(host);
     use_net_fully();
 }
+
+static void stall_in_the_hosts_section(void)
+{
+    function_of(URCU_ALONE, "urcu_bp_read_lock")();
+    stall();
+    function_of(URCU_ALONE, "urcu_bp_read_unlock")();
+}
+
+static void load_and_start(void)
+{
+    transport_run();
+}
+
+void run_during_a_grace_period_of_the_hosts(void)
+{
+    library_open(URCU_ALONE);
+    struct crew *reader = crew_start(1, stall_in_the_hosts_section);
+    await_stall();
+    struct crew *host = start_a_stuck_period_of_the_hosts();
+    crew_join(crew_start(1, load_and_start));
+    resume();
+    crew_join(reader);
+    crew_join(host);
+}

@@ -28,6 +28,9 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork);
 #define start_a_stuck_period_of_the_hosts() \
     crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"))
 
+/* Runs the transport on another thread. plugreg has then never had liburcu's locks. */
+void run_during_a_grace_period_of_the_hosts(void);
+
 /* For a child's handler, as of a library that keeps a pool of threads. */
 void start_an_idle_thread(void);
 
