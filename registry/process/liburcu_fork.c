@@ -52,7 +52,9 @@ static enum child_state mend(void)
     if (host_has_locks)
         liburcu_parts_seek_with_locks();
     const struct liburcu_parts *parts = liburcu_parts();
-    if (!parts->were_sought || !parts->locks[0] || !parts->records.chunks)
+    if (!parts->were_sought)
+        return BEYOND_MENDING;
+    if (!parts->locks[0] || !parts->records.chunks)
         return host_has_locks ? MENDED : BEYOND_MENDING;
     records_rebuild(&parts->records, forking_thread);
     for (size_t i = 0; i < LIBURCU_LOCKS && !host_has_locks; i++)
@@ -152,7 +154,8 @@ void liburcu_fork_end_in_parent_locked(void)
 /* liburcu can forget the parent's threads without our help, if none of them was inside it. */
 static bool leave_to_liburcu(void)
 {
-    if (!liburcu_parts()->locks[0] || !liburcu_take_locks(0, 0))
+    const struct liburcu_parts *parts = liburcu_parts();
+    if (!parts->were_sought || !parts->locks[0] || !liburcu_take_locks(0, 0))
         return false;
     sections_forget_other_threads();
     return true;

@@ -102,12 +102,17 @@ static void a_fork_during_the_load_leaves_liburcu_usable(void)
     crew_join(loader);
 }
 
+static void need_a_refusal(void)
+{
+    if (!refusals)
+        scenario_skip("this liburcu's imports are not read-only");
+}
+
 static void fork_without_the_hook(action *child)
 {
     is_sealed = true;
     transport_run();
-    if (!refusals)
-        scenario_skip("this liburcu's imports are not read-only");
+    need_a_refusal();
     fork_while_the_hosts_grace_period_is_stuck(child);
 }
 
@@ -135,6 +140,18 @@ static void one_with_more_reads_and_is_told_what_it_lacks(void)
     fork_without_the_hook(join_the_reader_and_be_told);
 }
 
+/* Were it to reclaim, the exit of a new thread could free another's record. */
+static void so_is_one_that_cannot_find_the_records(void)
+{
+    is_sealed = true;
+    run_during_a_grace_period_of_the_hosts();
+    need_a_refusal();
+    install_urcu_handlers();
+    fork_and_retry(be_a_child_that_never_reclaims, false);
+    use_net_fully();
+    fork_a_whole_child();
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -144,6 +161,7 @@ int main(int argc, char **argv)
         SCENARIO(a_fork_during_the_load_leaves_liburcu_usable),
         SCENARIO(if_it_is_denied_a_child_with_one_thread_is_whole),
         SCENARIO(one_with_more_reads_and_is_told_what_it_lacks),
+        SCENARIO(so_is_one_that_cannot_find_the_records),
     };
     return scenarios_run(scenarios, COUNT(scenarios), argv);
 }
