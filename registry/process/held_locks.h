@@ -10,8 +10,7 @@
 int held_locks_own_name(void);
 int held_locks_owner(const pthread_mutex_t *mutex);
 
-/* Lists up to `room` mutexes of this kind that `thread` holds in the object's own data. Gives their
- * number. */
+/* Lists and counts up to `room` mutexes of this kind that `thread` holds in the object's data. */
 size_t held_locks_find(const struct dl_phdr_info *object, int kind, int thread,
                        pthread_mutex_t **found, size_t room);
 

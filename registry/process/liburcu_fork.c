@@ -44,10 +44,10 @@ static enum child_state {
 
 static enum child_state mend(void)
 {
-    /* It guards only a count of users, which may as well stay too high. */
+    /* The third lock guards only a count of users, which may as well stay too high. */
     if (has_hook)
         pthread_mutex_init(hooked_locks.third, NULL);
-    /* A host has then called liburcu's fork handlers. The last may follow another fork. */
+    /* A host that has called liburcu's fork handler drops the locks, perhaps after another fork. */
     bool host_has_locks = liburcu_pass_locks_to_child(forking_name);
     if (host_has_locks)
         liburcu_parts_seek_with_locks();

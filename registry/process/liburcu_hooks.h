@@ -25,8 +25,7 @@ struct liburcu_locks {
 bool liburcu_hooks_install(struct liburcu_imports imports,
                            void (*hook)(const pthread_mutex_t *mutex), struct liburcu_locks *locks);
 
-/* Makes a reader of a thread that holds the locks of liburcu's fork handlers. The hook must work.
- */
+/* Makes a reader of a thread that holds the handlers' locks. The hook must work. */
 void liburcu_hooks_register_holder(void);
 
 #endif

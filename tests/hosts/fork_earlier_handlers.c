@@ -85,16 +85,9 @@ static void one_may_start_threads(void)
     crew_join(writer);
 }
 
-static void enter_the_hosts_section(void)
-{
-    lock_liburcu();
-    stall();
-    unlock_liburcu();
-}
-
 static void start_a_reader_of_the_hosts(void)
 {
-    newcomer = crew_start(1, enter_the_hosts_section);
+    newcomer = crew_start(1, stall_in_the_hosts_section);
     await_stall();
 }
 
@@ -187,7 +180,7 @@ static void start_a_period_of_the_hosts(void)
 static void an_early_grace_period_gets_past_the_parents_sections(void)
 {
     run_after(NULL, start_a_period_of_the_hosts);
-    struct crew *reader = crew_start(1, enter_the_hosts_section);
+    struct crew *reader = crew_start(1, stall_in_the_hosts_section);
     await_stall();
     fork_and_retry(join_the_newcomer, true);
     resume();

@@ -174,7 +174,7 @@ void fork_while_the_hosts_grace_period_is_stuck(action *child)
     use_net_fully();
 }
 
-static void stall_in_the_hosts_section(void)
+void stall_in_the_hosts_section(void)
 {
     function_of(URCU_ALONE, "urcu_bp_read_lock")();
     stall();

@@ -24,6 +24,7 @@ void fork_and_retry(void (*body)(void), bool needs_a_quick_fork);
 #define fork_a_whole_child() fork_and_retry(be_a_whole_child, true)
 
 #define install_urcu_handlers() function_of(URCU_WITH_HANDLERS, "install_handlers")()
+void stall_in_the_hosts_section(void);
 /* A reader must be stalled already. */
 #define start_a_stuck_period_of_the_hosts() \
     crew_start_waiting(1, function_of(URCU_ALONE, "use_liburcu"))
