@@ -123,16 +123,17 @@ void liburcu_fork_begin(void)
     /* Among the copies of plugreg on one liburcu, the first acts for all. */
     if (!liburcu_parts_are_own() || liburcu_parts()->is_lost)
         return;
-    /* A host has called liburcu's handlers. The child can then seek the parts, from our record. */
-    if (liburcu_is_locked_by(held_locks_own_name())) {
-        if (has_hook && !FOLLOW(liburcu_parts()->were_sought))
-            liburcu_hooks_register_holder();
-        return;
+    /*
+     * Register this thread now. Later, a first read by an earlier handler or by a traced malloc
+     * could hang, and the child may need our record to find the others.
+     */
+    if (!liburcu_is_locked_by(held_locks_own_name())) {
+        plugreg_read_end(plugreg_read_begin());
+        if (has_hook)
+            seek_patiently();
+    } else if (has_hook) {
+        liburcu_hooks_register_holder();
     }
-    /* Register this thread now, or a first read in an earlier handler would wait for ours. */
-    plugreg_read_end(plugreg_read_begin());
-    if (has_hook)
-        seek_patiently();
 }
 
 void liburcu_fork_prepare_locked(void)

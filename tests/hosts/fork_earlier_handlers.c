@@ -257,6 +257,25 @@ static void so_may_one_that_follows_liburcus_handlers(void)
     fork_behind_a_stuck_reader();
 }
 
+static void read_liburcu(void)
+{
+    lock_liburcu();
+    unlock_liburcu();
+}
+
+static void fork_and_leave(void)
+{
+    fork_and_retry(leave_at_once, false);
+}
+
+/* So may a malloc that is traced, when plugreg's handler first uses its TLS. */
+static void one_may_make_a_first_read_under_liburcus_locks(void)
+{
+    run_after(read_liburcu, NULL);
+    install_urcu_handlers();
+    crew_join(crew_start(1, fork_and_leave));
+}
+
 static action *take_another_lock_of_liburcus;
 
 static void set_up_a_worker(void)
@@ -317,6 +336,7 @@ int main(int argc, char **argv)
         SCENARIO(so_does_it_under_an_early_grace_period),
         SCENARIO(one_may_use_liburcu_in_the_child),
         SCENARIO(so_may_one_that_follows_liburcus_handlers),
+        SCENARIO(one_may_make_a_first_read_under_liburcus_locks),
         SCENARIO(one_from_before_those_may_join_a_thread_that_does_not_read),
         SCENARIO(a_child_may_have_its_parents_process_id),
     };
