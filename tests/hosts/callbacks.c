@@ -26,7 +26,11 @@ static void every_callback_may_read_write_and_drain(void)
     for (enum event event = PLUGIN_CONSTRUCTOR; event < EVENT_COUNT; event++) {
         once_on(event, call_back);
         while (__atomic_load_n(&calls_back, __ATOMIC_ACQUIRE) <= event - PLUGIN_CONSTRUCTOR) {
+            /* These two run on another thread, and must not add the vendor while this one does. */
+            void *pin = event == PLUGIN_DESTRUCTOR || event == FINI_HOOK ? net->pin() : NULL;
             write_net();
+            if (pin)
+                net->unpin(pin);
             drain_net();
         }
     }
