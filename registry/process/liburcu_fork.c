@@ -24,7 +24,7 @@
 
 /* Written only at load. Only the hook finds the third lock. */
 static bool has_hook;
-static struct liburcu_locks hooked_locks;
+static pthread_mutex_t *third_lock;
 
 /*
  * The id of the process that liburcu's state fits, negated while a thread mends it. A child finds
@@ -46,7 +46,7 @@ static enum child_state mend(void)
 {
     /* The third lock guards only a count of users, which may as well stay too high. */
     if (has_hook)
-        pthread_mutex_init(hooked_locks.third, NULL);
+        pthread_mutex_init(third_lock, NULL);
     /* A host that has called liburcu's fork handler drops the locks, perhaps after another fork. */
     bool host_has_locks = liburcu_pass_locks_to_child(forking_name);
     if (host_has_locks)
@@ -84,9 +84,8 @@ static void mend_once_in_child(void)
 
 static void before_use_of(const pthread_mutex_t *mutex)
 {
-    if (FOLLOW(is_forking) &&
-        (mutex == hooked_locks.third || mutex == hooked_locks.of_handlers[0] ||
-         mutex == hooked_locks.of_handlers[1]))
+    pthread_mutex_t *const *locks = liburcu_parts()->locks;
+    if (FOLLOW(is_forking) && (mutex == third_lock || mutex == locks[0] || mutex == locks[1]))
         mend_once_in_child();
 }
 
@@ -98,9 +97,7 @@ void liburcu_fork_set_up(struct liburcu_imports imports)
         return;
     madvise(page, sizeof *fitted_process, MADV_WIPEONFORK);
     fitted_process = page;
-    has_hook = liburcu_hooks_install(imports, before_use_of, &hooked_locks);
-    if (has_hook)
-        liburcu_note_locks(hooked_locks.of_handlers);
+    has_hook = liburcu_hooks_install(imports, before_use_of, &third_lock);
 }
 
 /* For a load that met a grace period of the host's. */

@@ -4,6 +4,7 @@
 #include "atomics/sections.h"
 #include "registry/base/object.h"
 #include "registry/process/held_locks.h"
+#include "registry/process/liburcu_parts.h"
 
 #include <plugreg/read.h>
 
@@ -96,13 +97,17 @@ static bool note_locks_of(enum liburcu_call call, pthread_mutex_t **locks, size_
 }
 
 bool liburcu_hooks_install(struct liburcu_imports imports,
-                           void (*hook)(const pthread_mutex_t *mutex), struct liburcu_locks *locks)
+                           void (*hook)(const pthread_mutex_t *mutex), pthread_mutex_t **third_lock)
 {
+    pthread_mutex_t *locks[LIBURCU_LOCKS];
     PUBLISH(before_use, hook);
-    return redirect(imports.object, imports.unlock, unlock, &next_unlock) &&
-           redirect(imports.object, imports.lock, lock, &next_lock) &&
-           note_locks_of(LIBURCU_FIRST_READ, &locks->third, 1) &&
-           note_locks_of(LIBURCU_BEFORE_FORK, locks->of_handlers, LIBURCU_LOCKS);
+    bool works = redirect(imports.object, imports.unlock, unlock, &next_unlock) &&
+                 redirect(imports.object, imports.lock, lock, &next_lock) &&
+                 note_locks_of(LIBURCU_FIRST_READ, third_lock, 1) &&
+                 note_locks_of(LIBURCU_BEFORE_FORK, locks, LIBURCU_LOCKS);
+    if (works)
+        liburcu_note_locks(locks);
+    return works;
 }
 
 void liburcu_hooks_register_holder(void)

@@ -148,10 +148,15 @@ static void an_early_thread_does_not_keep_the_parents_sections_open(void)
     fork_inside_a_section();
 }
 
-static void read_on_a_thread_that_stays(void)
+static void read_liburcu(void)
 {
     lock_liburcu();
     unlock_liburcu();
+}
+
+static void read_on_a_thread_that_stays(void)
+{
+    read_liburcu();
     raise_event(EVENT_COUNT);
     pause();
 }
@@ -257,12 +262,6 @@ static void so_may_one_that_follows_liburcus_handlers(void)
     fork_behind_a_stuck_reader();
 }
 
-static void read_liburcu(void)
-{
-    lock_liburcu();
-    unlock_liburcu();
-}
-
 static void fork_and_leave(void)
 {
     fork_and_retry(leave_at_once, false);
@@ -310,8 +309,7 @@ static void fork_as_process_1(void)
 static void a_child_may_have_its_parents_process_id(void)
 {
     need_children_to_write();
-    if (unshare(CLONE_NEWPID))
-        scenario_skip("it needs a PID namespace");
+    make_a_pid_namespace();
     in_child(fork_as_process_1);
 }
 

@@ -1,7 +1,6 @@
 /* A host that uses liburcu-bp too, or has fork handlers of its own. */
 #include "tests/hosts/forking.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 /* Outlasts the second that a fork would wait by itself. The write needs the lock of a fork. */
@@ -168,8 +167,7 @@ static void so_is_it_where_the_parent_can_start_no_thread(void)
 {
     need_children_to_write();
     run_during_a_grace_period_of_the_hosts();
-    if (unshare(CLONE_NEWPID))
-        scenario_skip("it needs a PID namespace");
+    make_a_pid_namespace();
     fork_a_whole_child();
 }
 

@@ -2,7 +2,6 @@
 #include "tests/hosts/forking.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 #include <unistd.h>
 
 /* An exiting thread takes the lock of the readers' list, and then that of the count of users. */
@@ -162,17 +161,11 @@ static void stall_as_thread_2(void)
     stall();
 }
 
-static void enter_a_pid_namespace(void)
-{
-    if (unshare(CLONE_NEWPID))
-        scenario_skip("it needs a PID namespace");
-}
-
 static void a_thread_that_has_the_holders_id_is_not_taken_for_it(void)
 {
     stalls_in_lock = 1;
     wait_in_lock = stall_as_thread_2;
-    pthread_atfork(enter_a_pid_namespace, NULL, start_an_idle_thread);
+    pthread_atfork(make_a_pid_namespace, NULL, start_an_idle_thread);
     a_child_has_new_threads_and_exits();
 }
 

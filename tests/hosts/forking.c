@@ -3,6 +3,7 @@
 #include "registry/base/clock.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -105,6 +106,12 @@ static void do_nothing(void)
 void start_an_idle_thread(void)
 {
     crew_start(1, do_nothing);
+}
+
+void make_a_pid_namespace(void)
+{
+    if (unshare(CLONE_NEWPID))
+        scenario_skip("it needs a PID namespace");
 }
 
 static int real_root;

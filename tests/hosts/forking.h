@@ -35,6 +35,9 @@ void run_during_a_grace_period_of_the_hosts(void);
 /* For a child's handler, as of a library that keeps a pool of threads. */
 void start_an_idle_thread(void);
 
+/* Later children start in a new one, where the first has the id 1. Skips if that is denied. */
+void make_a_pid_namespace(void);
+
 /* The first installs a child's handler, and the second undoes what that did. */
 void hide_proc_in_children(void);
 void show_proc(void);

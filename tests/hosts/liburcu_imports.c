@@ -1,5 +1,4 @@
-/* plugreg changes two of liburcu's imports at load. That leaves no other trace, and may be denied.
- */
+/* plugreg changes two of liburcu's imports. That leaves no other trace, and may be denied. */
 #include "tests/hosts/forking.h"
 
 #include <dlfcn.h>
